@@ -1,0 +1,8 @@
+"""benchhouse from Python: `connect` to query, `ingest` to land a file, `read` to parse one and store nothing."""
+
+from benchhouse.api.connecting import connect
+from benchhouse.api.ingesting import ingest
+from benchhouse.api.reading import read
+from warehouse.errors import BenchhouseError, InputError, StoreError
+
+__all__ = ["BenchhouseError", "InputError", "StoreError", "connect", "ingest", "read"]

@@ -1,0 +1,3 @@
+from benchhouse.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public functions. Each imports what it needs when called, so that `import benchhouse` stays quick."""

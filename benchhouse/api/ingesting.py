@@ -1,0 +1,32 @@
+import os
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from warehouse.home import Home
+
+if TYPE_CHECKING:
+    from warehouse.loading.ingest import Ingested
+
+
+def ingest(
+    path: str | os.PathLike[str],
+    *,
+    home: Home = None,
+    format: str | None = None,
+    label: str | None = None,
+    suite: str | None = None,
+    backend: str | None = None,
+    device: str | None = None,
+    host: str | None = None,
+    commit: str | None = None,
+    at: datetime | None = None,
+    tags: Mapping[str, str] | None = None,
+    keep_source: bool = False,
+) -> "list[Ingested]":
+    """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
+    from warehouse.loading import ingest as loading
+
+    flags = loading.Flags(format, label, suite, backend, device, host, commit, at, tags or {}, keep_source)
+    with loading.opened(path) as source:
+        return loading.ingest(source, home, flags)

@@ -1,0 +1,60 @@
+"""The `benchhouse` command."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from benchhouse.cli import commands
+from benchhouse.cli.options import HomeOption
+from benchhouse.cli.terminal import complain
+from warehouse.errors import BenchhouseError
+
+SIGPIPE_EXIT = 141
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"benchhouse {version('benchhouse')}")
+        raise typer.Exit
+
+
+def _before_any_command(
+    home: HomeOption = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Build and run benchmarks, keep every number, and ask questions in SQL.
+
+    Start with `benchhouse demo`.
+    """
+    if home:
+        os.environ["BENCHHOUSE_HOME"] = home
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Loads only the command that the arguments start with, if they do."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_before_any_command)
+    modules = {found.name.strip("_").replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
+    for name in arguments[:1] if arguments and arguments[0] in modules else modules:
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{modules[name]}").command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        build_app(arguments)(arguments, prog_name="benchhouse")
+    except BenchhouseError as error:
+        complain(error)
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(SIGPIPE_EXIT)

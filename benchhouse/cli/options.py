@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from warehouse.errors import InputError
+from warehouse.reports.output import Format
+
+HomeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--home",
+        metavar="DIR",
+        help="The warehouse. Default: $BENCHHOUSE_HOME, else .benchhouse beside the nearest benchhouse.toml, "
+        "else your data folder.",
+    ),
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+TagOption = Annotated[list[str] | None, typer.Option("--tag", metavar="K=V", help="A tag for the runs; repeatable.")]
+
+
+def parse_tags(tags: list[str] | None) -> dict[str, str]:
+    parsed = {}
+    for tag in tags or []:
+        key, equals, value = tag.partition("=")
+        if not key or not equals:
+            raise InputError(f"--tag {tag!r} has no key or no value", remedy="Write it as KEY=VALUE.")
+        parsed[key] = value
+    return parsed

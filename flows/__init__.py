@@ -1,0 +1,1 @@
+"""Prefect flows that build and run benchmark suites."""

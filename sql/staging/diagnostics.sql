@@ -1,0 +1,3 @@
+-- One row a line that was skipped or doubted.
+CREATE VIEW diagnostics AS
+SELECT * FROM stored_diagnostics;

@@ -1,0 +1,69 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchhouse.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """.ci/run installs every tool, so there a skip means that something is broken."""
+    report = yield
+    if report.skipped and os.environ.get("BENCHHOUSE_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped although BENCHHOUSE_NO_SKIPS is set: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, tmp_path, monkeypatch):
+    """Every test has a warehouse of its own, and starts in an empty folder outside any repository."""
+    folder = tmp_path_factory.mktemp("home") / "benchhouse"
+    monkeypatch.setenv("BENCHHOUSE_HOME", str(folder))
+    monkeypatch.delenv("BENCHHOUSE_HOST", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process: cli("runs", "--format", "json").rows"""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Outcome(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def sql(home):
+    """Queries the test's warehouse as it is now, and gives the rows as dictionaries."""
+    from warehouse.store.database import Database
+
+    def query(text, *parameters):
+        with Database(home) as database:
+            return list(database.query(text, *parameters))
+
+    return query

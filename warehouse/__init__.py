@@ -1,0 +1,1 @@
+"""Readers, the store, SQL access and reports. Nothing here knows of Prefect."""

@@ -1,0 +1,153 @@
+"""Lands a file, a folder or standard input."""
+
+import os
+import shutil
+import sys
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from warehouse.errors import InputError
+from warehouse.git import find_commit
+from warehouse.home import Home
+from warehouse.loading import sources
+from warehouse.loading.run import Run, short_hash
+from warehouse.loading.staging import Staging
+from warehouse.readers.registry import readers_for
+from warehouse.readers.source import Source
+from warehouse.store.database import Database
+from warehouse.store.landing import Landing
+
+KEPT_SOURCE_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the user says about an input. With its content, they are the run's identity."""
+
+    format: str | None = None
+    label: str | None = None
+    suite: str | None = None
+    backend: str | None = None
+    device: str | None = None
+    host: str | None = None
+    commit: str | None = None
+    at: datetime | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    keep_source: bool = False
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """A run in the warehouse. `is_new` is False if the same input had landed before."""
+
+    run_id: str
+    source: str
+    format: str
+    results: int
+    ops: int
+    skipped: int
+    is_new: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+def new_invocation_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Source]:
+    """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
+    name = os.fspath(path)
+    place = Path(name)
+    if name != "-" and not place.exists():
+        raise InputError("no such file or folder", source=name, remedy="Check the path.")
+    if name != "-" and (place.is_file() or place.is_dir()):
+        yield Source(place, name, on_progress)
+        return
+    with tempfile.NamedTemporaryFile(prefix="benchhouse-") as copy:
+        with sys.stdin.buffer if name == "-" else place.open("rb") as stream:
+            shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield Source(Path(copy.name), name, on_progress)
+
+
+def ingest(
+    source: Source, home: Home, flags: Flags, invocation_id: str | None = None, *, any_flags: bool = False
+) -> list[Ingested]:
+    """Lands the source unless it is there. With `any_flags`, its content being there is enough."""
+    folder_readers = readers_for(source, flags.format) if source.is_folder else []
+    files = sources.files_of(source, folder_readers)
+    content = sources.content_hash(files)
+    commit = find_commit(Path.cwd(), flags.commit) if flags.commit else None
+    if commit:
+        flags = replace(flags, commit=commit.sha)
+    input_id = short_hash(content, {name: value for name, value in asdict(flags).items() if value})
+
+    known = _landed(home, source, content)
+    if input_id in known:
+        return known[input_id]
+    if any_flags and known:
+        return next(iter(known.values()))
+
+    given = Run(
+        run_id=input_id,
+        invocation_id=invocation_id or new_invocation_id(),
+        started_at=flags.at,
+        suite=flags.suite,
+        backend=flags.backend,
+        label=flags.label,
+        commit_sha=flags.commit,
+        host=flags.host,
+        device=flags.device,
+        tags=dict(flags.tags),
+        source=source.name,
+        content_hash=content,
+    )
+    readers = folder_readers or readers_for(source, flags.format)
+    with Landing(home, input_id) as landing:
+        staging = Staging(landing, given.run_id)
+        staging.read(source, readers)
+        runs = staging.finish(given.at(commit) if commit else given)
+        small = sum(file.path.stat().st_size for file in files.values()) < KEPT_SOURCE_BYTES
+        if (small or flags.keep_source) and not any(reader.private for reader in readers):
+            sources.keep(landing, given.run_id, "input", source.name, files)
+        if not landing.commit():
+            return _landed(home, source, content)[input_id]
+
+    warnings = [describe_diagnostic(**row) for row in staging.diagnostics]
+    if known:
+        twin = next(iter(known.values()))[0].run_id
+        warnings.append(f"{source.name}: same content as run {twin}, with other flags; it will not count as a repeat")
+    return [
+        Ingested(
+            run.run_id,
+            source.name,
+            ",".join(run.formats),
+            run.result_count,
+            run.op_count,
+            run.skipped_count,
+            warnings=() if run.input_part else tuple(warnings),
+        )
+        for run in runs
+    ]
+
+
+def describe_diagnostic(source: str, line: int | None, message: str) -> str:
+    return f"{source}:{line}: {message}" if line else f"{source}: {message}"
+
+
+def _landed(home: Home, source: Source, content: str) -> dict[str, list[Ingested]]:
+    """The runs that have this content, by input, oldest first."""
+    with Database(home) as database:
+        rows = database.query("FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at, input_part", content)
+    landed: dict[str, list[Ingested]] = {}
+    for row in rows:
+        counts = row["result_count"], row["op_count"], row["skipped_count"]
+        run = Ingested(row["run_id"], source.name, ",".join(row["formats"]), *counts, is_new=False)
+        landed.setdefault(row["input_id"], []).append(run)
+    return landed

@@ -1,0 +1,43 @@
+"""Keeps input files and logs with their run."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from warehouse.readers.records import Reader
+from warehouse.readers.source import Source
+from warehouse.store.database import Database
+from warehouse.store.landing import Landing
+
+
+def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source]:
+    """The source itself under the name "", or the files that the readers use in a folder."""
+    if not source.is_folder:
+        return {"": source}
+    paths: set[Path] = {path for reader in readers if reader.members for path in reader.members(source.path)}
+    return {path.relative_to(source.path).as_posix(): Source(path) for path in sorted(paths)}
+
+
+def content_hash(files: dict[str, Source]) -> str:
+    digest = hashlib.sha256()
+    for member, file in files.items():
+        if member:
+            digest.update(f"\0{member}\0".encode(errors="replace"))
+        for block in file.blocks():
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def keep(landing: Landing, run_id: str, role: str, name: str, files: dict[str, Source]) -> None:
+    """`role` is "input" for what was parsed, and "log" for what a command printed."""
+    for member, file in files.items():
+        for piece, block in enumerate(file.blocks()):
+            row = {"run_id": run_id, "role": role, "source": name, "member": member, "piece": piece, "bytes": block}
+            landing.add("sources", [row])
+
+
+def kept_bytes(database: Database, run_id: str, source: str, member: str = "") -> Iterator[bytes]:
+    """One kept file, a piece at a time."""
+    file = "FROM stored_sources WHERE run_id = $1 AND source = $2 AND member = $3"
+    for piece in database.query(f"SELECT piece {file} ORDER BY piece", run_id, source, member).column("piece"):
+        yield from database.query(f"SELECT bytes {file} AND piece = $4", run_id, source, member, piece).column("bytes")

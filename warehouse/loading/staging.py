@@ -1,0 +1,98 @@
+"""Reads sources into a landing, as one run or, where the input says so, as several."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from warehouse.loading.ops import OpStream
+from warehouse.loading.results import result_rows
+from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
+from warehouse.readers.reading import read_source
+from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader
+from warehouse.readers.source import Source
+from warehouse.store.landing import Landing
+
+# A field of Facts, the Run field that overrules it, and the param that then keeps its values apart.
+_SPLITTING_FIELDS = (
+    ("commit", "commit_sha", "commit"),
+    ("backend", "backend", "backend"),
+    ("host", "host", "host"),
+    ("device", "device", "accelerator"),
+    ("label", "label", "label"),
+)
+
+
+class Staging:
+    """Call `read` for each source, then `finish`, then commit the landing."""
+
+    def __init__(self, landing: Landing, run_id: str) -> None:
+        self.landing = landing
+        self.diagnostics: list[dict[str, Any]] = []
+        self._ops = OpStream(landing, run_id)
+        self._facts: list[Facts] = []
+        self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
+        self._readers: dict[str, Reader] = {}
+
+    def read(self, source: Source, readers: Sequence[Reader]) -> None:
+        for reader, record in read_source(source, readers):
+            if isinstance(record, Diagnostic):
+                self.doubt(f"{source.name}/{record.member}" if record.member else source.name, record)
+            elif isinstance(record, Facts):
+                self._facts.append(record)
+            elif isinstance(record, Frame):
+                self._readers[reader.name] = reader
+                self._ops.add(record)
+            else:
+                self._readers[reader.name] = reader
+                self._cases.setdefault(record.run, []).append((reader.name, record))
+
+    def doubt(self, source: str, diagnostic: Diagnostic) -> None:
+        self.diagnostics.append({"source": source, "line": diagnostic.line, "message": diagnostic.message})
+
+    def finish(self, given: Run) -> list[Run]:
+        """Adds the run rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""
+        self._ops.finish()
+        first_reader = next(iter(self._readers.values()), None)
+        default_backend = (first_reader.backend or first_reader.name) if first_reader else "unknown"
+        runs, results = [], []
+        for part, (facts, cases) in enumerate(self._parts(given).items()):
+            run = given if part == 0 else replace(given, run_id=short_hash(given.run_id, part))
+            for known in filter(None, [facts, *self._facts]):
+                run = with_facts(run, known)
+            run = replace(
+                with_defaults(run, default_backend),
+                input_part=part,
+                formats=list(self._readers),
+                result_count=len(cases),
+                op_count=0 if part else self._ops.op_count,
+                skipped_count=0 if part else len(self.diagnostics),
+            )
+            runs.append(run)
+            results += result_rows(run, cases)
+        shared = {
+            "input_id": self.landing.input_id,
+            "landed_at": datetime.now(UTC),
+            # Reading the sources again needs to know which fields came from the caller.
+            "given": json.dumps([name for name, value in asdict(given).items() if value]),
+        }
+        self.landing.add("runs", [asdict(run) | shared for run in runs])
+        self.landing.add("results", results)
+        self.landing.add("diagnostics", [row | {"run_id": given.run_id} for row in self.diagnostics])
+        return runs
+
+    def _parts(self, given: Run) -> dict[Facts | None, list[tuple[str, Case]]]:
+        """Cases by run. Where the caller overrules a field that varies in the input, its values become a param."""
+        overruled = {
+            fact: param
+            for fact, field, param in _SPLITTING_FIELDS
+            if getattr(given, field) and len({getattr(facts, fact) for facts in self._cases if facts}) > 1
+        }
+        parts: dict[Facts | None, list[tuple[str, Case]]] = {}
+        for facts, cases in self._cases.items():
+            params = {param: getattr(facts, fact) for fact, param in overruled.items() if facts}
+            cleared: dict[str, Any] = dict.fromkeys(overruled)
+            part = parts.setdefault(facts and replace(facts, **cleared), [])
+            part += [(format, replace(case, params={**params, **case.params})) for format, case in cases]
+        return parts or {None: []}

@@ -1,0 +1,1 @@
+"""Bytes in, records and Polars frames out. Readers store nothing."""

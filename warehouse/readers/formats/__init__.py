@@ -1,0 +1,1 @@
+"""The built-in readers: one module a format, each with a `READER`."""

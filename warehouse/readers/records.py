@@ -1,0 +1,98 @@
+"""What a reader is, and what it yields."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from warehouse.readers.source import Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Setting = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One measured quantity. Time is in seconds. Without a `value`, the median of the samples is used."""
+
+    name: str = "time"
+    unit: str = "s"
+    value: float | None = None
+    estimator: str | None = None
+    low: float | None = None
+    high: float | None = None
+    stddev: float | None = None
+    n: int | None = None
+    samples: Sequence[float] | None = None
+    higher_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What an input says about its run. Yielded alone, it describes the whole input."""
+
+    commit: str | None = None
+    time: datetime | None = None
+    backend: str | None = None
+    host: str | None = None
+    device: str | None = None
+    label: str | None = None
+    branch: str | None = field(default=None, compare=False)
+    dirty: bool | None = field(default=None, compare=False)
+    tags: Mapping[str, Setting] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One benchmark in one configuration. Its first metric is the primary one.
+
+    `params` are settings, which tell series apart; `tags` are circumstances, which do not. Cases
+    with different `run` facts land as different runs.
+    """
+
+    benchmark: str
+    metrics: Sequence[Metric]
+    params: Mapping[str, Setting] = field(default_factory=dict)
+    tags: Mapping[str, Setting] = field(default_factory=dict)
+    line: int | None = None
+    run: Facts | None = None
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A bounded piece of a large table, `ops` or `spans`, without its `run_id`."""
+
+    table: str
+    rows: "pl.DataFrame"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """Something that looked like a result and was skipped or doubted."""
+
+    message: str
+    line: int | None = None
+    member: str | None = None
+
+
+Record = Case | Facts | Frame | Diagnostic
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A format.
+
+    `detect` looks at content, never at the file's name. A format that is a folder also has `members`,
+    which lists the files that it would read there. `backend` is the default backend name, if not
+    `name`. The source of a `private` format is never kept by `ingest`.
+    """
+
+    name: str
+    detect: Callable[[Source], bool]
+    read: Callable[[Source], Iterable[Record]]
+    backend: str | None = None
+    members: Callable[[Path], list[Path]] | None = None
+    private: bool = False

@@ -1,0 +1,1 @@
+"""Query results in; tables, markdown and charts out."""

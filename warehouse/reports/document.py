@@ -1,0 +1,71 @@
+"""A report of several parts, written once and shown in the terminal or as markdown."""
+
+from dataclasses import dataclass, field
+
+from warehouse.reports.output import Format, render
+from warehouse.reports.text import markdown_text, printable
+from warehouse.rows import Rows
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: list[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+# A str is a paragraph. All text is plain; it is escaped when rendered.
+Block = Heading | Bullets | Code | Rows | str
+
+
+@dataclass
+class Document:
+    blocks: list[Block] = field(default_factory=list)
+
+    def add(self, *blocks: Block) -> None:
+        self.blocks.extend(blocks)
+
+    def markdown(self) -> str:
+        return "\n".join(_markdown(block) for block in self.blocks)
+
+    def terminal(self) -> str:
+        return "\n".join(_terminal(block) for block in self.blocks)
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{'#' * level} {markdown_text(text)}\n"
+        case Bullets(items):
+            return "".join(f"- {markdown_text(item)}\n" for item in items)
+        case Code(text):
+            fence = "```"
+            while fence in text:
+                fence += "`"
+            return f"{fence}\n{printable(text, keep_newlines=True)}\n{fence}\n"
+        case Rows():
+            return render(block, Format.MD)
+    return markdown_text(block) + "\n"
+
+
+def _terminal(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            title = printable(text)
+            return f"{title}\n{('═' if level == 1 else '─') * len(title)}\n" if level < 3 else f"{title}\n"
+        case Bullets(items):
+            return "".join(f"  • {printable(item)}\n" for item in items)
+        case Code(text):
+            return "".join(f"    {printable(line)}\n" for line in text.split("\n"))
+        case Rows():
+            return render(block, Format.TABLE)
+    return printable(block) + "\n"

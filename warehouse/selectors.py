@@ -1,0 +1,45 @@
+"""The parts of a selector that SQL cannot resolve: paths and git refs. The rest is in sql/staging/selectors/."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from warehouse.errors import InputError
+from warehouse.git import find_commit
+from warehouse.home import Home
+from warehouse.store.database import Database
+
+_REF_TERM = re.compile(r"(^|,)ref=([^,]*)")
+
+
+def resolve_selector(text: str, home: Home, land: Callable[[str], str]) -> str:
+    """A selector that the SQL macros understand. `land` ingests a path and gives its run's id."""
+    if text != "-" and not _exists(text):
+        if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, home):
+            raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
+        return _REF_TERM.sub(_commit_term, text)
+    # A path with a folder in it is never taken for a label, so ./NAME settles the question.
+    if "/" not in text and (meanings := _meanings(text, home)):
+        raise InputError(
+            f"{text!r} is both a path and {' and '.join(meanings)}",
+            remedy=f"Write ./{text} for the path, or label={text} or run_id={text} for the run.",
+        )
+    return land(text)
+
+
+def _exists(text: str) -> bool:
+    try:
+        return bool(text) and Path(text).exists()
+    except (OSError, ValueError):
+        return False
+
+
+def _meanings(text: str, home: Home) -> list[str]:
+    with Database(home) as database:
+        return database.query("SELECT DISTINCT meaning FROM word_matches($1)", text).column("meaning")
+
+
+def _commit_term(term: re.Match[str]) -> str:
+    commit = find_commit(Path.cwd(), term[2])
+    # Outside the repository, SQL still matches a branch name or the start of a hash.
+    return f"{term[1]}commit_sha={commit.sha}" if commit else term[0]

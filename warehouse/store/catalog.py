@@ -1,0 +1,35 @@
+"""The views and macros under sql/: one a file, named after it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# The wheel has the SQL inside the package; a checkout has it at the top.
+SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+
+_COMMENT = re.compile(r"--[^\n]*")
+_REFERENCE = re.compile(r"\b(?:from|join)\s+(\w+)|(\w+)\(", re.IGNORECASE)
+
+
+@cache
+def definitions() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SQL_FOLDER.rglob("*.sql"))}
+
+
+@cache
+def definition(name: str) -> str:
+    return definitions()[name].read_text(encoding="utf-8")
+
+
+def in_dependency_order(names: Iterable[str], seen: set[str]) -> Iterator[str]:
+    """Each name after all that its SQL refers to, less those in `seen`, which grows as it goes."""
+    for name in names:
+        if name in seen:
+            continue
+        seen.add(name)
+        if name in definitions():
+            references = _REFERENCE.findall(_COMMENT.sub("", definition(name)))
+            yield from in_dependency_order(((table or call).lower() for table, call in references), seen)
+        yield name
