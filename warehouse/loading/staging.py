@@ -56,7 +56,8 @@ class Staging:
         self._ops.finish()
         first_reader = next(iter(self._readers.values()), None)
         default_backend = (first_reader.backend or first_reader.name) if first_reader else "unknown"
-        runs, results = [], []
+        runs: list[Run] = []
+        results: list[dict[str, Any]] = []
         for part, (facts, cases) in enumerate(self._parts(given).items()):
             run = given if part == 0 else replace(given, run_id=short_hash(given.run_id, part))
             for known in filter(None, [facts, *self._facts]):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,7 +21,7 @@ _ARROW_TYPES = {
 }
 
 # Arrow data, or rows as dictionaries.
-Batch = pa.Table | Sequence[Mapping[str, Any]]
+Batch: TypeAlias = pa.Table | Sequence[Mapping[str, Any]]
 
 
 def _arrow_type(column_type: str) -> pa.DataType:
