@@ -1,0 +1,1 @@
+"""One backend from build to landing."""

@@ -1,0 +1,1 @@
+"""A suite as benchhouse.toml defines it, at the commit to be measured."""

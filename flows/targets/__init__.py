@@ -1,0 +1,1 @@
+"""Where a benchmark runs: on this machine, over ssh, or on a phone."""

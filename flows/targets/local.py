@@ -1,0 +1,73 @@
+"""This machine."""
+
+import os
+import shutil
+import socket
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from flows import locks
+from flows.process import run_command
+from flows.targets.files import Fingerprint, contained, files_under, fingerprint, matches
+from flows.targets.target import Answer, Command, Target
+from warehouse.errors import RunError
+
+QUERY_SECONDS = 60
+
+
+def command_environment(env: Mapping[str, str], prepend: Mapping[str, str]) -> dict[str, str]:
+    """Ours, less Prefect's settings: they hold the server's password."""
+    merged = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | dict(env)
+    # An empty entry would put the current folder on the search path.
+    return merged | {name: ":".join(filter(None, [first, merged.get(name)])) for name, first in prepend.items()}
+
+
+class LocalTarget(Target):
+    python = sys.executable
+    poll_seconds = 0.1
+
+    def __init__(self, folder: Path) -> None:
+        self.name = socket.gethostname()
+        self.folder = folder
+        self._before: dict[str, Fingerprint | None] = {}
+
+    def ask(self, script: str) -> Answer:
+        output: list[bytes] = []
+        code = run_command(["/bin/sh", "-c", script], output.append, timeout=QUERY_SECONDS)
+        if code is None:
+            raise RunError(f"`{script.split()[0]}` gave no answer in {QUERY_SECONDS} s")
+        return Answer(code, b"".join(output).decode(errors="replace"))
+
+    def try_lock(self, name: str, purpose: str) -> ExitStack | None:
+        return locks.try_lock(name, purpose)
+
+    def holders(self, name: str) -> list[str]:
+        return locks.holders(name)
+
+    def prepare(self, push: Sequence[str], collect: Sequence[str]) -> None:
+        found = (name for pattern in collect for name in matches(self.folder, pattern))
+        files = (file for name in found for file in files_under(self.folder, name))
+        self._before = {file: fingerprint(self.folder / file) for file in files}
+
+    def execute(self, command: Command, sink: Callable[[bytes], None]) -> int | None:
+        cwd = self.folder / command.cwd
+        if not cwd.is_dir():
+            raise RunError(f"the folder {command.cwd!r} does not exist", remedy="Check `cwd`, and the build.")
+        env = command_environment(command.env, command.prepend)
+        return run_command(["/bin/sh", "-c", command.script], sink, timeout=command.timeout, cwd=cwd, env=env)
+
+    def gather(self, patterns: Sequence[str], into: Path) -> dict[str, list[str]]:
+        return {
+            pattern: [contained(name) for name in matches(self.folder, pattern) if self._copy_new(name, into)]
+            for pattern in patterns
+        }
+
+    def _copy_new(self, name: str, into: Path) -> bool:
+        new = [f for f in files_under(self.folder, name) if fingerprint(self.folder / f) != self._before.get(f)]
+        for file in new:
+            copy = into / contained(file)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder / file, copy)
+        return bool(new)
