@@ -1,0 +1,48 @@
+import math
+from typing import Annotated
+
+import typer
+
+from benchhouse.cli.options import FormatOption, HomeOption
+from benchhouse.cli.selecting import selector
+from benchhouse.cli.terminal import show_report, tell, warn
+from warehouse.errors import InputError
+from warehouse.reports.output import Format
+
+
+def command(
+    a: Annotated[str, typer.Argument(metavar="A", help="The baseline: a run id, label, latest~N, KEY=VALUE or path.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="What is judged against it.")],
+    fail_on_regression: Annotated[
+        float | None,
+        typer.Option(
+            "--fail-on-regression",
+            metavar="PCT",
+            help="Exit 1 if a benchmark is slower by PCT percent or a run of B failed; 2 if the evidence is too thin.",
+        ),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Show every row and every metric.")] = False,
+    format: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Say what got slower or faster from A to B, how sure that is, and which ops did it.
+
+    Example: benchhouse compare ref=main latest --fail-on-regression 5
+    """
+    from warehouse.analysis.comparison import compare
+    from warehouse.reports.comparison import comparison_document, comparison_warnings, gate_line
+    from warehouse.store.database import Database
+
+    if fail_on_regression is not None and not 0 <= fail_on_regression < math.inf:
+        raise InputError(f"--fail-on-regression {fail_on_regression:g} is no percentage", remedy="Give one such as 5.")
+    sides = selector(a, home), selector(b, home)
+    with Database(home) as database:
+        comparison = compare(database, *sides, fail_on_regression)
+    document = comparison_document(comparison, title=f"{a} (A) against {b} (B)", everything=everything)
+    show_report(document, comparison.deltas, format)
+    if format is not Format.TABLE:
+        warn(*comparison_warnings(comparison))
+    if comparison.gate:
+        if format is not Format.TABLE:
+            tell(gate_line(comparison))
+        raise typer.Exit(comparison.gate.exit_code)

@@ -1,0 +1,92 @@
+-- Internal: one row a pair of rows of ab_noise, as the structs x (side a) and y (side b).
+-- A series that has no partner, or several that fit equally well, has a row of its own.
+CREATE MACRO ab_pairs(a, b) AS TABLE
+    WITH sides AS (
+        SELECT
+            noise AS series,
+            noise.side,
+            noise.series_id,
+            row_number() OVER () AS id,
+            asked_keys(a, b) AS asked,
+            bool_and(noise.is_one_run) OVER () AS are_single_runs
+        FROM ab_noise(a, b) AS noise
+    ),
+
+    keyed AS MATERIALIZED (
+        SELECT
+            *,
+            [
+                if(are_single_runs OR 'suite' IN asked, '', series.suite),
+                if(are_single_runs OR 'backend' IN asked, '', series.backend),
+                if(are_single_runs OR 'host' IN asked, '', series.host),
+                if(are_single_runs OR 'device' IN asked, '', series.device),
+                if('benchmark' IN asked, '', series.benchmark),
+                cast(series.occurrence AS varchar),
+                series.metric,
+                series.unit
+            ] AS case_key,
+            list_transform(
+                list_filter(map_entries(series.params), LAMBDA param: param.key NOT IN asked),
+                LAMBDA param: param.key || chr(31) || param.value
+            ) AS settings
+        FROM sides
+    ),
+
+    exact AS MATERIALIZED (
+        SELECT
+            x.id AS id_a,
+            y.id AS id_b,
+            if(x.series_id = y.series_id, 0, 1) AS distance
+        FROM keyed AS x
+        INNER JOIN keyed AS y ON x.case_key = y.case_key AND x.settings = y.settings
+        WHERE x.side = 'a' AND y.side = 'b'
+    ),
+
+    left_over AS MATERIALIZED (
+        SELECT
+            id,
+            side,
+            case_key,
+            settings
+        FROM keyed
+        WHERE id NOT IN (SELECT unnest([exact.id_a, exact.id_b]) FROM exact)
+    ),
+
+    candidates AS (
+        FROM exact
+        UNION ALL
+        SELECT
+            x.id AS id_a,
+            y.id AS id_b,
+            2 AS distance
+        FROM left_over AS x
+        INNER JOIN left_over AS y ON x.case_key = y.case_key AND len(x.settings) != len(y.settings)
+        WHERE
+            x.side = 'a' AND y.side = 'b'
+            AND (list_has_all(x.settings, y.settings) OR list_has_all(y.settings, x.settings))
+    ),
+
+    closest AS MATERIALIZED (
+        SELECT *
+        FROM candidates
+        QUALIFY distance = least(min(distance) OVER (PARTITION BY id_a), min(distance) OVER (PARTITION BY id_b))
+    ),
+
+    memberships AS (
+        SELECT
+            unnest([id_a, id_b]) AS id,
+            id_a,
+            distance,
+            count(*) OVER (PARTITION BY id_a) = 1 AND count(*) OVER (PARTITION BY id_b) = 1 AS is_unique
+        FROM closest
+    )
+
+    SELECT
+        any_value(keyed.series) FILTER (WHERE keyed.side = 'a') AS x,
+        any_value(keyed.series) FILTER (WHERE keyed.side = 'b') AS y,
+        any_value(keyed.asked) AS asked,
+        coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
+        coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
+    FROM keyed
+    LEFT JOIN memberships ON keyed.id = memberships.id
+    GROUP BY if(memberships.is_unique, memberships.id_a, keyed.id);

@@ -1,0 +1,12 @@
+-- The chance that Student's t with df degrees of freedom is further from zero than t. A df of 1e7 gives the normal.
+-- It integrates (1 + t² / (df sin²θ))^(-df/2) over a quarter turn. With cot θ = e^s the integrand is smooth and
+-- positive, so the trapezoid rule keeps its relative accuracy far into the tail.
+CREATE MACRO t_tail(t, df) AS least(
+    1.0,
+    list_sum(
+        list_transform(
+            range(-80, 81),
+            LAMBDA k: pow(1 + t * t / df * (1 + exp(k / 2)), -df / 2) / cosh(k / 4)
+        )
+    ) / (4 * pi())
+);

@@ -1,0 +1,13 @@
+-- Every threshold behind a verdict. docs/statistics.md says what each is for.
+CREATE MACRO thresholds() AS {
+    'false_discovery_rate': 0.05,
+    'enough_repeats': 3,
+    'least_history': 5,
+    'history_window': 40,
+    'runs_searched': 400,
+    'longest_lag': 5,
+    'usual_noise_pct': 3,
+    'large_change_pct': 8,
+    'widest_same_pct': 25,
+    'noise_when_constant': 0.001
+};

@@ -1,0 +1,71 @@
+"""Two selections compared, and the gate's decision on them. The figures are those of sql/marts/comparison/."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from warehouse.errors import InputError, RunError
+from warehouse.reports.cases import case_name, counted, percent
+from warehouse.rows import Rows
+from warehouse.store.database import Database
+
+NAMED_IN_A_REASON = 3
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Exit code 0 is a pass, 1 a regression or a failed run, and 2 too little evidence."""
+
+    exit_code: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`deltas` are the rows of ab_delta and `summary` the row of ab_summary. `gate` is None without a threshold."""
+
+    a: str
+    b: str
+    deltas: Rows
+    summary: dict[str, Any]
+    gate: Gate | None
+
+
+def compare(database: Database, a: str, b: str, fail_on_regression: float | None = None) -> Comparison:
+    failures = None if fail_on_regression is None else _failures(database, b)
+    try:
+        database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2)", a, b)
+    except InputError as error:
+        # A side whose runs all failed is no mistake of the caller's.
+        if failures:
+            raise RunError(failures.reason) from error
+        raise
+    (summary,) = database.query("FROM ab_summary('compared')")
+    gate = None if fail_on_regression is None else failures or _judge(database, summary, fail_on_regression)
+    return Comparison(a, b, database.query("FROM compared"), summary, gate)
+
+
+def _failures(database: Database, selector: str) -> Gate | None:
+    runs = database.query("SELECT run_id, backend, status FROM failed_runs($1) ORDER BY started_at", selector)
+    if not runs:
+        return None
+    names = [f"{run['run_id']} ({run['backend']}, {run['status']})" for run in runs]
+    return Gate(1, f"{counted(len(runs), 'run')} of B did not end ok: {_some(names)}")
+
+
+def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
+    regressions: list[str] = []
+    doubts: list[str] = []
+    for row in database.query("FROM ab_gate('compared', $1)", pct):
+        (regressions if row["is_regression"] else doubts).append(f"{case_name(row)} {percent(row['delta_pct'])}")
+    if regressions:
+        return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {_some(regressions)}")
+    if not summary["judged"]:
+        return Gate(2, "nothing could be judged. Repeat the runs on both sides, or land some history first")
+    if doubts:
+        return Gate(2, f"too little evidence to judge {_some(doubts)}. Repeat the runs on both sides")
+    return Gate(0, f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED_IN_A_REASON} more" if len(names) > NAMED_IN_A_REASON else ""
+    return ", ".join(names[:NAMED_IN_A_REASON]) + more

@@ -1,0 +1,96 @@
+"""A comparison as a report for the terminal or a pull request."""
+
+from warehouse.analysis.comparison import Comparison
+from warehouse.reports.cases import Row, case_names, percent
+from warehouse.reports.document import Bullets, Document, Heading
+from warehouse.reports.text import quantity
+from warehouse.rows import Rows
+
+# Keeps a report within the 65,536 characters of a GitHub comment.
+ROWS_A_SECTION = 40
+
+_SECTIONS = {
+    "slower": "Slower",
+    "faster": "Faster",
+    "unsure": "Unsure",
+    "same": "Same",
+    "only_a": "Only in A",
+    "only_b": "Only in B",
+}
+_GATE_OUTCOMES = ("passed", "failed", "undecided")
+
+
+def comparison_document(comparison: Comparison, *, title: str | None = None, everything: bool = False) -> Document:
+    """Shows the primary metrics, and others where they changed, unless `everything` is set."""
+    document = Document([Heading(title or f"{comparison.a} (A) against {comparison.b} (B)"), headline(comparison)])
+    if comparison.gate:
+        document.add(gate_line(comparison))
+    if warnings := comparison_warnings(comparison):
+        document.add(Bullets([f"Warning: {warning}" for warning in warnings]))
+    rows = list(comparison.deltas)
+    named = [row | {"name": name} for row, name in zip(rows, case_names(rows), strict=True)]
+    for verdict, heading in _SECTIONS.items():
+        section = [row for row in named if row["verdict"] == verdict and (everything or row["is_primary"])]
+        if not section:
+            continue
+        if verdict != "same":
+            section.sort(key=lambda row: -abs(row["delta_pct"] or 0))
+        shown = section if everything else section[:ROWS_A_SECTION]
+        document.add(Heading(heading, 3), *_table(shown))
+        if len(shown) < len(section):
+            document.add(f"And {len(section) - len(shown)} more; --all shows them.")
+    return document
+
+
+def headline(comparison: Comparison) -> str:
+    summary = comparison.summary
+    counts = [
+        f"{summary[verdict]} {name[0].lower()}{name[1:]}" for verdict, name in _SECTIONS.items() if summary[verdict]
+    ]
+    if not counts:
+        return "Neither side has benchmark results."
+    mean = summary["geomean_pct"]
+    if mean is None:
+        return f"{', '.join(counts)}."
+    return f"{', '.join(counts)}. Geometric mean: {percent(mean)} (above zero is slower)."
+
+
+def gate_line(comparison: Comparison) -> str:
+    assert comparison.gate
+    return f"Gate {_GATE_OUTCOMES[comparison.gate.exit_code]}: {comparison.gate.reason}."
+
+
+def comparison_warnings(comparison: Comparison) -> list[str]:
+    summary = comparison.summary
+    warnings = [f"the sides also differ in {difference}" for difference in summary["differences"]]
+    if summary["has_overlap"]:
+        warnings.append("some runs are on both sides, and a run is no evidence against itself")
+    if summary["from_samples"]:
+        warnings.append(
+            f"{summary['from_samples']} tested on the samples of one run a side, which say little about the next run;"
+            " repeat the runs for verdicts to rely on"
+        )
+    if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:
+        warnings.append("no series is on both sides; to compare across a field or param, set it in both selectors")
+    return warnings
+
+
+def _table(rows: list[Row]) -> list[Rows | str]:
+    """A reason that all rows share is said once, below them."""
+    reasons = {row["reason"] for row in rows}
+    columns = {
+        "benchmark": [row["name"] for row in rows],
+        "A": [quantity(row["value_a"], row["unit"]) for row in rows],
+        "B": [quantity(row["value_b"], row["unit"]) for row in rows],
+        "change": [percent(row["delta_pct"]) if row["runs_a"] and row["runs_b"] else "" for row in rows],
+        "95% interval": [_interval(row) for row in rows],
+        "q": ["" if row["q_value"] is None else f"{row['q_value']:.2g}" for row in rows],
+        "reason": [row["reason"] if len(reasons) > 1 else "" for row in rows],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    table = Rows(list(filled), list(zip(*filled.values(), strict=True)))
+    return [table] if len(reasons) > 1 else [table, f"Reason: {reasons.pop()}."]
+
+
+def _interval(row: Row) -> str:
+    return "" if row["ci_low"] is None else f"{percent(row['ci_low'])} to {percent(row['ci_high'])}"
