@@ -9,8 +9,11 @@ from warehouse.readers.records import Case
 from warehouse.readers.values import canonical
 
 
-def _params(case: Case, matrix: dict[str, str]) -> dict[str, str]:
-    reported = canonical(case.params)
+def _params(case: Case, run: Run) -> dict[str, str]:
+    # A result of another device than the run's must not join that device's series.
+    accelerator = case.accelerator if case.accelerator != run.device else None
+    reported = canonical({"accelerator": accelerator, **case.params})
+    matrix = run.matrix
     # Where the program reports another value than the matrix asked for, both tell the series apart.
     overruled = {f"reported_{key}": value for key, value in reported.items() if matrix.get(key, value) != value}
     return canonical(reported | overruled | matrix)
@@ -20,7 +23,7 @@ def result_rows(run: Run, cases: Iterable[tuple[str, Case]]) -> Iterator[dict[st
     """`cases` pairs each case with the name of its format."""
     seen: Counter[object] = Counter()
     for seq, (format, case) in enumerate(cases):
-        params = _params(case, run.matrix)
+        params = _params(case, run)
         keys = [(case.benchmark, *params.items(), metric.name) for metric in case.metrics]
         occurrence = 1 + max(seen[key] for key in keys)
         for index, (key, metric) in enumerate(zip(keys, case.metrics, strict=True)):

@@ -1,13 +1,20 @@
 """Keeps input files and logs with their run."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from warehouse.readers.decoding import storable
 from warehouse.readers.records import Reader
 from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
+
+# Part of every run's identity, so it can never change.
+_HASHED_PIECE_BYTES = 2 << 20
+_HASHING_THREADS = 4
 
 
 def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source]:
@@ -15,17 +22,26 @@ def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source
     if not source.is_folder:
         return {"": source}
     paths: set[Path] = {path for reader in readers if reader.members for path in reader.members(source.path)}
-    return {path.relative_to(source.path).as_posix(): Source(path) for path in sorted(paths)}
+    return {storable(path.relative_to(source.path).as_posix()): Source(path) for path in sorted(paths)}
 
 
 def content_hash(files: dict[str, Source]) -> str:
+    """SHA-256 over the members' names and the SHA-256 of each piece of their decompressed bytes."""
     digest = hashlib.sha256()
-    for member, file in files.items():
-        if member:
-            digest.update(f"\0{member}\0".encode(errors="replace"))
-        for block in file.blocks():
-            digest.update(block)
+    with ThreadPoolExecutor(_HASHING_THREADS) as threads:
+        for member, file in files.items():
+            digest.update(f"\0{member}\0".encode())
+            pending: deque[Future[bytes]] = deque()
+            for block in file.blocks(_HASHED_PIECE_BYTES):
+                pending.append(threads.submit(_sha256, block))
+                if len(pending) > _HASHING_THREADS:
+                    digest.update(pending.popleft().result())
+            digest.update(b"".join(piece.result() for piece in pending))
     return digest.hexdigest()
+
+
+def _sha256(block: bytes) -> bytes:
+    return hashlib.sha256(block).digest()
 
 
 def keep(landing: Landing, run_id: str, role: str, name: str, files: dict[str, Source]) -> None:

@@ -9,8 +9,10 @@ from typing import Any
 from warehouse.loading.ops import OpStream
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
+from warehouse.readers.decoding import storable
 from warehouse.readers.reading import read_source
-from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader
+from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
+from warehouse.readers.registry import holds_private
 from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
@@ -24,19 +26,37 @@ _SPLITTING_FIELDS = (
 )
 
 
+def _without_quotes(reader: Reader, record: Record) -> Record:
+    """Leaves out whatever a reader may have copied from the private parts of an input."""
+    if isinstance(record, Diagnostic):
+        message = f"the {reader.name} reader skipped or doubted this; the input is private, so its words are not kept"
+        return replace(record, message=message)
+    if isinstance(record, Facts):
+        return replace(record, host=None, tags={})
+    if isinstance(record, Case):
+        return replace(record, tags={}, run=record.run and replace(record.run, host=None, tags={}))
+    return record
+
+
 class Staging:
     """Call `read` for each source, then `finish`, then commit the landing."""
 
     def __init__(self, landing: Landing, run_id: str) -> None:
         self.landing = landing
         self.diagnostics: list[dict[str, Any]] = []
+        # Whether a source holds a private format, which `ingest` must not keep.
+        self.is_private = False
         self._ops = OpStream(landing, run_id)
         self._facts: list[Facts] = []
         self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
         self._readers: dict[str, Reader] = {}
 
     def read(self, source: Source, readers: Sequence[Reader]) -> None:
+        private = holds_private(source, readers)
+        self.is_private |= private
         for reader, record in read_source(source, readers):
+            if private and not (reader.private or reader.discreet):
+                record = _without_quotes(reader, record)
             if isinstance(record, Diagnostic):
                 self.doubt(f"{source.name}/{record.member}" if record.member else source.name, record)
             elif isinstance(record, Facts):
@@ -49,7 +69,9 @@ class Staging:
                 self._cases.setdefault(record.run, []).append((reader.name, record))
 
     def doubt(self, source: str, diagnostic: Diagnostic) -> None:
-        self.diagnostics.append({"source": source, "line": diagnostic.line, "message": diagnostic.message})
+        self.diagnostics.append(
+            {"source": storable(source), "line": diagnostic.line, "message": storable(diagnostic.message)}
+        )
 
     def finish(self, given: Run) -> list[Run]:
         """Adds the run rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""
@@ -62,6 +84,9 @@ class Staging:
             run = given if part == 0 else replace(given, run_id=short_hash(given.run_id, part))
             for known in filter(None, [facts, *self._facts]):
                 run = with_facts(run, known)
+            accelerators = {case.accelerator for _, case in cases if case.accelerator}
+            if len(accelerators) == 1:
+                run = with_facts(run, Facts(device=accelerators.pop()))
             run = replace(
                 with_defaults(run, default_backend),
                 input_part=part,

@@ -3,39 +3,94 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from warehouse.errors import InputError
-from warehouse.readers.records import Case, Diagnostic, Frame, Reader, Record
+from warehouse.errors import BenchhouseError, InputError
+from warehouse.readers.decoding import storable
+from warehouse.readers.fields import in_utc
+from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.source import Source
-from warehouse.readers.values import completed, fault_in
+from warehouse.readers.values import canonical, completed, fault_in
 
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
     """Every record with its reader. A source without a single result is an error."""
     found = False
     first_doubt: Diagnostic | None = None
+    doubts: dict[Diagnostic, Reader] = {}
     for reader in readers:
-        for raw in reader.read(source):
-            for record in _checked(raw) if isinstance(raw, Case) else [raw]:
-                if isinstance(record, Diagnostic):
-                    first_doubt = first_doubt or record
-                found = found or isinstance(record, Case) or (isinstance(record, Frame) and len(record.rows) > 0)
-                yield reader, record
+        for record in _records(source, reader):
+            if isinstance(record, Diagnostic):
+                # Two readers can stumble over the same damage.
+                if doubts.setdefault(record, reader) is not reader:
+                    continue
+                first_doubt = first_doubt or record
+            found = found or isinstance(record, Case) or (isinstance(record, Frame) and len(record.rows) > 0)
+            yield reader, record
     if not found:
         raise InputError(
             f"no results could be read: {first_doubt.message}" if first_doubt else "no benchmark results found",
-            source=source.name,
+            source=f"{source.name}/{first_doubt.member}" if first_doubt and first_doubt.member else source.name,
             line=first_doubt.line if first_doubt else None,
             remedy=f"It was read as {', '.join(reader.name for reader in readers)}; --as names another format.",
         )
 
 
+def _records(source: Source, reader: Reader) -> Iterator[Record]:
+    """A fault in one reader costs the rest of its records, and not those of the others."""
+    try:
+        for record in reader.read(source):
+            if isinstance(record, Case):
+                yield from _checked(record)
+            elif isinstance(record, Facts):
+                yield _storable_facts(record)
+            elif isinstance(record, Diagnostic):
+                yield replace(record, message=storable(record.message), line=record.line and int(record.line))
+            elif isinstance(record, Frame):
+                yield record
+            else:
+                raise TypeError(f"it yielded a {type(record).__name__}")
+    except BenchhouseError:
+        raise
+    except Exception as error:
+        detail = type(error).__name__ if reader.private or reader.discreet else f"{error!r:.200}"
+        yield Diagnostic(f"the {reader.name} reader failed ({detail}), and read no further")
+
+
 def _checked(case: Case) -> Iterator[Record]:
-    metrics = []
+    benchmark = storable(case.benchmark)
+    metrics = {}
     for index, metric in enumerate(case.metrics):
-        if fault := fault_in(metric):
-            yield Diagnostic(f"{case.benchmark}: {fault}; skipped", case.line)
+        if fault := fault_in(metric) or (metric.name in metrics and f"{metric.name} is given twice"):
+            yield Diagnostic(storable(f"{benchmark}: {fault}; skipped"), case.line)
             if index == 0:
                 return
         else:
-            metrics.append(completed(metric))
-    yield replace(case, metrics=metrics)
+            metrics[metric.name] = completed(metric)
+    if not metrics:
+        yield Diagnostic(f"{benchmark}: it has no metric; skipped", case.line)
+        return
+    yield replace(
+        case,
+        benchmark=benchmark,
+        metrics=list(metrics.values()),
+        params=canonical(case.params),
+        tags=canonical(case.tags),
+        run=case.run and _storable_facts(case.run),
+        accelerator=case.accelerator and storable(case.accelerator),
+    )
+
+
+def _storable_facts(facts: Facts) -> Facts:
+    def text(value: object) -> str | None:
+        return storable(value) if isinstance(value, str) else None
+
+    return Facts(
+        commit=text(facts.commit),
+        time=facts.time and in_utc(facts.time),
+        backend=text(facts.backend),
+        host=text(facts.host),
+        device=text(facts.device),
+        label=text(facts.label),
+        branch=text(facts.branch),
+        dirty=facts.dirty if isinstance(facts.dirty, bool) else None,
+        tags=canonical(facts.tags),
+    )

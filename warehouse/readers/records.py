@@ -50,7 +50,8 @@ class Case:
     """One benchmark in one configuration. Its first metric is the primary one.
 
     `params` are settings, which tell series apart; `tags` are circumstances, which do not. Cases
-    with different `run` facts land as different runs.
+    with different `run` facts land as different runs. `accelerator` is the kind of device that the
+    tool says it ran on: it becomes the run's device or, where that is another, a param.
     """
 
     benchmark: str
@@ -59,6 +60,7 @@ class Case:
     tags: Mapping[str, Setting] = field(default_factory=dict)
     line: int | None = None
     run: Facts | None = None
+    accelerator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,14 @@ Record = Case | Facts | Frame | Diagnostic
 class Reader:
     """A format.
 
-    `detect` looks at content, never at the file's name. A format that is a folder also has `members`,
-    which lists the files that it would read there. `backend` is the default backend name, if not
-    `name`. The source of a `private` format is never kept by `ingest`.
+    `detect` looks at content, never at the file's name. With `cues`, it is asked only about inputs in
+    which one of those texts occurs; one pass finds the cues of all readers. A format that is a folder
+    also has `members`, which lists the files that it would read there. `backend` is the default backend
+    name, if not `name`.
+
+    An input that holds a `private` format is never kept by `ingest`, and of what other readers say about
+    it only the results are stored, unless they are `discreet`: their diagnostics and tags never quote
+    free text from the input.
     """
 
     name: str
@@ -96,3 +103,5 @@ class Reader:
     backend: str | None = None
     members: Callable[[Path], list[Path]] | None = None
     private: bool = False
+    discreet: bool = False
+    cues: Sequence[str] = ()

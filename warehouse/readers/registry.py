@@ -1,7 +1,9 @@
-"""Finds readers through the entry point group `benchhouse.readers`."""
+"""Finds readers through the entry point group `benchhouse.readers`, and the readers that an input needs."""
 
 import importlib
+import logging
 import pkgutil
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from types import ModuleType
@@ -11,19 +13,31 @@ from warehouse.readers.records import Reader
 from warehouse.readers.source import Source
 
 GROUP = "benchhouse.readers"
+BUILT_IN = "built-in"
+
+_log = logging.getLogger(__name__)
 
 
 def _readers_in(target: Reader | ModuleType) -> list[Reader]:
-    """An entry point names a Reader, or a package whose modules each have a `READER`."""
-    if isinstance(target, Reader):
-        return [target]
+    """An entry point names a Reader, a module with a `READER`, or a package of such modules."""
+    if isinstance(reader := getattr(target, "READER", target), Reader):
+        return [reader]
+    if not isinstance(target, ModuleType) or not hasattr(target, "__path__"):
+        raise TypeError("it is no Reader and has no READER")
     modules = (importlib.import_module(f"{target.__name__}.{m.name}") for m in pkgutil.iter_modules(target.__path__))
     return [module.READER for module in modules if hasattr(module, "READER")]
 
 
 @cache
 def readers() -> dict[str, Reader]:
-    return {reader.name: reader for point in entry_points(group=GROUP) for reader in _readers_in(point.load())}
+    """By name. A plug-in replaces the built-in reader of its name."""
+    found: dict[str, Reader] = {}
+    for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name != BUILT_IN, point.name)):
+        try:
+            found |= {reader.name: reader for reader in _readers_in(point.load())}
+        except (Exception, SystemExit) as error:
+            _log.warning("warning: the reader plug-in %s is left out, since it does not load: %r", point.name, error)
+    return found
 
 
 def reader_named(name: str) -> Reader:
@@ -35,14 +49,55 @@ def reader_named(name: str) -> Reader:
 def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     """The named reader, or every one that recognises the source: one log can hold several formats."""
     candidates = [reader_named(format)] if format else list(readers().values())
-    if source.is_folder:
-        found = [reader for reader in candidates if reader.members and reader.members(source.path)]
-    else:
-        found = [reader for reader in candidates if format or reader.detect(source)]
+    if format and not source.is_folder:
+        return candidates
+    if not source.is_folder:
+        source.mentions(*(cue for reader in candidates for cue in reader.cues))
+    found, refusal = [], None
+    for reader in candidates:
+        try:
+            if _recognises(reader, source):
+                found.append(reader)
+        except InputError as error:
+            # A limit of one format says nothing against another: a trace may be one line of gigabytes.
+            refusal = refusal or error
     if not found:
-        raise InputError(
-            "no benchmark results found",
-            source=source.name,
-            remedy=f"The formats are {', '.join(sorted(readers()))}. For any other, write a `table` file.",
-        )
+        raise refusal or _unrecognised(source)
     return found
+
+
+def holds_private(source: Source, chosen: Sequence[Reader] = ()) -> bool:
+    """Whether the source holds a private format, whichever readers were chosen for it."""
+    if any(reader.private for reader in chosen):
+        return True
+    try:
+        return any(_recognises(reader, source) for reader in readers().values() if reader.private)
+    except InputError:
+        return True
+
+
+def _recognises(reader: Reader, source: Source) -> bool:
+    try:
+        if source.is_folder:
+            return bool(reader.members and reader.members(source.path))
+        return (not reader.cues or source.mentions(*reader.cues)) and reader.detect(source)
+    except InputError:
+        raise
+    except Exception as error:
+        _log.warning("warning: %s: the %s reader is left out, since it failed: %r", source.name, reader.name, error)
+        return False
+
+
+def _unrecognised(source: Source) -> InputError:
+    if source.is_folder:
+        folder_formats = ", ".join(sorted(name for name, reader in readers().items() if reader.members))
+        cause = f"this is a folder, and no result folder of {folder_formats}"
+        remedy = f"Name the files in it instead, such as {source.name.rstrip('/')}/*"
+    elif source.head.startswith("PK\x03\x04"):
+        cause, remedy = "this is a zip archive or a workbook", "Unpack it, or save the sheet as CSV."
+    elif next(source.blocks(512), b"")[257:262] == b"ustar":
+        cause, remedy = "this is a tar archive", "Unpack it."
+    else:
+        cause = "no benchmark results found" if source.head.strip() else "no benchmark results found: it is empty"
+        remedy = f"The formats are {', '.join(sorted(readers()))}. For any other, write a `table` file."
+    return InputError(cause, source=source.name, remedy=remedy)

@@ -5,20 +5,22 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from warehouse.readers.decoding import storable
+from warehouse.readers.limits import LARGEST_NUMBER
 from warehouse.readers.records import Metric, Setting
 
 
 def canonical(settings: Mapping[str, Setting]) -> dict[str, str]:
     """Sorted keys, since DuckDB compares maps in order, and one spelling for each value."""
-    return {key: _spell(value) for key, value in sorted(settings.items()) if value is not None}
+    return {storable(key): spelt(value) for key, value in sorted(settings.items()) if value is not None}
 
 
-def _spell(value: Setting) -> str:
+def spelt(value: Setting) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
-    return str(value)
+    return storable(str(value))
 
 
 def fault_in(metric: Metric) -> str | None:
@@ -27,25 +29,40 @@ def fault_in(metric: Metric) -> str | None:
     if not numbers:
         return f"{metric.name} has no value"
     for number in numbers:
-        if not math.isfinite(number) or (number < 0 and metric.unit == "s"):
-            return f"{metric.name} is {number}"
+        if not abs(number) < LARGEST_NUMBER or (number < 0 and (metric.unit == "s" or metric.unit.endswith("/s"))):
+            return f"{metric.name} is {number:g}" if isinstance(number, float) else f"{metric.name} is out of range"
     return None
 
 
 def completed(metric: Metric) -> Metric:
-    """Fills in from the samples what the tool did not report."""
-    samples = metric.samples
-    if not samples:
-        return replace(metric, samples=None, estimator=metric.estimator or "reported")
-    stddev = metric.stddev
-    if stddev is None and len(samples) > 1:
+    """Fills in from the samples what the tool did not report, and leaves out figures that cannot be true."""
+    samples = [float(sample) for sample in metric.samples or ()] or None
+    value, low, high, stddev = map(_finite, (metric.value, metric.low, metric.high, metric.stddev))
+    estimator = metric.estimator or "reported"
+    if samples and stddev is None and len(samples) > 1:
         mean = math.fsum(samples) / len(samples)
         stddev = math.hypot(*(sample - mean for sample in samples)) / math.sqrt(len(samples) - 1)
-    metric = replace(metric, stddev=stddev, n=metric.n or len(samples))
-    if metric.value is not None:
-        return replace(metric, estimator=metric.estimator or "reported")
-    low, high = median_interval(samples)
-    return replace(metric, value=statistics.median(samples), estimator="median", low=low, high=high)
+    if samples and value is None:
+        value, estimator = statistics.median(samples), "median"
+        low, high = median_interval(samples)
+    if low is None or high is None or low > high:
+        low = high = None
+    return Metric(
+        name=storable(metric.name),
+        unit=storable(metric.unit),
+        value=value,
+        estimator=storable(estimator),
+        low=low,
+        high=high,
+        stddev=stddev if stddev is not None and stddev >= 0 else None,
+        n=int(metric.n) if metric.n and 0 < metric.n < 2**63 else len(samples or ()) or None,
+        samples=samples,
+        higher_is_better=bool(metric.higher_is_better),
+    )
+
+
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and abs(number) < LARGEST_NUMBER else None
 
 
 def median_interval(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:

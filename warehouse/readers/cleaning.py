@@ -1,0 +1,50 @@
+"""Takes off what terminals, CI systems, browsers and replies put on a tool's output."""
+
+import re
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+_DAMAGE = {
+    # What is left of a byte order mark or of UTF-16 where one file was appended to another.
+    "\0": "",
+    "\ufeff": "",
+    "ÿþ": "",
+    "ï»¿": "",
+    # UTF-8 that went through a Windows code page: 1252, 437 and 850.
+    "Âµ": "µ",
+    "Î¼": "µ",
+    "┬╡": "µ",
+    "┬Á": "µ",
+    "Â±": "±",
+    "┬▒": "±",
+    "\u00a0": " ",
+    "\u202f": " ",
+    "\u200b": "",
+}
+
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_MOMENT = rf"\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
+_QUOTING = r"(?: {0,3}>+(?: |$|(?=[|\[\]{}\"])))*"
+_TIMESTAMP = "|".join(
+    [
+        rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?{_MOMENT}(?: \d\d[OE][ +]| |$)",  # GitHub, its `gh` tool, GitLab
+        rf"\[(?:{_MOMENT}|{_CLOCK})\](?: |$)",
+        rf"{_CLOCK}(?: {{1,2}}|$)",  # Jenkins
+    ]
+)
+_MARGIN = re.compile(rf"{_QUOTING}(?:{_TIMESTAMP})?")
+_FENCE = re.compile(r"\s*(?:```+|~~~+)[\w+-]*\s*$")
+
+
+def repaired(text: str) -> str:
+    """Without colour codes, and with characters put right that a wrong encoding damaged."""
+    if "\x1b" in text:
+        text = _ESCAPES.sub("", text)
+    for damaged, right in _DAMAGE.items():
+        text = text.replace(damaged, right)
+    return text
+
+
+def without_margin(line: str) -> str:
+    """Without reply marks and CI timestamps. A code fence becomes an empty line."""
+    line = _MARGIN.sub("", line, count=1)
+    return "" if _FENCE.match(line) else line

@@ -1,0 +1,138 @@
+"""What `cargo bench` prints: Criterion's own text, and the bencher lines of Criterion and libtest."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from warehouse.readers.fields import per_second
+from warehouse.readers.formats.criterion.metrics import measured, rate
+from warehouse.readers.records import Case, Diagnostic, Metric, Record
+from warehouse.readers.source import Source
+
+CUES = ("time:", "bench:")
+
+_QUANTITY = r"\s*+([-+−]?(?:\d++(?:\.\d++)?(?:e[-+]?\d++)?|NaN|inf))\s*+([^\s\d\].,%][^\s\]%]*+)"
+_BRACKET = rf"\s*+\[{_QUANTITY * 3}\s*+\]"
+_TIME = re.compile(rf"time:{_BRACKET}")
+_LIKE_TIME = re.compile(r"(?<!\S)time:(?:\s++\[(?![^%\]]{0,20}%)|\s{2,}$)")
+_THROUGHPUT = re.compile(rf"thrpt:{_BRACKET}")
+_RATE_UNIT = re.compile(r"(?:([KMGT])(i?))?(B|elem|b)/s")
+_RATE_OF = {"B": "bytes", "elem": "elements", "b": "bits"}
+_PROGRESS = re.compile(r"Benchmarking (.+?)(?:: (?:Warming up for|Collecting (\d{1,9}) samples|Analyzing).*)?$")
+_OUTLIERS = re.compile(r"Found \d+ outliers among (\d{1,9}) measurements")
+_AFTER_A_RESULT = re.compile(
+    r"change:|thrpt:|time:|Performance has |Change within noise|No change in perf|\d+ \([\d.]+%\) (?:low|high) |```"
+)
+# A title too long for its column stands on the line above, and this many spaces take its place.
+_TITLE_COLUMN = 24
+
+_TEST = re.compile(r"(?:^|\s)test (\S.{0,2000}?) \.\.\.(?: |$)")
+_BENCH = re.compile(
+    r"(?<!\w)bench:\s++(-?\d{1,3}(?:,\d{3})++(?:\.\d+)?|-?\d++(?:\.\d+)?|NaN|inf) ++(\S+)/iter(?:.*= (\d+) MB/s)?"
+)
+_LIKE_BENCH = re.compile(r"\.\.\. bench:")
+
+
+def detect(source: Source) -> bool:
+    return any(_TIME.search(line) or _BENCH.search(line) for line in source.lines_with(CUES))
+
+
+def read(source: Source) -> Iterator[Record]:
+    console = _Console()
+    for number, line in source.lines(CUES):
+        if line.strip():
+            console.take(number, line)
+    yield from console.records
+
+
+class _Console:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self._above = ""
+        self._announced: str | None = None
+        self._sample_count: int | None = None
+        self._test: str | None = None
+        # The result that a `thrpt:` or `Found` line would belong to.
+        self._open: int | None = None
+
+    def take(self, number: int, line: str) -> None:
+        if found := _TIME.search(line):
+            self._result(number, line[: found.start()], found)
+        elif found := _BENCH.search(line):
+            self._bench(number, line[: found.start()], found)
+        elif _LIKE_TIME.search(line) or _LIKE_BENCH.search(line):
+            self._open, self._above, self._test = None, "", None
+            self.records.append(Diagnostic("this result is cut off or not in Criterion's form; skipped", number))
+        elif found := _THROUGHPUT.search(line):
+            self._throughput(number, found)
+        elif found := _OUTLIERS.search(line):
+            self._count(int(found[1]))
+        elif found := _PROGRESS.match(line.strip()):
+            if self._announced != found[1].strip():
+                self._announced, self._sample_count = found[1].strip(), None
+            self._sample_count = int(found[2]) if found[2] else self._sample_count
+        elif _AFTER_A_RESULT.match(line.strip()):
+            self._above = ""
+        else:
+            if found := _TEST.search(line):
+                self._test = None if line[found.end() :].startswith(("ok", "ignored", "FAILED")) else found[1]
+            # Other output can come between a title and its time.
+            if self._above.strip() != self._announced:
+                self._above = line
+
+    def _result(self, number: int, before: str, found: re.Match[str]) -> None:
+        # Text copied from a terminal can have the progress and the title on one line.
+        title = before.rpartition(": Analyzing")[2].strip() if before.startswith("Benchmarking ") else before.strip()
+        if title and before.endswith(" " * _TITLE_COLUMN) and self._above[:1] == before[:1]:
+            # Not a title but a log's prefix, which the line above has too.
+            title = self._above[len(before) - _TITLE_COLUMN :].strip()
+        title = title or self._above.strip() or self._announced or ""
+        count = self._sample_count if title == self._announced else None
+        self._above, self._announced, self._open = "", None, None
+        if not title:
+            self.records.append(Diagnostic("this time has no benchmark name before it; skipped", number))
+            return
+        metric, unit, _ = measured(found[4])
+        low, value, high = (
+            amount / measured(spelt)[2] if measured(spelt)[1] == unit else None for amount, spelt in _quantities(found)
+        )
+        self._open = len(self.records)
+        self.records.append(
+            Case(title, [Metric(metric, unit, value, "slope_or_mean", low, high, n=count)], line=number)
+        )
+
+    def _throughput(self, number: int, found: re.Match[str]) -> None:
+        if self._open is None or not isinstance(case := self.records[self._open], Case):
+            return
+        amounts = []
+        for amount, spelt in _quantities(found):
+            if not (unit := _RATE_UNIT.fullmatch(spelt)):
+                self.records.append(Diagnostic(f"{case.benchmark}: a throughput in {spelt} is not read", number))
+                return
+            amounts.append(amount * (1024 if unit[2] else 1000) ** " KMGT".index(unit[1] or " "))
+            of = _RATE_OF[unit[3]]
+        low, value, high = amounts
+        self.records[self._open] = replace(case, metrics=[*case.metrics, rate(of, value, low, high)])
+
+    def _count(self, count: int) -> None:
+        if self._open is not None and isinstance(case := self.records[self._open], Case):
+            self.records[self._open] = replace(case, metrics=[replace(case.metrics[0], n=count), *case.metrics[1:]])
+        self._open, self._above = None, ""
+
+    def _bench(self, number: int, before: str, found: re.Match[str]) -> None:
+        test = _TEST.search(before)
+        title = test[1] if test else self._test
+        self._test = self._open = None
+        if not title:
+            self.records.append(Diagnostic("this time has no `test NAME ...` before it; skipped", number))
+            return
+        metric, unit, divisor = measured(found[2])
+        # The figure after +/- is a deviation from Criterion and a range from libtest, and a line does not say which.
+        metrics = [Metric(metric, unit, float(found[1].replace(",", "")) / divisor, "median")]
+        if found[3] and per_second(found[2]):
+            metrics.append(rate("bytes", float(found[3]) * 1e6))
+        self.records.append(Case(title.strip(), metrics, line=number))
+
+
+def _quantities(bracket: re.Match[str]) -> list[tuple[float, str]]:
+    return [(float(bracket[group].replace("−", "-")), bracket[group + 1]) for group in (1, 3, 5)]

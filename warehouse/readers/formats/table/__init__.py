@@ -1,0 +1,78 @@
+"""The `table` format: CSV, TSV, JSON lines or Parquet with the columns benchmark, value and unit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from warehouse.readers.fields import Malformed
+from warehouse.readers.formats.table import rows as table_rows
+from warehouse.readers.formats.table.dates import Dates
+from warehouse.readers.formats.table.numerals import Numerals
+from warehouse.readers.formats.table.rows import COLUMNS, TableRow
+from warehouse.readers.formats.table.units import metric_of
+from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
+from warehouse.readers.source import Source
+from warehouse.readers.values import canonical, fault_in
+
+_YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass
+class _Series:
+    unit: str
+    higher_is_better: bool
+    samples: list[float] = field(default_factory=list)
+
+
+@dataclass
+class _Case:
+    line: int
+    series: dict[str, _Series] = field(default_factory=dict)
+
+
+_Key = tuple[Facts, str, tuple[tuple[str, str], ...]]
+
+
+def read(source: Source) -> Iterator[Record]:
+    rows = []
+    for row in table_rows.read(source):
+        if isinstance(row, Diagnostic):
+            yield row
+        else:
+            rows.append(row)
+    numerals, dates = Numerals(source.name, rows), Dates(source.name, rows)
+    yield from numerals.doubts
+    cases: dict[_Key, _Case] = {}
+    for row in rows:
+        try:
+            _add(row, cases, numerals, dates)
+        except Malformed as fault:
+            yield Diagnostic(f"{row.text('benchmark') or 'row'}: {fault}; skipped", row.line)
+    for (run, benchmark, params), case in cases.items():
+        metrics = [
+            Metric(name, series.unit, samples=series.samples, higher_is_better=series.higher_is_better)
+            for name, series in sorted(case.series.items(), key=lambda named: named[0] != "time")
+        ]
+        yield Case(benchmark, metrics, dict(params), line=case.line, run=run)
+
+
+def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, dates: Dates) -> None:
+    if not (benchmark := row.text("benchmark")):
+        raise Malformed("it has no benchmark name")
+    metric, divisor = metric_of(row.text("metric"), row.text("unit"))
+    value = numerals.value(row) / divisor
+    if fault := fault_in(Metric(metric.name, metric.unit, value)):
+        raise Malformed(fault)
+    direction = row.text("higher_is_better")
+    if direction and direction.lower() not in _YES_OR_NO:
+        raise Malformed("higher_is_better is neither true nor false")
+    higher_is_better = _YES_OR_NO[direction.lower()] if direction else metric.higher_is_better
+    run = Facts(row.text("commit"), dates.time(row), *map(row.text, ("backend", "host", "device", "label")))
+    params = canonical({key: numerals.setting(cell) for key, cell in row.cells.items() if key not in COLUMNS})
+    case = cases.setdefault((run, benchmark, tuple(params.items())), _Case(row.line))
+    series = case.series.setdefault(metric.name, _Series(metric.unit, higher_is_better))
+    if series.unit != metric.unit:
+        raise Malformed(f"{metric.name} is in {metric.unit} here and in {series.unit} above")
+    series.samples.append(value)
+
+
+READER = Reader("table", table_rows.detect, read, cues=(*table_rows.CUES, table_rows.PARQUET_MAGIC))
