@@ -47,6 +47,7 @@ class Run:
     aliases: dict[str, str] = field(default_factory=dict)
     source: str | None = None
     content_hash: str | None = None
+    read_as: str | None = None
     # Filled in by staging.
     input_part: int = 0
     formats: list[str] = field(default_factory=list)

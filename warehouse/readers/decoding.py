@@ -8,7 +8,7 @@ import lzma
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO, cast
+from typing import IO, Any, cast
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -20,7 +20,7 @@ _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def decompressed(file: io.BufferedReader) -> IO[bytes]:
+def decompressed(file: "io.BufferedReader[Any]") -> IO[bytes]:
     """Each of these streams raises if the file ends early."""
     magic = file.peek(10)[:10]
     if magic.startswith(b"\x1f\x8b"):

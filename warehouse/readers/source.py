@@ -103,7 +103,7 @@ class Source:
                     yield number + offset, line if margins else without_margin(line)
 
     def lines_with(self, cues: Collection[str], *, margins: bool = False) -> Iterator[str]:
-        """Only the lines that hold one of the texts, in no order: quick on an input of any size, so good for `detect`."""
+        """Only the lines that hold one of the texts, in no order. Quick at any size, so it suits `detect`."""
         for chunk in self.chunks(SEARCH_BYTES):
             for cue in map(str.encode, _occurring(cues, chunk)):
                 end = 0

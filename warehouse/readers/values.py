@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from warehouse.readers.decoding import storable
 from warehouse.readers.limits import LARGEST_NUMBER

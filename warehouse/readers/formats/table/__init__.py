@@ -66,7 +66,8 @@ def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, dates: Dat
     if direction and direction.lower() not in _YES_OR_NO:
         raise Malformed("higher_is_better is neither true nor false")
     higher_is_better = _YES_OR_NO[direction.lower()] if direction else metric.higher_is_better
-    run = Facts(row.text("commit"), dates.time(row), *map(row.text, ("backend", "host", "device", "label")))
+    commit, backend, host, device, label = map(row.text, ("commit", "backend", "host", "device", "label"))
+    run = Facts(commit, dates.time(row), backend, host, device, label)
     params = canonical({key: numerals.setting(cell) for key, cell in row.cells.items() if key not in COLUMNS})
     case = cases.setdefault((run, benchmark, tuple(params.items())), _Case(row.line))
     series = case.series.setdefault(metric.name, _Series(metric.unit, higher_is_better))
