@@ -1,0 +1,120 @@
+"""Turns a whole log into frames of ops and spans, with its facts and its faults."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from warehouse.readers.ahead import mapped_ahead
+from warehouse.readers.doubts import Doubts
+from warehouse.readers.hexagon.batches import census, in_batches, is_event, kind, still_open
+from warehouse.readers.hexagon.records import Records, find_records
+from warehouse.readers.hexagon.shapes import Kind
+from warehouse.readers.hexagon.spans import find_spans
+from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
+from warehouse.readers.source import Source
+
+CHUNK_BYTES = 8 << 20
+# 2^32 cycles at 2.1 GHz.
+_WRAP_USEC = 2_000_000
+
+_TAGS = {
+    "hexagon_arch": r"ggml-hex: Hexagon Arch version (v[0-9]+)",
+    "pmu_events": r"ggml-hex: Profiling mode [0-9]+ : pmu-evt \[ *(.*?) *\]",
+    "closing_line": r"(common_perf_print|llama_perf_context_print)",
+}
+_VERBOSE_LINE = r"ggml-hex: [^ ]+ (?:execute-op|graph-compute) "
+_PLACING = ("place", "line", "device", "kind", "start", "seq", "cycles", "dtypes", "announced_ops")
+
+
+def read_log(source: Source) -> Iterator[Record]:
+    log = _Log()
+    for records in mapped_ahead(find_records, source.chunks(CHUNK_BYTES)):
+        yield from log.add(records)
+    yield from log.finish()
+
+
+class _Log:
+    """Ops are passed on at once. Spans and checks need a whole batch, so each device's last one is held back."""
+
+    def __init__(self) -> None:
+        self._lines = 0
+        self._ops = 0
+        self._missing_ops = 0
+        self._is_verbose = False
+        self._tags: dict[str, Setting] = {}
+        self._held: dict[str, pl.DataFrame] = {}
+        self._doubts = Doubts()
+
+    def add(self, records: Records) -> Iterator[Record]:
+        line = pl.col("line").cast(pl.Int64) + self._lines
+        self._lines += records.line_count
+        self._note(records.other_lines)
+        yield from self._doubts.about(
+            records.unread.with_columns(line), "a profile record is cut or garbled; skipped: {}", pl.col("text").str.head(200)
+        )
+        ops = records.ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
+        self._ops += len(ops)
+        yield from self._doubts.about(
+            ops.filter(kind == Kind.OP, pl.col("usec") > _WRAP_USEC),
+            "{} ran so long that its 32-bit cycle count may have wrapped; its usec is right",
+            pl.col("op"),
+        )
+
+        rows = pl.concat([ops.select(_PLACING), records.events.with_columns(line)], how="diagonal")
+        rows = rows.with_columns(start_cycles=pl.lit(None, pl.Int64), batch_seq=pl.lit(None, pl.Int64))
+        if len(records.events):
+            rows = rows.sort("place")
+        placed, closed = [], []
+        for (device,), new in rows.partition_by("device", as_dict=True).items():
+            batched = self._batched(str(device), new)
+            placed.append(batched.tail(len(new)).filter(~is_event).select("seq", "batch_seq", "start_cycles"))
+            cut = still_open(batched)
+            closed.append(batched[:cut])
+            self._held[str(device)] = batched[cut:].drop("batch")
+        if len(ops):
+            ops = ops.hstack(pl.concat(placed).sort("seq").drop("seq"))
+            yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops"))
+        for batched in closed:
+            yield from self._close(batched)
+
+    def finish(self) -> Iterator[Record]:
+        for held in self._held.values():
+            yield from self._close(in_batches(held))
+        yield from self._doubts.remainder()
+        if self._ops:
+            yield Facts(device="hexagon", tags=self._tags | {"missing_ops": self._missing_ops or None})
+        elif self._is_verbose:
+            yield Diagnostic("the ggml-hex lines hold no timings; run with GGML_HEXAGON_PROFILE=1 and -v")
+
+    def _batched(self, device: str, new: pl.DataFrame) -> pl.DataFrame:
+        batched = in_batches(pl.concat([self._held[device], new]) if device in self._held else new)
+        return batched.with_columns(batch_seq=pl.col("seq").min().over("batch"))
+
+    def _close(self, batched: pl.DataFrame) -> Iterator[Record]:
+        found, announced = pl.col("found_ops"), pl.col("announced_ops")
+        uneven = census(batched).filter(found != announced)
+        self._missing_ops += uneven.select((announced - found).clip(0).sum()).item()
+        yield from self._doubts.about(
+            uneven, "this batch ran {} ops and the log has {}; it was cut or filtered", announced, found
+        )
+        if (batched["kind"] >= Kind.BATCH_EVENT).any():
+            spans = find_spans(batched)
+            thread = pl.col("thread")
+            yield from self._doubts.about(
+                spans.filter(pl.col("event").is_null()),
+                "the trace of thread {} ends early, so its time after this is unknown; "
+                "if the log is whole, raise GGML_HEXAGON_OPTRACE",
+                thread,
+            )
+            yield from self._doubts.about(
+                spans.filter(pl.col("start_cycles").is_null()), "thread {} stops an event that it never started", thread
+            )
+            yield Frame("spans", spans.drop("line"))
+
+    def _note(self, lines: pl.Series) -> None:
+        if lines.is_empty():
+            return
+        self._is_verbose = self._is_verbose or lines.str.contains(_VERBOSE_LINE).any()
+        for tag, pattern in _TAGS.items():
+            if len(found := lines.str.extract(pattern).drop_nulls()):
+                self._tags[tag] = found[-1]

@@ -1,0 +1,100 @@
+"""The part of a record before its numbers: device, op, tensors and kernel, in every generation's layout."""
+
+from enum import IntEnum
+
+import polars as pl
+
+
+class Kind(IntEnum):
+    OP = 0
+    # OPBATCH comes before its ops, and profile-batch after them.
+    BATCH_START = 1
+    BATCH_END = 2
+    # trace-evt lines follow the whole batch, and trace-op lines their op.
+    BATCH_EVENT = 3
+    OP_EVENT = 4
+
+
+_DEVICE = r"^(?<device>[^ ]+) +"
+_OP = _DEVICE + r"profile-op +(?<op>[A-Za-z0-9_+-]+)"
+_SIZES = r"(?:[0-9:!x >-]|NONE)+"
+_TENSORS = rf"(?<dims>{_SIZES}?) +: +(?<dtypes>[A-Za-z][A-Za-z0-9_ >-]*?) +: +(?<strides>.*?)"
+
+# Each layout's patterns, the strictest first. Names are free text, so the other fields decide where they end.
+_OP_LAYOUTS = (
+    ("bars", _OP + r" *\|(?<names>[^|]*)\|(?<dims>n-ops [0-9]+)\|(?<dtypes>[^|]*)\|(?<strides>[^|]*)\|(?<kernel>[^|]*)\| *$"),
+    ("bars", _OP + rf" *\|(?<names>.*)\|(?<dims>{_SIZES})\|(?<dtypes>[A-Za-z][^|]*)\|(?<strides>{_SIZES})\|(?:(?<kernel>.*)\|)? *$"),
+    ("bars", _OP + r" *\|(?<names>[^|]*)\|(?<dims>[^|]*)\|(?<dtypes>[^|]*)\|(?<strides>[^|]*)\|(?:(?<kernel>[^|]*)\|)? *(?:op-)?$"),
+    ("buffers", _OP + rf": +(?<names>.*?) +: +{_TENSORS}(?: +: +(?<buffers>.*?))? +: +op-$"),
+    ("colons", _OP + rf": +(?<names>.*?) +: +{_TENSORS} +: +$"),
+    ("batch", _DEVICE + r"(?<op>profile-batch) +(?<dims>n-ops [0-9]+) +batch-dur-$"),
+    ("inline", _DEVICE + r"(?<op>[A-Z0-9_+]+|matmul-id) +(?<names>.* [0-9]+:[0-9]+:[0-9]+:[0-9]+) +: +op-$"),
+)  # fmt: skip
+_OP_FIELDS = ("device", "op", "names", "dims", "dtypes", "strides", "kernel", "buffers")
+
+_EVENT = (
+    _DEVICE + r"(?:trace-evt +(?<event>[^ ]+):|trace-op +[^ ]+:) +thread +(?<thread>[0-9]{1,4})"
+    r"(?: +event +(?<op_event>[^ ]+))? +info +(?<info>[0-9]{1,9}) +(?<edge>start|stop) +$"
+)
+_FOUR_SIZES = r"[0-9]+:[0-9]+:[0-9]+:[0-9]+"
+
+
+def op_shapes(shapes: pl.Series) -> pl.DataFrame:
+    """The fields of those op and batch shapes that can be read."""
+    unread = shapes.to_frame("shape")
+    parts = [pl.DataFrame(schema=dict.fromkeys(("shape", *_OP_FIELDS, "layout"), pl.String))]
+    for layout, pattern in _OP_LAYOUTS:
+        if unread.is_empty():
+            break
+        fits = unread["shape"].str.contains(pattern)
+        if fits.any():
+            fields = pl.col("shape").str.extract_groups(pattern).struct.unnest()
+            part = unread.filter(fits).with_columns(fields, layout=pl.lit(layout))
+            parts.append(_from_inline(part) if layout == "inline" else part)
+            unread = unread.filter(~fits)
+    fields = pl.concat(parts, how="diagonal").lazy().with_columns(pl.col(_OP_FIELDS).str.strip_chars())
+
+    op = pl.col("op")
+    kind = pl.when(op == "OPBATCH").then(Kind.BATCH_START).when(op == "profile-batch").then(Kind.BATCH_END)
+    is_op = kind.is_null()
+    return (
+        fields.with_columns(
+            kind=kind.otherwise(Kind.OP).cast(pl.Int8),
+            category=pl.when(is_op).then(pl.lit("op")).otherwise(pl.lit("batch")),
+            announced_ops=pl.col("dims").str.extract("^n-ops ([0-9]+)$").cast(pl.Int64, strict=False),
+            kernel=pl.col("kernel").replace("----", None),
+            # A word followed by a number, as in "vtcm 4096", is a setting and not the name of a code path.
+            code_path=pl.col("kernel").str.extract("^([A-Za-z][^ ]*)(?: +[^ 0-9]|$)"),
+        )
+        .with_columns(pl.col(*_OP_FIELDS, "layout", "category", "code_path").cast(pl.Categorical))
+        .collect()
+    )
+
+
+def _from_inline(part: pl.DataFrame) -> pl.DataFrame:
+    """Generation 1 writes each tensor as its name and four sizes. This gives the fields of later generations."""
+    tensors = pl.col("names").str.replace(rf" \((.+ {_FOUR_SIZES})\) -> ", " x $1 -> ")
+    return part.with_columns(
+        op=pl.col("op").replace("matmul-id", "MUL_MAT_ID"),
+        names=tensors.str.replace_all(rf" {_FOUR_SIZES}( x | -> |$)", "$1"),
+        dims=tensors.str.replace_all(rf".*? ({_FOUR_SIZES})( x | -> |$)", "$1$2").str.replace_all(
+            r"([0-9]+:[0-9]+):1:1( |$)", "$1$2"
+        ),
+    )
+
+
+def event_shapes(shapes: pl.Series) -> pl.DataFrame:
+    """The fields of those trace shapes that can be read."""
+    fields = shapes.to_frame("shape").lazy().with_columns(pl.col("shape").str.extract_groups(_EVENT).struct.unnest())
+    return (
+        fields.select(
+            "shape",
+            pl.col("device").cast(pl.Categorical),
+            pl.col("thread", "info").cast(pl.Int32),
+            kind=pl.when(pl.col("event").is_null()).then(Kind.OP_EVENT).otherwise(Kind.BATCH_EVENT).cast(pl.Int8),
+            event=pl.coalesce("event", "op_event").cast(pl.Categorical),
+            is_start=pl.col("edge") == "start",
+        )
+        .drop_nulls("event")
+        .collect()
+    )
