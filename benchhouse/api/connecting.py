@@ -1,3 +1,4 @@
+import weakref
 from typing import TYPE_CHECKING
 
 from warehouse.home import Home
@@ -9,8 +10,11 @@ if TYPE_CHECKING:
 def connect(home: Home = None) -> "duckdb.DuckDBPyConnection":
     """A DuckDB connection with every view, over the runs that have landed by now."""
     from warehouse.store.database import Database
+    from warehouse.store.project_sql import ProjectSql
 
     database = Database(home)
     database.create_all_views()
-    database.load_project_sql()
+    ProjectSql(database).load_all()
+    # Keeps `compact` from deleting the connection's files for as long as it lives.
+    weakref.finalize(database.connection, database.snapshot.storage.release)
     return database.connection

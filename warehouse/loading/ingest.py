@@ -1,24 +1,26 @@
 """Lands a file, a folder or standard input."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from warehouse.errors import InputError
-from warehouse.git import find_commit
+from warehouse.git import Commit, find_commit
 from warehouse.home import Home
 from warehouse.loading import sources
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.staging import Staging
-from warehouse.readers.registry import readers_for
+from warehouse.readers.registry import reader_named, readers_for
 from warehouse.readers.source import Source
+from warehouse.readers.values import canonical
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 
@@ -39,6 +41,17 @@ class Flags:
     at: datetime | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     keep_source: bool = False
+
+    def __post_init__(self) -> None:
+        if self.format:
+            reader_named(self.format)
+        if self.at:
+            # One moment is one identity, in whichever zone it was written.
+            object.__setattr__(self, "at", self.at.astimezone(UTC) if self.at.tzinfo else self.at.replace(tzinfo=UTC))
+        object.__setattr__(self, "tags", canonical(self.tags))
+        for text in (*vars(self).values(), *self.tags.keys(), *self.tags.values()):
+            if isinstance(text, str) and text != _as_unicode(text):
+                raise InputError(f"{text!a} is not valid UTF-8", remedy="Check the terminal's encoding.")
 
 
 @dataclass(frozen=True)
@@ -62,33 +75,47 @@ def new_invocation_id() -> str:
 @contextmanager
 def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Source]:
     """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
-    name = os.fspath(path)
-    place = Path(name)
-    if name != "-" and not place.exists():
-        raise InputError("no such file or folder", source=name, remedy="Check the path.")
-    if name != "-" and (place.is_file() or place.is_dir()):
+    place, name = Path(path), _as_unicode(os.fspath(path))
+    with ExitStack() as stack:
+        try:
+            if name != "-" and not (name and place.exists()):
+                raise InputError("no such file or folder", source=name or '""', remedy="Check the path.")
+            if name == "-" or not (place.is_file() or place.is_dir()):
+                stream = sys.stdin.buffer if name == "-" else stack.enter_context(place.open("rb"))
+                place = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="benchhouse-"))) / "input"
+                with place.open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}", source=name, remedy="Check the path.") from error
         yield Source(place, name, on_progress)
-        return
-    with tempfile.NamedTemporaryFile(prefix="benchhouse-") as copy:
-        with sys.stdin.buffer if name == "-" else place.open("rb") as stream:
-            shutil.copyfileobj(stream, copy)
-        copy.flush()
-        yield Source(Path(copy.name), name, on_progress)
 
 
 def ingest(
-    source: Source, home: Home, flags: Flags, invocation_id: str | None = None, *, any_flags: bool = False
+    source: Source,
+    home: Home | Database,
+    flags: Flags,
+    invocation_id: str | None = None,
+    *,
+    any_flags: bool = False,
+    content: str | None = None,
 ) -> list[Ingested]:
-    """Lands the source unless it is there. With `any_flags`, its content being there is enough."""
+    """Lands the source unless it is there. With `any_flags`, its content being there is enough.
+
+    Many sources land sooner through one Database. `content` is the source's content hash, if it is known.
+    """
+    if not isinstance(home, Database):
+        with Database(home) as database:
+            return ingest(source, database, flags, invocation_id, any_flags=any_flags, content=content)
+    database = home
     folder_readers = readers_for(source, flags.format) if source.is_folder else []
     files = sources.files_of(source, folder_readers)
-    content = sources.content_hash(files)
-    commit = find_commit(Path.cwd(), flags.commit) if flags.commit else None
+    content = content or sources.content_hash(files)
+    commit = commit_named(flags.commit)
     if commit:
         flags = replace(flags, commit=commit.sha)
     input_id = short_hash(content, {name: value for name, value in asdict(flags).items() if value})
 
-    known = _landed(home, source, content)
+    known = _landed(database, source, content)
     if input_id in known:
         return known[input_id]
     if any_flags and known:
@@ -109,7 +136,7 @@ def ingest(
         content_hash=content,
     )
     readers = folder_readers or readers_for(source, flags.format)
-    with Landing(home, input_id) as landing:
+    with Landing(database, input_id) as landing:
         staging = Staging(landing, given.run_id)
         staging.read(source, readers)
         runs = staging.finish(given.at(commit) if commit else given)
@@ -117,7 +144,7 @@ def ingest(
         if (small or flags.keep_source) and not any(reader.private for reader in readers):
             sources.keep(landing, given.run_id, "input", source.name, files)
         if not landing.commit():
-            return _landed(home, source, content)[input_id]
+            return _landed(database, source, content)[input_id]
 
     warnings = [describe_diagnostic(**row) for row in staging.diagnostics]
     if known:
@@ -141,10 +168,29 @@ def describe_diagnostic(source: str, line: int | None, message: str) -> str:
     return f"{source}:{line}: {message}" if line else f"{source}: {message}"
 
 
-def _landed(home: Home, source: Source, content: str) -> dict[str, list[Ingested]]:
+def _as_unicode(text: str) -> str:
+    """Python keeps bytes that are not UTF-8 in a path or an argument as surrogates, which cannot be stored."""
+    return re.sub("[\\ud800-\\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def commit_named(ref: str | None) -> Commit | None:
+    """A hash or a version that git does not know here is stored as it is. HEAD~1 would mean nothing later."""
+    commit = find_commit(Path.cwd(), ref) if ref else None
+    if ref and not commit and re.search(r"^HEAD$|[~^]|@\{", ref):
+        raise InputError(f"git knows no commit {ref!r} here", remedy="Run this in the repository, or give the hash.")
+    return commit
+
+
+def _landed(database: Database, source: Source, content: str) -> dict[str, list[Ingested]]:
     """The runs that have this content, by input, oldest first."""
-    with Database(home) as database:
-        rows = database.query("FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at, input_part", content)
+    database.snapshot.refresh()
+    if not database.snapshot.files("runs"):
+        return {}
+    rows = database.query(
+        "SELECT run_id, input_id, formats, result_count, op_count, skipped_count FROM stored_runs "
+        "WHERE content_hash = $1 ORDER BY landed_at, input_part",
+        content,
+    )
     landed: dict[str, list[Ingested]] = {}
     for row in rows:
         counts = row["result_count"], row["op_count"], row["skipped_count"]

@@ -23,6 +23,11 @@ def definition(name: str) -> str:
     return definitions()[name].read_text(encoding="utf-8")
 
 
+def references(name: str) -> list[str]:
+    """The names that a definition reads or calls, among them DuckDB's functions and its own CTEs."""
+    return [(table or call).lower() for table, call in _REFERENCE.findall(_COMMENT.sub("", definition(name)))]
+
+
 def in_dependency_order(names: Iterable[str], seen: set[str]) -> Iterator[str]:
     """Each name after all that its SQL refers to, less those in `seen`, which grows as it goes."""
     for name in names:
@@ -30,6 +35,5 @@ def in_dependency_order(names: Iterable[str], seen: set[str]) -> Iterator[str]:
             continue
         seen.add(name)
         if name in definitions():
-            references = _REFERENCE.findall(_COMMENT.sub("", definition(name)))
-            yield from in_dependency_order(((table or call).lower() for table, call in references), seen)
+            yield from in_dependency_order(references(name), seen)
         yield name

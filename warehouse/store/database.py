@@ -2,88 +2,109 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 import duckdb
 
 from warehouse.errors import InputError
-from warehouse.home import Home, project_folder, resolve_home
+from warehouse.home import Home
 from warehouse.rows import Rows
 from warehouse.store import catalog
-from warehouse.store.log import Snapshot, open_snapshot
+from warehouse.store.log import Snapshot
+from warehouse.store.scanning import connect, list_literal, noticing_damage, scan_of
 from warehouse.store.tables import TABLES
 
 STORED = "stored_"
 _LISTS_THE_CATALOG = re.compile(r"\b(show|information_schema|duckdb_\w+|pg_\w+|sqlite_\w+|pragma\w*)\b", re.IGNORECASE)
 
 
-def text_literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def stored_view(table: str, files: list[str]) -> str:
+def stored_view(snapshot: Snapshot, table: str) -> str:
     """The statement that shows a table's files as the view `stored_<table>`."""
-    if files:
-        # DuckDB takes a path as a glob.
-        paths = ", ".join(text_literal(re.sub(r"[*?\[]", r"[\g<0>]", file)) for file in files)
-        body = f"FROM read_parquet([{paths}], hive_partitioning = false)"
+    if files := snapshot.files(table):
+        body = f"FROM {scan_of(snapshot.storage, files)}"
     else:
         columns = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in TABLES[table].items())
         body = f"SELECT {columns} WHERE false"
-    return f"CREATE VIEW {STORED}{table} AS {body};"
+    return f"CREATE OR REPLACE VIEW {STORED}{table} AS {body};"
+
+
+def aliases_variable() -> str:
+    """The statement that hands the project's [aliases] to the view `name_aliases`."""
+    from warehouse.aliases import project_aliases
+
+    aliases = project_aliases()
+    return f"SET VARIABLE aliases = map({list_literal(aliases)}, {list_literal(aliases.values())});"
+
+
+def lists_the_catalog(sql: str) -> bool:
+    return bool(_LISTS_THE_CATALOG.search(sql))
+
+
+def all_names() -> list[str]:
+    return [*(STORED + table for table in TABLES), *catalog.definitions()]
 
 
 class Database:
-    """Creates each view when a query first needs it, which keeps short commands short."""
+    """Creates each view when a query first needs it, which keeps short commands short.
 
-    def __init__(self, home: Home = None, *, snapshot: Snapshot | None = None) -> None:
-        self.home = resolve_home(home)
-        self.snapshot = snapshot or open_snapshot(self.home)
-        self._files = self.snapshot.files()
+    Queries see `snapshot`, and follow it when it is refreshed.
+    """
+
+    def __init__(self, home: Home = None) -> None:
+        self.snapshot = Snapshot(home)
+        self.home = self.snapshot.home
+        self._connection: duckdb.DuckDBPyConnection | None = None
         self._seen: set[str] = set()
-        self.connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-        self.connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        self._stored_at: dict[str, int] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        self.connection.close()
+        self.close()
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        self._connection = self._connection or connect(self.snapshot.storage)
+        return self._connection
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self.snapshot.storage.release()
 
     def query(self, sql: str, *parameters: Any) -> Rows:
         """Runs a query of our own, with `$1`, `$2`, … bound to the parameters."""
-        self.create_views_for(sql)
         try:
-            result = self.connection.execute(sql, parameters or None)
-            return Rows([column[0] for column in result.description], result.fetchall())
+            with noticing_damage(self.snapshot.storage):
+                self.create_views_for(sql)
+                result = self.connection.execute(sql, parameters or None)
+                return Rows([column[0] for column in result.description], result.fetchall())
         except duckdb.InvalidInputException as error:
             # Raised by error() in a macro, for a selector that means nothing or two things.
             raise InputError(str(error).removeprefix("Invalid Input Error: ")) from error
 
     def create_views_for(self, sql: str) -> None:
-        if _LISTS_THE_CATALOG.search(sql):
-            self.create_all_views()
-        self._create(re.findall(r"\w+", sql.lower()))
+        self._create(all_names() if lists_the_catalog(sql) else re.findall(r"\w+", sql.lower()))
 
     def create_all_views(self) -> None:
-        self._create([*(STORED + table for table in TABLES), *catalog.definitions()])
-
-    def load_project_sql(self, project: Path | None = None) -> None:
-        """Runs the sql/*.sql files beside the project's benchhouse.toml, in name order."""
-        project = project or project_folder()
-        for path in sorted((project / "sql").glob("*.sql")) if project else []:
-            sql = path.read_text(encoding="utf-8-sig", errors="replace")
-            self.create_views_for(sql)
-            try:
-                self.connection.execute(sql)
-            except duckdb.Error as error:
-                raise InputError(str(error), source=str(path), remedy="Mend the file or move it away.") from error
+        self._create(all_names())
 
     def _create(self, names: Iterable[str]) -> None:
-        for name in catalog.in_dependency_order(names, self._seen):
-            if name in catalog.definitions():
-                self.connection.execute(catalog.definition(name))
-            elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
-                self.connection.execute(stored_view(table, self._files[table]))
+        with noticing_damage(self.snapshot.storage):
+            for table in [table for table, version in self._stored_at.items() if version != self.snapshot.version]:
+                self._show(table)
+            # A name counts as seen only once it exists, so that a query that failed can be asked again.
+            for name in catalog.in_dependency_order(names, set(self._seen)):
+                if name == "name_aliases":
+                    self.connection.execute(aliases_variable())
+                if name in catalog.definitions():
+                    self.connection.execute(catalog.definition(name))
+                elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
+                    self._show(table)
+                self._seen.add(name)
+
+    def _show(self, table: str) -> None:
+        self.connection.execute(stored_view(self.snapshot, table))
+        self._stored_at[table] = self.snapshot.version

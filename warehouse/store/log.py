@@ -1,109 +1,132 @@
 """The Delta log: which files make up the warehouse, and its format version."""
 
-import json
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
 
-from deltalake import DeltaTable, Schema
+from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
 
 from warehouse.errors import StoreError
 from warehouse.home import Home, local_folder, resolve_home
-from warehouse.store.tables import FORMAT_VERSION, TABLES
+from warehouse.store.entries import LOG, checkpoint_path, entry_path, parse_entry
+from warehouse.store.errors import DamageError, explaining, first_line
+from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
+from warehouse.store.storage import storage_at
+from warehouse.store.tables import FORMAT_VERSION
 
-PARTITION = "tbl"
 VERSION_KEY = "benchhouse.formatVersion"
-
-_DELTA_TYPES: dict[str, object] = {
-    "VARCHAR": "string",
-    "BIGINT": "long",
-    "DOUBLE": "double",
-    "BOOLEAN": "boolean",
-    "BLOB": "binary",
-    "TIMESTAMPTZ": "timestamp",
-    "MAP(VARCHAR, VARCHAR)": {"type": "map", "keyType": "string", "valueType": "string", "valueContainsNull": True},
+_SETTINGS = {
+    VERSION_KEY: str(FORMAT_VERSION),
+    # Every command lists the log and reads its last checkpoint, so both are kept short.
+    "delta.logRetentionDuration": "interval 2 days",
+    "delta.deletedFileRetentionDuration": "interval 1 days",
 }
 
 
-def _delta_type(column_type: str) -> object:
-    if column_type.endswith("[]"):
-        return {"type": "array", "elementType": _delta_type(column_type[:-2]), "containsNull": True}
-    return _DELTA_TYPES[column_type]
-
-
-def delta_schema() -> Schema:
-    columns = {PARTITION: "VARCHAR"} | {name: kind for table in TABLES.values() for name, kind in table.items()}
-    fields = [
-        {"name": name, "type": _delta_type(kind), "nullable": True, "metadata": {}} for name, kind in columns.items()
-    ]
-    return Schema.from_json(json.dumps({"type": "struct", "fields": fields}))
-
-
-@dataclass(frozen=True)
 class Snapshot:
-    """The warehouse as of one commit. `delta` is None until something has landed."""
+    """The warehouse as of one commit. Opening it writes nothing; `delta` is None until it has been created."""
 
-    root: Path
-    delta: DeltaTable | None
+    def __init__(self, home: Home = None) -> None:
+        self.home = resolve_home(home)
+        self.storage = storage_at(self.home)
+        self.delta: DeltaTable | None = None
+        self.version = -1
+        self.sizes: dict[str, int] = {}
+        self.refresh()
 
-    def files(self) -> dict[str, list[str]]:
-        by_table: dict[str, list[str]] = {table: [] for table in TABLES}
-        for uri in self.delta.file_uris() if self.delta else []:
-            *_, partition, name = uri.split("/")
-            table = unquote(partition).removeprefix(f"{PARTITION}=")
-            by_table.setdefault(table, []).append(str(self.root / f"{PARTITION}={table}" / name))
-        return by_table
+    def files(self, table: str) -> list[str]:
+        return [path for path in self.sizes if table_of(path) == table]
 
+    def refresh(self) -> None:
+        """Moves on to the newest commit."""
+        with explaining("open", self.home):
+            self.storage.hold()
+            if self._is_newest():
+                return
+            self.delta = self._load()
+            if self.delta:
+                _check_format(self.delta, self.storage.root)
+                self._check_entries(self.delta.version())
+                self.version = self.delta.version()
+                self.sizes = _file_sizes(self.delta)
 
-def open_snapshot(home: Home = None, *, create: bool = False) -> Snapshot:
-    """The newest state of the warehouse. Nothing is written unless `create` is set."""
-    root = Path(local_folder(home) if create else resolve_home(home)) / "warehouse"
-    try:
-        delta = _load(root) or (_create(root) if create else None)
-    except (DeltaError, OSError) as error:
-        raise StoreError(
-            f"cannot open the warehouse: {error}", source=str(root), remedy="Check the folder and its permissions."
-        ) from error
-    if delta:
-        _check_version(delta, root)
-    return Snapshot(root, delta)
+    def create(self) -> None:
+        """Makes the warehouse, unless it exists."""
+        if self.delta:
+            return
+        local_folder(self.home)
+        with explaining("create", self.home):
+            try:
+                create_log(self.storage.root)
+            except DeltaError:
+                # Another process may have been first.
+                if not self.storage.exists(entry_path(0)):
+                    raise
+            self.storage.sync(entry_path(0))
+            self.storage.sync(LOG)
+        self.refresh()
 
-
-def _load(root: Path) -> DeltaTable | None:
-    if not (root / "_delta_log").is_dir():
-        return None
-    try:
-        return DeltaTable(root)
-    except TableNotFoundError:
-        return None
-
-
-def _create(root: Path) -> DeltaTable:
-    try:
-        return DeltaTable.create(
-            root,
-            delta_schema(),
-            mode="ignore",
-            partition_by=PARTITION,
-            name="benchhouse",
-            configuration={VERSION_KEY: str(FORMAT_VERSION)},
-            raise_if_key_not_exists=False,
+    def _is_newest(self) -> bool:
+        # Asked in this order, the answer holds even while old entries are being removed.
+        return (
+            self.delta is not None
+            and not self.storage.exists(entry_path(self.version + 1))
+            and self.storage.exists(entry_path(self.version))
         )
-    except DeltaError:
-        # Another process created it first.
-        return DeltaTable(root)
+
+    def _load(self) -> DeltaTable | None:
+        if self.storage.is_local and Path(self.home).is_file():
+            raise StoreError("a home is a folder, and this is a file", source=self.home, remedy="Use another --home.")
+        # Looked at before the log, which another process may be creating: it writes data only afterwards.
+        has_data = not self.delta and self.storage.exists(folder_of("runs"))
+        try:
+            if self.delta:
+                self.delta.update_incremental()
+                return self.delta
+            if not self.storage.is_local or self.storage.exists(LOG):
+                with suppress(TableNotFoundError):
+                    return DeltaTable(self.storage.root)
+        except (DeltaError, OSError) as error:
+            if not self.storage.is_local or "denied" in str(error):
+                raise
+            raise DamageError(f"the log cannot be read: {first_line(error)}", source=self.storage.url(LOG)) from error
+        if has_data:
+            raise DamageError("the log is missing", source=self.storage.url(LOG))
+        return None
+
+    def _check_entries(self, newest: int) -> None:
+        """Only a disk can tear an entry: an object in a bucket appears whole."""
+        for version in range(newest, self.version, -1) if self.storage.is_local else ():
+            if self.storage.exists(checkpoint_path(version)):
+                return
+            if not parse_entry(self.storage.read(entry_path(version))):
+                raise DamageError("this entry of the log is torn", source=self.storage.url(entry_path(version)))
 
 
-def _check_version(delta: DeltaTable, root: Path) -> None:
+def create_log(root: str) -> None:
+    DeltaTable.create(
+        root,
+        delta_schema(),
+        mode="ignore",
+        partition_by=PARTITION,
+        name="benchhouse",
+        configuration=_SETTINGS,
+        raise_if_key_not_exists=False,
+    )
+
+
+def _file_sizes(delta: DeltaTable) -> dict[str, int]:
+    added = delta.get_add_actions()
+    return dict(sorted(zip(added["path"].to_pylist(), added["size_bytes"].to_pylist(), strict=True)))
+
+
+def _check_format(delta: DeltaTable, root: str) -> None:
     version = delta.metadata().configuration.get(VERSION_KEY, "")
-    if not version.isdigit():
-        raise StoreError(
-            "this Delta table is not a benchhouse warehouse", source=str(root), remedy="Use another --home."
-        )
+    if not version.isdecimal():
+        raise StoreError("this Delta table is not a benchhouse warehouse", source=root, remedy="Use another --home.")
     if int(version) > FORMAT_VERSION:
         raise StoreError(
             f"the warehouse has format version {version}, and this benchhouse reads up to version {FORMAT_VERSION}",
-            source=str(root),
+            source=root,
             remedy="Upgrade benchhouse.",
         )

@@ -1,14 +1,17 @@
 """Writes one table's rows to one Parquet file."""
 
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import TABLES, profiles
+
+# Of rows in memory. A query about one run reads the row groups that hold it, so they are kept small.
+ROW_GROUP_BYTES = 8 << 20
 
 _ARROW_TYPES = {
     "VARCHAR": pa.large_string(),
@@ -28,34 +31,51 @@ def _arrow_type(column_type: str) -> pa.DataType:
     return pa.list_(_arrow_type(column_type[:-2])) if column_type.endswith("[]") else _ARROW_TYPES[column_type]
 
 
-def arrow_schema(table: str) -> pa.Schema:
-    return pa.schema([(name, _arrow_type(kind)) for name, kind in TABLES[table].items()])
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _arrow_schema(table: str) -> pa.Schema:
+    coded = getattr(profiles, "DICTIONARY_COLUMNS", {}).get(table, ())
+    dictionary = pa.dictionary(pa.uint32(), pa.large_string())
+    return pa.schema((name, dictionary if name in coded else _arrow_type(kind)) for name, kind in TABLES[table].items())
 
 
 class TableFile:
     def __init__(self, table: str, path: Path) -> None:
+        self.table = table
         self.path = path
         self.row_count = 0
-        self._schema = arrow_schema(table)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._writer = pq.ParquetWriter(path, self._schema, compression="zstd", store_schema=False)
+        self.run_ids: set[str] = set()
+        self._schema = _arrow_schema(table)
+        self._waiting: list[pa.Table] = []
+        self._waiting_bytes = 0
+        options = {"write_statistics": [name for name, kind in TABLES[table].items() if kind != "BLOB"]}
+        options |= getattr(profiles, "WRITER_OPTIONS", {}).get(table, {})
+        self._writer = pq.ParquetWriter(path, self._schema, **{"compression": "zstd", "store_schema": False, **options})
 
     def write(self, batch: Batch) -> None:
         """Columns that the batch lacks are NULL."""
         rows = self._conform(batch) if isinstance(batch, pa.Table) else pa.Table.from_pylist(batch, self._schema)
-        self._writer.write_table(rows)
         self.row_count += rows.num_rows
+        self.run_ids.update(rows["run_id"].unique().drop_null().to_pylist())
+        self._waiting.append(rows)
+        self._waiting_bytes += rows.nbytes
+        if self._waiting_bytes >= ROW_GROUP_BYTES:
+            self._flush()
 
     def close(self) -> None:
+        self._flush()
         self._writer.close()
+
+    def discard(self) -> None:
+        with suppress(OSError, pa.ArrowException):
+            self._writer.close()
+        # Or it would try again, noisily, when it is collected.
+        self._writer.is_open = False
+        self.path.unlink(missing_ok=True)
+
+    def _flush(self) -> None:
+        if self._waiting:
+            # The writer gives up on a dictionary that changes within a row group.
+            self._writer.write_table(pa.concat_tables(self._waiting).unify_dictionaries())
+        self._waiting, self._waiting_bytes = [], 0
 
     def _conform(self, batch: pa.Table) -> pa.Table:
         if unknown := set(batch.column_names) - set(self._schema.names):

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -32,37 +32,52 @@ def command(
 
     Example: benchhouse ingest target/criterion --label before
     """
-    from warehouse.loading.ingest import Flags, ingest, new_invocation_id, opened
+    from warehouse.loading.ingest import Flags, commit_named, ingest, new_invocation_id, opened
+    from warehouse.store.database import Database
 
     flags = Flags(as_format, label, suite, backend, device, host, commit, _time(at), parse_tags(tag), keep_source)
+    # A bad flag is reported once, not for every path.
+    commit_named(commit)
     invocation_id = new_invocation_id()
-    sizes = [Path(path).stat().st_size if Path(path).is_file() else 0 for path in paths]
-    rows, failed, done = [], False, 0
-    with progress("Ingesting", sum(sizes) or None) as advance:
-        for path, size in zip(paths, sizes, strict=True):
-            try:
-                with opened(path, lambda position, before=done: advance(before + position)) as source:  # type: ignore[misc]
-                    runs = ingest(source, home, flags, invocation_id)
-            except InputError as error:
-                complain(error)
-                failed = True
-            else:
-                if not runs[0].is_new:
-                    tell(f"{path}: landed before, as run {runs[0].run_id}")
-                warn_of_diagnostics(runs[0].warnings)
-                rows += [[getattr(run, column) for column in COLUMNS] for run in runs]
-            done += size
-    if rows or format is not Format.TABLE:
-        show_rows(Rows(COLUMNS, rows), format)
+    sizes = [_size(path) for path in paths]
+    rows, failed, done = [], 0, 0
+    try:
+        with Database(home) as database, progress("Ingesting", sum(sizes) or None) as advance:
+            for path, size in zip(paths, sizes, strict=True):
+                try:
+                    with opened(path, lambda position: advance(done + position)) as source:  # noqa: B023
+                        runs = ingest(source, database, flags, invocation_id)
+                except InputError as error:
+                    complain(error)
+                    failed += 1
+                else:
+                    if not runs[0].is_new:
+                        tell(f"{runs[0].source}: landed before, as run {runs[0].run_id}")
+                    warn_of_diagnostics(runs[0].warnings)
+                    rows += [[getattr(run, column) for column in COLUMNS] for run in runs]
+                done += size
+                advance(done)
+    finally:
+        # Also after Ctrl-C or a full disk: these runs have landed.
+        if rows or (failed and format is not Format.TABLE):
+            show_rows(Rows(COLUMNS, rows), format)
     if failed:
+        if len(paths) > 1:
+            tell(f"{failed} of {len(paths)} paths did not land.")
         raise typer.Exit(InputError.exit_code)
+
+
+def _size(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0
 
 
 def _time(text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
-        moment = datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)
     except ValueError:
         raise InputError(f"--at {text!r} is not a time", remedy="Write it as 2026-03-01T14:30:00Z.") from None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

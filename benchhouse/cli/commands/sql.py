@@ -1,24 +1,63 @@
+import re
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
 from benchhouse.cli.terminal import show_rows
+from warehouse.errors import InputError
 from warehouse.reports.output import Format
 
 
 def command(
-    query: Annotated[str, typer.Argument(help="A query over the views.")],
+    query: Annotated[
+        str | None, typer.Argument(metavar="[QUERY]", help="SQL, a .sql file, or - for stdin. Default: a shell.")
+    ] = None,
+    file: Annotated[Path | None, typer.Option("--file", "-f", help="Read the SQL from this file.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the result to a .parquet, .csv, .json or .md file.")
+    ] = None,
+    views: Annotated[
+        bool, typer.Option("--views", help="List the views or, given the name of one, what its columns mean.")
+    ] = False,
+    attach: Annotated[bool, typer.Option("--attach", help="Print a script that gives any DuckDB the views.")] = False,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
     """Run read-only SQL over all runs.
 
-    Example: benchhouse sql "SELECT benchmark, value FROM results"
+    Example: benchhouse sql "SELECT benchmark, median(value) FROM results GROUP BY ALL"
     """
+    from benchhouse.cli.querying import run_script
     from warehouse.store.database import Database
-    from warehouse.store.user_sql import run_user_sql
+    from warehouse.store.user_sql import Session
 
+    if sum([query is not None and not views, file is not None, views, attach]) > 1 or (output and (views or attach)):
+        raise InputError("these arguments do not go together", remedy="Give one of QUERY, --file, --views, --attach.")
     with Database(home) as database:
-        database.load_project_sql()
-        show_rows(run_user_sql(database, query), format)
+        if views:
+            from warehouse.store.meanings import describe_view, list_views
+
+            show_rows(describe_view(database, query) if query else list_views(), format)
+        elif attach:
+            from warehouse.store.attach import attach_script
+
+            print(attach_script(database), end="")
+        elif query is None and file is None and output is None and sys.stdin.isatty():
+            from benchhouse.cli.shell import Shell
+
+            Shell(Session(database), format).run()
+        else:
+            run_script(Session(database), _script(query, file), format, output)
+
+
+def _script(query: str | None, file: Path | None) -> str:
+    from warehouse.store.project_sql import decode_sql, read_sql_file
+
+    if file:
+        return read_sql_file(file)
+    if query is None or query == "-":
+        return decode_sql(sys.stdin.buffer.read())
+    return read_sql_file(Path(query)) if re.fullmatch(r"(?!.*--)[^\n]*\.sql", query) else query

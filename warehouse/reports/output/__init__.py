@@ -1,9 +1,13 @@
-"""Rows as text: one module a format, each with `render(rows) -> str`."""
+"""Rows as text: one module a format, each with `pieces(columns, batches)`, which yields the text as it goes."""
 
 import importlib
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from typing import Any
 
 from warehouse.rows import Rows
+
+Batches = Iterable[Sequence[Sequence[Any]]]
 
 
 class Format(StrEnum):
@@ -13,6 +17,11 @@ class Format(StrEnum):
     JSON = "json"
 
 
+def stream(columns: Sequence[str], batches: Batches, format: Format) -> Iterator[str]:
+    """Holds one batch of rows in memory at a time. There is at least one batch, which may be empty."""
+    pieces: Iterator[str] = importlib.import_module(f"{__name__}.as_{format}").pieces(columns, batches)
+    return pieces
+
+
 def render(rows: Rows, format: Format) -> str:
-    text: str = importlib.import_module(f"{__name__}.as_{format}").render(rows)
-    return text
+    return "".join(stream(rows.columns, [rows.values], format))

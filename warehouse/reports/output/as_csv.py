@@ -1,29 +1,36 @@
 """CSV with numbers in full, and maps and lists as JSON."""
 
-import csv
-import io
 import json
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from warehouse.reports.output import Batches
 from warehouse.reports.output.as_json import plain
-from warehouse.rows import Rows
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
+# More than the csv module quotes: a spreadsheet may also split at a lone CR, a tab or a semicolon.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any) -> str:
+    if value is None or type(value) in (int, float):
+        return "" if value is None else repr(value)
     value = plain(value)
-    if isinstance(value, dict | list | bool):
-        return json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     # A spreadsheet would run this as a formula; the apostrophe marks it as text.
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def render(rows: Rows) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in (rows.columns, *rows.values))
-    return text.getvalue()
+def _line(row: Sequence[Any]) -> str:
+    # Readers skip a blank line.
+    return (",".join(map(_cell, row)) or '""') + "\n"
+
+
+def pieces(columns: Sequence[str], batches: Batches) -> Iterator[str]:
+    yield _line(columns)
+    for batch in batches:
+        yield "".join(map(_line, batch))

@@ -2,12 +2,13 @@
 
 import json
 import math
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from warehouse.reports.output import Batches
 from warehouse.reports.text import cell_text
-from warehouse.rows import Rows
 
 
 def plain(value: Any) -> Any:
@@ -22,5 +23,22 @@ def plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | time) else cell_text(value)
 
 
-def render(rows: Rows) -> str:
-    return "[" + ",\n ".join(json.dumps(plain(row)) for row in rows) + "]\n"
+def _distinct(columns: Sequence[str]) -> list[str]:
+    """An object has each key once, so a second column `a` becomes `a_1`."""
+    keys: list[str] = []
+    for name in columns:
+        key, number = name, 0
+        while key in keys or (number and key in columns):
+            number += 1
+            key = f"{name}_{number}"
+        keys.append(key)
+    return keys
+
+
+def pieces(columns: Sequence[str], batches: Batches) -> Iterator[str]:
+    keys, separator = _distinct(columns), ""
+    yield "["
+    for batch in filter(None, batches):
+        yield separator + ",\n ".join(json.dumps(dict(zip(keys, map(plain, row), strict=True))) for row in batch)
+        separator = ",\n "
+    yield "]\n"

@@ -1,13 +1,16 @@
 """A GitHub-flavoured markdown table."""
 
-from rich.cells import cell_len
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from warehouse.reports.output.grid import padded
+from warehouse.reports.output import Batches
+from warehouse.reports.output.grid import Grid
 from warehouse.reports.text import markdown_text
-from warehouse.rows import Rows
 
 
-def render(rows: Rows) -> str:
-    (header, *body), right = padded(rows, markdown_text, least=3)
-    rule = ["-" * (cell_len(name) - 1) + (":" if flush else "-") for name, flush in zip(header, right, strict=True)]
-    return "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *body))
+def pieces(columns: Sequence[str], batches: Batches) -> Iterator[str]:
+    rest = iter(batches)
+    grid = Grid(columns, next(rest), markdown_text, least=3)
+    rule = ["-" * (width - 1) + (":" if right else "-") for width, right in zip(grid.widths, grid.right, strict=True)]
+    for lines in chain([[grid.header, rule, *grid.first]], map(grid.lines, rest)):
+        yield "".join(f"| {' | '.join(line)} |\n" for line in lines)

@@ -1,13 +1,16 @@
 """Aligned columns. No cell is ever cut short."""
 
-from rich.cells import cell_len
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from warehouse.reports.output.grid import padded
+from warehouse.reports.output import Batches
+from warehouse.reports.output.grid import Grid
 from warehouse.reports.text import printable
-from warehouse.rows import Rows
 
 
-def render(rows: Rows) -> str:
-    (header, *body), _ = padded(rows, printable)
-    rule = ["─" * cell_len(name) for name in header]
-    return "".join("  ".join(line).rstrip() + "\n" for line in (header, rule, *body))
+def pieces(columns: Sequence[str], batches: Batches) -> Iterator[str]:
+    rest = iter(batches)
+    grid = Grid(columns, next(rest), printable)
+    rule = ["─" * width for width in grid.widths]
+    for lines in chain([[grid.header, rule, *grid.first]], map(grid.lines, rest)):
+        yield "".join("  ".join(line).rstrip() + "\n" for line in lines)

@@ -1,0 +1,77 @@
+"""Sends the results of a user's SQL to the terminal or to a file."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchhouse.cli.terminal import tell
+from warehouse.errors import InputError
+from warehouse.reports.output import Format, stream
+from warehouse.reports.text import printable
+from warehouse.store.read_only import is_query
+from warehouse.store.user_sql import Session
+
+_PLAN_COLUMNS = ["explain_key", "explain_value"]
+
+
+def run_script(session: Session, script: str, format: Format, output: Path | None = None) -> None:
+    statements = session.statements(script)
+    queries = sum(map(is_query, statements))
+    if not queries:
+        raise InputError("there is no query in this SQL", remedy='Try benchhouse sql "FROM runs".')
+    if queries > 1 and (output or format in (Format.CSV, Format.JSON)):
+        raise InputError(f"this output holds one result, and there are {queries} queries", remedy="Run each by itself.")
+    for statement in statements:
+        if output and is_query(statement):
+            _write(session, statement, format, output)
+        else:
+            show_result(session, statement, format)
+
+
+def show_result(session: Session, statement: str, format: Format, *, most_rows: int | None = None) -> None:
+    columns, batches = session.run(statement)
+    if not is_query(statement):
+        return
+    if columns == _PLAN_COLUMNS and format is Format.TABLE:
+        print(printable("\n".join(plan for batch in batches for _, plan in batch), keep_newlines=True))
+        return
+    first = next(batches) if most_rows else []
+    for piece in stream(columns, [first[:most_rows]] if most_rows else batches, format):
+        # CSV keeps control characters, which a terminal would obey.
+        print(printable(piece, keep_newlines=True) if sys.stdout.isatty() else piece, end="", flush=True)
+    if most_rows and len(first) > most_rows:
+        tell(f"Only the first {most_rows} rows; `.rows all` shows every one.")
+
+
+def _write(session: Session, statement: str, format: Format, output: Path) -> None:
+    if Path(os.path.realpath(output)).is_relative_to(os.path.realpath(session.database.snapshot.storage.root)):
+        raise InputError("this is inside the warehouse", source=str(output), remedy="Write it somewhere else.")
+    suffix = output.suffix.lower().removeprefix(".")
+    with _replacing(output) as path:
+        if suffix == "parquet":
+            session.write_parquet(statement, path)
+        else:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(stream(*session.run(statement), Format(suffix) if suffix in list(Format) else format))
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[Path]:
+    """A query that fails leaves the file as it was."""
+    partial = output.absolute().parent / f".{os.urandom(8).hex()}.partial"
+    try:
+        if output.exists() and not output.is_file():
+            yield output
+            return
+        partial.touch()
+        try:
+            yield partial
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write it: {error.strerror}", source=str(output), remedy="Check the path.") from error

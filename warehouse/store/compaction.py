@@ -1,0 +1,94 @@
+"""Merges small files: a query pays for every file that it opens."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from warehouse.errors import BenchhouseError
+from warehouse.home import local_folder
+from warehouse.store.change import Change
+from warehouse.store.cleanup import clean_up_if_due
+from warehouse.store.errors import explaining
+from warehouse.store.log import Snapshot
+from warehouse.store.tables import TABLES
+
+# A merged file stays small enough for `forget` to rewrite in a second or two.
+FILE_BYTES = 16 << 20
+# A landing compacts when one table has this many small files.
+DUE_AT_FILES = 20
+LOCK = "compact.lock"
+
+
+def compact(snapshot: Snapshot, on_progress: Callable[[float], None] = lambda share: None) -> None:
+    """Merges all small files, a commit for each merged file."""
+    from filelock import FileLock
+
+    if not snapshot.delta:
+        return
+    with explaining("compact", snapshot.home), FileLock(local_folder(snapshot.home) / LOCK):
+        snapshot.refresh()
+        groups = [group for table in TABLES for group in _packed(snapshot, _small_files(snapshot, table))]
+        for done, group in enumerate(groups, 1):
+            _merge(snapshot, [group])
+            on_progress(done / len(groups))
+
+
+def compact_if_due(snapshot: Snapshot) -> None:
+    """Does a bounded amount of work, unless another process is at it. It never fails: the runs have landed."""
+    try:
+        snapshot.refresh()
+        if all(len(_small_files(snapshot, table)) < DUE_AT_FILES for table in TABLES):
+            return
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(local_folder(snapshot.home) / LOCK, blocking=False):
+                snapshot.refresh()
+                _merge(snapshot, [group for table in TABLES for group in _newest_tier(snapshot, table)])
+                clean_up_if_due(snapshot)
+        except Timeout:
+            return
+    except Exception as error:
+        cause = error if isinstance(error, BenchhouseError) else repr(error)
+        logging.getLogger("benchhouse").warning("warning: the warehouse could not be compacted: %s", cause)
+
+
+def _small_files(snapshot: Snapshot, table: str) -> list[str]:
+    """Smallest first."""
+    small = [path for path in snapshot.files(table) if snapshot.sizes[path] < FILE_BYTES // 2]
+    return sorted(small, key=snapshot.sizes.__getitem__)
+
+
+def _packed(snapshot: Snapshot, files: list[str]) -> Iterator[list[str]]:
+    """Groups of several files, each of which fits into one."""
+    groups: list[list[str]] = []
+    room = 0
+    for path in files:
+        if snapshot.sizes[path] > room:
+            groups.append([])
+            room = FILE_BYTES
+        groups[-1].append(path)
+        room -= snapshot.sizes[path]
+    return (group for group in groups if len(group) > 1)
+
+
+def _newest_tier(snapshot: Snapshot, table: str) -> list[list[str]]:
+    """The smallest files. A larger one joins them only if that doubles it, so a row is rewritten just a few times."""
+    files = _small_files(snapshot, table)
+    if len(files) < DUE_AT_FILES // 2:
+        return []
+    count = len(files) // 2
+    while count < len(files) and snapshot.sizes[files[count]] <= sum(map(snapshot.sizes.__getitem__, files[:count])):
+        count += 1
+    return list(_packed(snapshot, files[:count]))[:1]
+
+
+def _merge(snapshot: Snapshot, groups: list[list[str]]) -> None:
+    """Leaves out a group of which another writer has retired a file."""
+    change = Change(snapshot)
+    with closing(change):
+        for group in groups:
+            if all(path in snapshot.sizes for path in group):
+                change.rewrite(group)
+        change.commit(changes_rows=False)
+    snapshot.refresh()

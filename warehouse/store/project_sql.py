@@ -1,0 +1,91 @@
+"""A project's own views and macros: the sql/*.sql files beside its benchhouse.toml."""
+
+import logging
+import re
+from pathlib import Path
+
+import duckdb
+
+from warehouse.errors import InputError
+from warehouse.home import project_folder
+from warehouse.store.database import Database, lists_the_catalog
+from warehouse.store.read_only import admitted, is_query
+
+_DEFINED = re.compile(
+    r"\b(?:create\s[\w\s]*?\b(?:view|table|macro|function|type)\s+(?:if\s+not\s+exists\s+)?|set\s+variable\s+)\"?(\w+)"
+)
+
+
+def read_sql_file(path: Path) -> str:
+    try:
+        return decode_sql(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", source=str(path), remedy="Check the path.") from error
+
+
+def decode_sql(content: bytes) -> str:
+    try:
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+class ProjectSql:
+    """Loads a file when SQL names it or something that it defines, so a broken one stops only what needs it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.definitions: list[str] = []
+        project = project_folder()
+        paths = sorted((project / "sql").glob("*.sql")) if project else []
+        self._waiting = {path: _names_in(path) for path in paths}
+
+    def load_for(self, sql: str) -> None:
+        if lists_the_catalog(sql):
+            self.load_all()
+        self._load_named(sql)
+
+    def load_all(self) -> None:
+        """A broken file is a warning."""
+        for path in list(self._waiting):
+            try:
+                self._load(path)
+            except InputError as error:
+                logging.getLogger("benchhouse").warning("warning: left out %s", error)
+
+    def _load_named(self, sql: str) -> None:
+        words = set(re.findall(r"\w+", sql.lower()))
+        for path in [path for path, names in self._waiting.items() if names & words]:
+            self._load(path)
+
+    def _load(self, path: Path) -> None:
+        names = self._waiting.pop(path, None)
+        if names is None:
+            return
+        sql = statement = ""
+        try:
+            sql = read_sql_file(path)
+            for statement in admitted(self._database.connection, sql, in_project=True):
+                # A saved query defines nothing.
+                if not is_query(statement):
+                    self._load_named(statement)
+                    self._database.create_views_for(statement)
+                    self._database.connection.execute(statement)
+                    self.definitions.append(statement)
+        except (duckdb.Error, InputError) as error:
+            self._waiting[path] = names
+            if isinstance(error, InputError) and error.source:
+                raise
+            raise InputError(
+                error.cause if isinstance(error, InputError) else str(error),
+                source=str(path),
+                line=sql.count("\n", 0, sql.find(statement)) + 1 if statement else None,
+                remedy="Mend the file or move it away.",
+            ) from error
+
+
+def _names_in(path: Path) -> set[str]:
+    try:
+        return {path.stem.lower(), *_DEFINED.findall(re.sub(r"--.*", "", read_sql_file(path).lower()))}
+    except InputError:
+        return {path.stem.lower()}

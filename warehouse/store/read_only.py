@@ -1,0 +1,73 @@
+"""Admits only SQL that cannot change the warehouse, or any other file."""
+
+import re
+from collections.abc import Iterator
+
+import duckdb
+
+from warehouse.errors import InputError
+
+_QUERY = r"(\( )*(select|from|with|values|table|pivot|unpivot|describe|show|summarize)\b"
+_EXPLAIN = r"explain (analy[sz]e |\( (analy[sz]e|format) [^()]*\) )?"
+_DEFINITION = r"create (or replace )?(temp |temporary ){}(view|table|macro|function|type) |set variable "
+
+_ALLOWED = re.compile(rf"({_EXPLAIN})?{_QUERY}|{_DEFINITION.format('')}")
+_ALLOWED_IN_PROJECTS = re.compile(rf"{_QUERY}|{_DEFINITION.format('?')}")
+# DuckDB counts WITH x AS (COPY … TO 'file') FROM x as a query.
+_COPY_TO = re.compile(r"\bcopy .*\bto\b")
+
+
+def lock(connection: duckdb.DuckDBPyConnection) -> None:
+    """Table functions such as enable_profiling() write files by changing settings."""
+    connection.execute("SET lock_configuration = true")
+
+
+def admitted(connection: duckdb.DuckDBPyConnection, sql: str, *, in_project: bool = False) -> list[str]:
+    """The statements of a script. One that may write refuses them all."""
+    statements = list(_statements(sql))
+    for statement in statements:
+        words = _skeleton(statement)
+        if not (_ALLOWED_IN_PROJECTS if in_project else _ALLOWED).match(words) or _COPY_TO.search(words):
+            raise InputError(
+                f"SQL is read-only here, and this is not a query: {' '.join(statement.split())[:60]}",
+                remedy="Queries, EXPLAIN, SET VARIABLE and CREATE TEMP VIEW, TABLE or MACRO can run. "
+                "`benchhouse sql --output` writes a file, and `benchhouse forget` removes a run.",
+            )
+        if len(connection.extract_statements(statement)) != 1:
+            raise InputError("cannot tell where this statement ends", remedy="Run one statement at a time.")
+    return statements
+
+
+def is_query(statement: str) -> bool:
+    return not _skeleton(statement).startswith(("create ", "set "))
+
+
+def is_complete(sql: str) -> bool:
+    """Whether the text ends with a semicolon that is not in a string or a comment."""
+    return _skeleton(sql).endswith("; ")
+
+
+def _tokens(sql: str) -> Iterator[tuple[int, str]]:
+    """Each token's offset in bytes, and a keyword or punctuation in lower case, or "_" for anything else."""
+    encoded = sql.encode()
+    for offset, kind in duckdb.tokenize(sql):
+        if kind.name == "comment":
+            continue
+        found = re.match(rb"[A-Za-z_]\w*|[();]", encoded[offset : offset + 64])
+        yield offset, found[0].decode().lower() if found and kind.name != "string_const" else "_"
+
+
+def _skeleton(sql: str) -> str:
+    return "".join(f"{word} " for _, word in _tokens(sql))
+
+
+def _statements(sql: str) -> Iterator[str]:
+    """Split before DuckDB parses them, because it runs part of some PRAGMAs while parsing."""
+    encoded = sql.encode()
+    start = None
+    for offset, word in [*_tokens(sql), (len(encoded), ";")]:
+        if word != ";":
+            start = offset if start is None else start
+        elif start is not None:
+            yield encoded[start:offset].decode()
+            start = None
