@@ -1,4 +1,39 @@
 -- One row a run: one backend measured once by a flow, or one ingested file or folder.
+--
+-- run_id: The run's id. Any unique start of it selects the run.
+-- invocation_id: Shared by the runs of one flow run or one `ingest`.
+-- flow_run_id: The Prefect flow run that measured it; NULL if it was ingested.
+-- trigger: What started it; `ingest` for an ingested file.
+-- started_at: When it was measured.
+-- landed_at: When it entered a warehouse.
+-- duration_s: How long the benchmark command took, in seconds.
+-- suite: The `name` in benchhouse.toml; `adhoc` by default.
+-- backend: The backend in benchhouse.toml, or one named for the format.
+-- implementation: What `speedup` matches; the backend's name by default.
+-- label: A name given with --label, to select the run by.
+-- status: `ok`, `failed`, `timeout` or `cancelled`.
+-- exit_code: The exit code of the command that ended the run.
+-- error: Why the run is not `ok`.
+-- commit_sha: The commit that was measured.
+-- commit_time: When that commit was made.
+-- commit_depth: How many first-parent commits lead up to it, itself included. It orders history.
+-- branch: The branch that was measured.
+-- baseline_branch: The branch whose runs are this suite's baseline.
+-- dirty: Whether the checkout had uncommitted changes.
+-- host: The machine that measured; `unknown` by default.
+-- device: The kind of device, such as `cpu`, `cuda` or `hexagon`.
+-- device_id: Which device of that kind was leased.
+-- tags: Circumstances that do not tell series apart, such as tool versions and --tag values.
+-- matrix: The values of the backend's `matrix` in this run.
+-- aliases: The suite's `[aliases]` when it ran, from each alternative name to its canonical one.
+-- source: The path that was ingested, as it was given.
+-- formats: The formats that were read.
+-- input_id: Names the input with its flags. An input lands once.
+-- input_part: Counts from 0 the runs of one input, where a `table` file holds several.
+-- content_hash: Names the input's content, whatever its path and flags.
+-- result_count: How many primary results the run has.
+-- op_count: How many ops its profile had when it landed, batches not counted.
+-- skipped_count: How many lines were skipped or doubted while it was read.
 CREATE VIEW runs AS
 SELECT * EXCLUDE (given)
 FROM stored_runs;

@@ -13,6 +13,7 @@ A view whose comment starts with "Internal:" is not public.
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from warehouse.errors import InputError
 from warehouse.rows import Rows
@@ -50,9 +51,9 @@ def _all_views() -> dict[str, View]:
 
 
 def _read_header(sql: str) -> tuple[str, dict[str, str]]:
-    header = "\n".join(line[3:] for line in sql[: re.search(r"^(?!--)", sql, re.MULTILINE).start()].splitlines())  # type: ignore[union-attr]
+    header = "\n".join(line[3:] for line in takewhile(lambda line: line.startswith("--"), sql.splitlines()))
     summary, _, rest = header.partition("\n\n")
-    meanings = {}
+    meanings: dict[str, str] = {}
     for line in re.sub(r"\n +", " ", rest).splitlines():
         if found := _MEANING.fullmatch(line):
             meanings |= dict.fromkeys(found[1].split(", "), found[2])
