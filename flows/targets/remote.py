@@ -13,18 +13,13 @@ from shlex import quote
 
 from flows import locks
 from flows.process import process_group, run_command
+from flows.targets import scripts
 from flows.targets.files import files_under, matches
 from flows.targets.target import Answer, Command, Target
 from warehouse.errors import RunError
 
 QUERY_SECONDS = 120
-_SCRIPTS = Path(__file__).parent / "scripts"
 _START_MARK = ".benchhouse-start"
-
-
-def _script(name: str, **variables: str) -> str:
-    lines = [line for line in (_SCRIPTS / name).read_text().splitlines() if not line.lstrip().startswith("#")]
-    return "\n".join([*(f"{variable}={quote(value)}" for variable, value in variables.items()), *lines])
 
 
 class RemoteTarget(Target):
@@ -54,7 +49,7 @@ class RemoteTarget(Target):
         return Answer(code, b"".join(output).decode(errors="replace").replace("\r\n", "\n"))
 
     def try_lock(self, name: str, purpose: str) -> ExitStack | None:
-        script = _script("hold_lock.sh", folder=self.lock_folder, name=name, holder=locks.signature(purpose))
+        script = scripts.script("hold_lock.sh", folder=self.lock_folder, name=name, holder=locks.signature(purpose))
         with ExitStack() as stack:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             holder = stack.enter_context(process_group(self.shell(script), bufsize=0, **pipes))
@@ -67,7 +62,7 @@ class RemoteTarget(Target):
             return stack.pop_all() if verdict and verdict[1] == b"held" else None
 
     def holders(self, name: str) -> list[str]:
-        return list(filter(None, self.ask(_script("holders.sh", folder=self.lock_folder, name=name)).text.split("\n")))
+        return list(filter(None, self.ask(scripts.script("holders.sh", folder=self.lock_folder, name=name)).text.split("\n")))
 
     def prepare(self, push: Sequence[str], collect: Sequence[str]) -> None:
         names = []
@@ -90,7 +85,7 @@ class RemoteTarget(Target):
             *(f"export {name}={quote(value)}" for name, value in command.env.items()),
             *(f'export {name}={quote(first)}"${{{name}:+:${name}}}"' for name, first in command.prepend.items()),
         ]
-        script = _script("supervise.sh", folder=self.remote_folder, command="\n".join([*setup, command.script]))
+        script = scripts.script("supervise.sh", folder=self.remote_folder, command="\n".join([*setup, command.script]))
         code = None
         try:
             code = self._run(f"({script}\n)", sink, command.timeout)
@@ -98,7 +93,7 @@ class RemoteTarget(Target):
             # The supervisor ends the command when its input closes, but older adb never tells it.
             if code is None:
                 with suppress(RunError):
-                    self._run(_script("end_group.sh", folder=self.remote_folder), lambda output: None, 10)
+                    self._run(scripts.script("end_group.sh", folder=self.remote_folder), lambda output: None, 10)
         return code
 
     def gather(self, patterns: Sequence[str], into: Path) -> dict[str, list[str]]:

@@ -1,0 +1,88 @@
+"""Says things both on the terminal and in Prefect's log."""
+
+import logging
+import re
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from prefect import get_run_logger
+from prefect.exceptions import MissingContextError
+
+from warehouse.reports.text import printable
+
+# Showing a gigabyte profile as it comes would slow the benchmark that prints it.
+ECHO_SECONDS = 0.25
+ECHO_BYTES = 64 << 10
+PREFECT_LOG_BYTES = 2 << 20
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def say(text: str, level: int = logging.INFO) -> None:
+    text = printable(text, keep_newlines=True)
+    _to_terminal(f"{logging.getLevelName(level).lower()}: {text}" if level > logging.INFO else text)
+    _to_prefect(text, level)
+
+
+def warn(text: str) -> None:
+    say(text, logging.WARNING)
+
+
+def _to_terminal(text: str) -> None:
+    # A closed terminal must not end a measurement.
+    with suppress(OSError):
+        print(text, file=sys.stderr, flush=True)
+
+
+def _to_prefect(text: str, level: int = logging.INFO) -> None:
+    with suppress(MissingContextError):
+        get_run_logger().log(level, "%s", text)
+
+
+def readable(output: bytes) -> str:
+    """A command's output without colour, overwritten progress text or anything that steers a terminal."""
+    lines = _COLOUR.sub("", output.decode(errors="replace")).removesuffix("\n").split("\n")
+    return "\n".join(printable(line.rstrip("\r").rpartition("\r")[2].expandtabs()) for line in lines)
+
+
+class CommandLog:
+    """Writes all of a command's output to a file, and shows as much as a person could follow."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("ab")
+        self._unshown = b""
+        self._skipped = 0
+        self._logged = 0
+        self._shown_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._file.close()
+        self.show()
+
+    def write(self, output: bytes) -> None:
+        self._file.write(output)
+        self._unshown += output
+        if len(self._unshown) > ECHO_BYTES:
+            kept = self._unshown[-ECHO_BYTES // 2 :].partition(b"\n")[2]
+            self._skipped += len(self._unshown) - len(kept)
+            self._unshown = kept
+        if time.monotonic() - self._shown_at > ECHO_SECONDS:
+            self.show()
+
+    def show(self) -> None:
+        if not self._unshown and not self._skipped:
+            return
+        gap = f"[{self._skipped:,} bytes not shown; all is kept with the run]\n" if self._skipped else ""
+        text = gap + readable(self._unshown)
+        self._unshown, self._skipped, self._shown_at = b"", 0, time.monotonic()
+        _to_terminal(text)
+        if self._logged < PREFECT_LOG_BYTES:
+            self._logged += len(text)
+            _to_prefect(text if self._logged < PREFECT_LOG_BYTES else f"{text}\n[`benchhouse log` has the rest]")

@@ -1,0 +1,185 @@
+"""Takes jobs through their tasks on this machine. Whatever happens to a job, it lands."""
+
+import logging
+import random
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from flows.console import say
+from flows.graph import Chain, step
+from flows.invocation import Invocation, Side
+from flows.measuring import attempt as tasks
+from flows.measuring.attempt import Attempt
+from flows.measuring.build import build
+from flows.measuring.pending import BUILD_LOG, Parsed
+from flows.measuring.placement import Placement
+from flows.measuring.waiting import folder_alone, machine_shared
+from flows.suite.jobs import Job
+from warehouse.errors import BenchhouseError, RunError
+
+
+@dataclass
+class _Build:
+    recipe: object
+    log: Path
+    chain: Chain
+    versions: dict[str, str] = field(default_factory=dict)
+    error: Exception | None = None
+
+
+class Bench(ExitStack):
+    """Keeps the folders that it has built in to itself, until it is closed."""
+
+    def __init__(self, invocation: Invocation, placements: dict[str, Placement]) -> None:
+        super().__init__()
+        self.invocation = invocation
+        self._placements = placements
+        self._claimed: set[str] = set()
+        self._builds: dict[tuple[Path, str], _Build] = {}
+        self._pinned: dict[str, str] = {}
+
+    def close(self) -> None:
+        super().close()
+        self._claimed.clear()
+        self._builds.clear()
+
+    def measure(self, job: Job, sides: Sequence[Side], repeats: int, after: Chain) -> tuple[list[Side], Chain]:
+        """Builds every side, then runs them in turns, in random order and on one device.
+
+        Returns the sides that landed ok every time, and the end of the tasks.
+        """
+        builds = {side: self.build(job, side, after) for side in sides}
+        going = [side for side in sides if not builds[side].error]
+        ends = [self.give_up(job, side, built) for side, built in builds.items() if built.error]
+        for repeat in range(repeats):
+            for side in random.sample(going, len(going)):
+                attempt = self._attempt(job, side, f" #{repeat + 1}" if repeats > 1 else "", builds[side])
+                ends.append(chain := Chain([builds[side].chain]))
+                if not self._run(attempt, chain, pin=len(sides) > 1):
+                    going.remove(side)
+        return going, Chain(ends)
+
+    def build(self, job: Job, side: Side, after: Chain) -> _Build:
+        """Points of a matrix share a build, unless their values reach it."""
+        backend, slot = job.backend, (side.checkout.root, job.name)
+        recipe = [job.fill(str(text)) for text in (*backend.build, *backend.clean, backend.env, backend.prepend)]
+        if (built := self._builds.get(slot)) and (built.recipe == recipe or not (backend.build or backend.clean)):
+            return built
+        scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="benchhouse-")))
+        built = self._builds[slot] = _Build(recipe, scratch / BUILD_LOG, Chain([after]))
+        try:
+            built.versions = built.chain.then(_build, self, job.title + self._suffix(side), job, side, built.log)
+        except (BenchhouseError, OSError) as error:
+            built.error = error
+        except BaseException as error:
+            self._land_in_haste(self._attempt(job, side, "", built), error)
+            raise
+        return built
+
+    def give_up(self, job: Job, side: Side, built: _Build) -> Chain:
+        attempt = self._attempt(job, side, "", built)
+        attempt.fail(built.error or RunError("the build failed"))
+        self._land(attempt, chain := Chain([built.chain]))
+        return chain
+
+    def claim(self, job: Job, side: Side) -> None:
+        checkout, purpose = side.checkout, f"{self.invocation.suite.name}/{job.title}"
+        if checkout.lock_name not in self._claimed:
+            with ExitStack() as claim:
+                claim.enter_context(folder_alone(checkout.lock_name, purpose, job.backend.wait))
+                if not checkout.revision.in_place:
+                    with machine_shared(f"checking out {purpose}", job.backend.wait):
+                        checkout.prepare()
+                self.enter_context(claim.pop_all())
+            self._claimed.add(checkout.lock_name)
+
+    def _suffix(self, side: Side) -> str:
+        revision = side.checkout.revision
+        return f" at {revision.commit.sha[:7]}" if revision.commit and not revision.in_place else ""
+
+    def _attempt(self, job: Job, side: Side, number: str, built: _Build) -> Attempt:
+        title = job.title + self._suffix(side) + number
+        attempt = Attempt(self.invocation, job, side, self._placements[job.name], title)
+        attempt.tag(**built.versions)
+        if built.log.exists():
+            shutil.copyfile(built.log, attempt.pending.folder / BUILD_LOG)
+        return attempt
+
+    def _run(self, attempt: Attempt, chain: Chain, *, pin: bool) -> bool:
+        say(f"▶ {attempt.title}")
+        try:
+            # Collecting is part of the lease: the next flow may write the same files.
+            with attempt.held:
+                try:
+                    chain.then(tasks.lease, attempt, self._pinned.get(attempt.job.name))
+                    if pin:
+                        self._pinned[attempt.job.name] = attempt.lease.device.id
+                    chain.then(tasks.run, attempt)
+                except (BenchhouseError, OSError) as error:
+                    attempt.fail(error)
+                if attempt.has_run:
+                    chain.then(tasks.collect, attempt)
+        except (BenchhouseError, OSError) as error:
+            attempt.fail(error)
+        except BaseException as error:
+            self._land_in_haste(attempt, error)
+            raise
+        return self._land(attempt, chain)
+
+    def _land(self, attempt: Attempt, chain: Chain) -> bool:
+        pending = attempt.pending
+        with suppress(OSError):
+            pending.save()
+        try:
+            # A run that failed before it began, perhaps for want of the machine, does not wait for it again.
+            with machine_shared(f"landing {attempt.purpose}") if attempt.has_run else nullcontext():
+                if pending.inputs:
+                    with suppress(RunError):
+                        chain.then(tasks.parse, attempt)
+                else:
+                    attempt.parsed = Parsed(pending, self.invocation.request.home)
+                chain.then(tasks.land, attempt)
+        except BaseException as error:
+            self._report(attempt, f"it did not land: {error or 'cancelled'}\n{_how_to_land(attempt)}")
+            if not isinstance(error, Exception):
+                raise
+            return False
+        run = attempt.parsed.runs[0]
+        if run.status != "ok":
+            self._report(attempt, run.error or run.status)
+        return run.status == "ok"
+
+    def _land_in_haste(self, attempt: Attempt, error: BaseException) -> None:
+        """A cancelled flow has seconds left, so this neither waits for the machine nor parses."""
+        attempt.fail(error)
+        attempt.pending.inputs.clear()
+        parsed = Parsed(attempt.pending, self.invocation.request.home)
+        parsed.land()
+        self.invocation.runs += parsed.runs
+        self._report(attempt, parsed.runs[0].status)
+
+    def _report(self, attempt: Attempt, problem: str) -> None:
+        self.invocation.problems[attempt.title] = problem
+        say(f"{attempt.title}: {problem}", logging.ERROR)
+
+
+def _how_to_land(attempt: Attempt) -> str:
+    arguments = shlex.join(["--home", attempt.invocation.request.home, str(attempt.pending.folder)])
+    return f"  Its output is kept. To land it: benchhouse land {arguments}"
+
+
+@step("build", "build {title}")
+def _build(bench: Bench, title: str, job: Job, side: Side, log: Path) -> dict[str, str]:
+    # A variable that is not set fails here, not after a long build.
+    job.variables()
+    bench.claim(job, side)
+    if not job.backend.build and not job.backend.clean:
+        return {}
+    say(f"▶ build {title}")
+    with machine_shared(f"building {bench.invocation.suite.name}/{title}", job.backend.wait):
+        return build(job, side.checkout, log)

@@ -1,0 +1,74 @@
+"""A job's build and run, as commands for a target."""
+
+import json
+from collections.abc import Mapping
+
+from flows.console import CommandLog, say
+from flows.devices.device import Device
+from flows.measuring.machine import version_script, versions_in
+from flows.suite.jobs import Job
+from flows.targets.scripts import script
+from flows.targets.target import Command, Target
+from warehouse.errors import RunError
+
+VERSION_SECONDS = 60
+
+
+class CommandError(RunError):
+    """`code` is the command's exit code, or None if it ran out of time."""
+
+    def __init__(self, what: str, code: int | None, timeout: float | None) -> None:
+        outcome = f"was ended after its timeout of {timeout:g} s" if code is None else f"failed with exit code {code}"
+        super().__init__(f"{what} {outcome}")
+        self.code = code
+
+
+def build_commands(job: Job) -> list[Command]:
+    env, prepend = job.variables()
+    scripts = [job.fill(command, quoted=True) for command in job.backend.build]
+    return [Command(text, ".", env, prepend, job.backend.timeout) for text in scripts]
+
+
+def run_commands(job: Job, device: Device, target: Target) -> list[tuple[str, Command]]:
+    """Each command as the user wrote it, and as it is run."""
+    backend = job.backend
+    env, prepend = job.variables(device.program_id)
+    device_env: Mapping[str, str] = device.env if job.takes_device else device.confining_env
+    written = [job.fill(command, device.program_id, quoted=True) for command in backend.run]
+    scripts = list(zip(written, written, strict=True))
+    if backend.format == "wall-time":
+        together = written[0] if len(written) == 1 else " && ".join(f"({command}\n)" for command in written)
+        scripts = [(" && ".join(written), _timed(together, job, target))]
+    cwd = job.fill(backend.cwd)
+    return [(shown, Command(text, cwd, env | dict(device_env), prepend, backend.timeout)) for shown, text in scripts]
+
+
+def _timed(command: str, job: Job, target: Target) -> str:
+    name = job.fill(job.backend.benchmark or job.name)
+    return script(
+        "stopwatch.sh",
+        python=target.python,
+        stopwatch=script("stopwatch.py"),
+        command=command,
+        name=name,
+        json_name=json.dumps(name),
+        warmup=str(job.backend.warmup),
+        samples=str(job.backend.samples),
+    )
+
+
+def execute(what: str, shown: str, command: Command, target: Target, log: CommandLog) -> None:
+    say(f"$ {shown}")
+    code = target.execute(command, log.write)
+    log.show()
+    if code != 0:
+        raise CommandError(what, code, command.timeout)
+
+
+def tool_versions(written: list[str], like: Command, target: Target) -> dict[str, str]:
+    """Asked in the same folder and environment as `like`, since both can select a toolchain."""
+    if not (query := version_script(written)):
+        return {}
+    output: list[bytes] = []
+    target.execute(Command(query, like.cwd, like.env, like.prepend, VERSION_SECONDS), output.append)
+    return versions_in(b"".join(output))

@@ -1,0 +1,82 @@
+"""What is recorded about the machine that measures."""
+
+import os
+import re
+import resource
+import time
+from collections.abc import Iterable
+from shlex import quote
+
+import psutil
+
+from flows.targets.scripts import script
+from flows.targets.target import Target
+
+# Other work beyond this many cores, on average, is worth a warning.
+BUSY_CORES = 0.5
+# The kernel counts CPU time in ticks, so shorter runs cannot be judged.
+SHORTEST_JUDGED_SECONDS = 0.5
+
+_HOSTED_CI = {
+    "GITHUB_ACTIONS": "github",
+    "GITLAB_CI": "gitlab",
+    "CIRCLECI": "circleci",
+    "TF_BUILD": "azure",
+    "TRAVIS": "travis",
+    "BITBUCKET_BUILD_NUMBER": "bitbucket",
+    "CODEBUILD_BUILD_ID": "codebuild",
+}
+_TOOL = re.compile(r"cargo|rustc|go|cmake|make|ninja|gcc|g\+\+|cc|c\+\+|clang(\+\+)?|nvcc|uv|hyperfine|python[\d.]*")
+_COMPANIONS = {"cargo": "rustc", "cmake": "c++"}
+_FIRST_WORD = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([\w./+-]+)(?=\s|$)")
+
+
+def describe(target: Target) -> dict[str, str]:
+    facts = dict(re.findall(r"^(\w+)=(.*\S)", target.ask(script("describe.sh")).text, re.MULTILINE))
+    if (millidegrees := facts.pop("millidegrees", "")).isdigit():
+        facts["temperature"] = f"{int(millidegrees) / 1000:g}"
+    return facts
+
+
+def hosted_ci_name(here: Target) -> str | None:
+    """Hosted runners get a new name for every job, which would start a new series each time."""
+    provider = next((name for variable, name in _HOSTED_CI.items() if os.environ.get(variable)), None)
+    if provider is None or os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted":
+        return None
+    facts = describe(here)
+    words = [provider, facts.get("os", "").partition(" ")[0], facts.get("cpu") or facts.get("arch", "")]
+    return re.sub(r"[^a-z0-9.]+", "-", re.sub(r"\((r|tm)\)", "", " ".join(words).lower())).strip("-")
+
+
+def version_script(commands: Iterable[str]) -> str:
+    """Prints `tool=version` for the well-known tools that the commands start."""
+    words = [word for command in commands for word in _FIRST_WORD.findall(command)]
+    tools = {name: word for word in words if _TOOL.fullmatch(name := word.rpartition("/")[2])}
+    tools |= {_COMPANIONS[name]: _COMPANIONS[name] for name, word in tools.items() if word in _COMPANIONS}
+    return "\n".join(
+        f"version=$({quote(word)} {'version' if name == 'go' else '--version'} 2>/dev/null)"
+        f' && echo "{name}=$version" | head -n 1'
+        for name, word in tools.items()
+    )
+
+
+def versions_in(output: bytes) -> dict[str, str]:
+    found = re.findall(r"^([\w.+]+)=(.*\S)", output.decode(errors="replace"), re.MULTILINE)
+    return {f"{name}_version": version for name, version in found}
+
+
+class Neighbours:
+    """How much CPU the rest of this machine uses from now on."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._seconds = self._others_seconds()
+
+    def cores(self) -> float | None:
+        elapsed = time.monotonic() - self._started
+        return max(0, self._others_seconds() - self._seconds) / elapsed if elapsed >= SHORTEST_JUDGED_SECONDS else None
+
+    @staticmethod
+    def _others_seconds() -> float:
+        everyone, ours = psutil.cpu_times(), resource.getrusage(resource.RUSAGE_CHILDREN)
+        return everyone.user + everyone.nice + everyone.system - ours.ru_utime - ours.ru_stime

@@ -1,0 +1,75 @@
+"""Where a job runs: its target, and the device that it wants there."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from flows.config import Backend, Suite
+from flows.devices import KINDS, parse_device
+from flows.devices.device import Device
+from flows.measuring.machine import hosted_ci_name
+from flows.targets.adb import AdbTarget
+from flows.targets.address import parse_target
+from flows.targets.local import LocalTarget
+from flows.targets.ssh import SshTarget
+from flows.targets.target import Target
+from warehouse.errors import InputError
+
+
+@dataclass(frozen=True)
+class Placement:
+    """`kind` is None where nothing names one: the job runs on the CPU, unless its output says otherwise."""
+
+    scheme: str
+    address: str
+    kind: str | None
+    named: str | None
+
+    def finder(self, folder: Path, name: str) -> Target:
+        """The machine that lists and locks the devices. Phones hang off this one."""
+        return SshTarget(self.address, folder, _as_path(name)) if self.scheme == "ssh" else LocalTarget(folder)
+
+    def machine_name(self) -> str | None:
+        """None for a phone that is yet to be chosen."""
+        if self.scheme == "adb":
+            return self.named
+        if self.scheme == "ssh":
+            return urlsplit(f"ssh://{self.address}").hostname
+        here = LocalTarget(Path.cwd())
+        return hosted_ci_name(here) or here.name
+
+    def target(self, folder: Path, name: str, device: Device) -> Target:
+        return AdbTarget(device.id, folder, _as_path(name)) if self.scheme == "adb" else self.finder(folder, name)
+
+
+def _as_path(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_/-]", "_", name)
+
+
+def _configured(backend: Backend) -> Placement:
+    scheme, address = parse_target(backend.target)
+    kind, named = parse_device(backend.device) if backend.device else (None, None)
+    if scheme == "adb":
+        return Placement(scheme, address, "android", address or (named if kind == "android" else None))
+    return Placement(scheme, address, kind, named)
+
+
+def placements(suite: Suite, names: list[str], flag: str | None) -> dict[str, Placement]:
+    """`flag` is --device: KIND:ID for the backends of that kind, or a bare ID for all that use an accelerator."""
+    placed = {name: _configured(suite.backends[name]) for name in names}
+    if flag is None:
+        return placed
+    kinds = {place.kind for place in placed.values() if place.kind and place.kind != "cpu"}
+    if flag.partition(":")[0] not in KINDS:
+        if len(kinds) != 1:
+            raise InputError(f"--device {flag!r} does not say which kind of device", remedy="Write it like ascend:3.")
+        flag = f"{kinds.pop()}:{flag}"
+    try:
+        kind, named = parse_device(flag)
+    except ValueError as error:
+        raise InputError(f"--device: {error}") from None
+    chosen = [name for name in names if placed[name].kind == kind] or [name for name in names if not placed[name].kind]
+    if not chosen:
+        raise InputError(f"--device {flag}: no chosen backend runs on {kind}", remedy="Set its `device` key.")
+    return placed | {name: Placement(placed[name].scheme, placed[name].address, kind, named) for name in chosen}

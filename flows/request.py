@@ -1,0 +1,20 @@
+"""What someone asks a flow to measure, from the command line, the UI or a schedule."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Request:
+    suite_file: Path
+    home: str
+    trigger: str = "cli"
+    backends: tuple[str, ...] = ()
+    ref: str | None = None
+    against: str | None = None
+    repeats: int | None = None
+    device: str | None = None
+    host: str | None = None
+    label: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    fail_on_regression: float | None = None
