@@ -1,0 +1,131 @@
+"""A first, generous cut of a series into levels, which also takes out its spikes and its second mode."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values: TypeAlias = NDArray[np.float64]
+
+# Distances are in standard deviations, and costs in twice the negative log-likelihood.
+SPIKE_DISTANCE = 3.5
+MODE_DISTANCE = 3.0
+RAREST_MODE = 0.04
+CUT_COST = 13.0
+MOST_LEVELS = 500
+NOISE_WHEN_CONSTANT = 0.001
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Normal noise, except that a `share` of the runs lie `gap` away in a second mode."""
+
+    spread: float
+    gap: float = 0.0
+    share: float = 0.0
+
+    def costs(self, residuals: Values) -> tuple[Values, Values]:
+        """Of taking each residual for the usual mode, and for the second."""
+        usual = (residuals / self.spread) ** 2 - 2 * np.log(1 - self.share)
+        if not self.share:
+            return usual, np.full_like(usual, np.inf)
+        return usual, ((residuals - self.gap) / self.spread) ** 2 - 2 * np.log(self.share)
+
+    def without_second_mode(self, residuals: Values) -> Values:
+        usual, second = self.costs(residuals)
+        return np.where(second < usual, residuals - self.gap, residuals)
+
+
+@dataclass(frozen=True)
+class Levelled:
+    """`cuts` index the first value of each new level. No fit should claim less noise than `least_spread`."""
+
+    values: Values
+    cuts: list[int]
+    least_spread: float
+
+
+def levelled(values: Values) -> Levelled:
+    """The values must be logarithms, or scaled to about 1."""
+    spread, least = _spread_of_moves(values)
+    noise = Noise(spread)
+    levels = _best_levels(values, noise)
+    # Steps that the first fit missed blur the modes, so the second look is sharper.
+    for _ in range(2):
+        if modes := _two_modes(values - levels, least):
+            noise = modes
+            levels = _best_levels(values, noise)
+    residuals = noise.without_second_mode(values - levels)
+    spread = max(noise.spread, float(np.median(np.abs(residuals))) / 0.6745)
+    is_spike = np.abs(residuals) > SPIKE_DISTANCE * spread
+    residuals[is_spike] = np.interp(np.flatnonzero(is_spike), np.flatnonzero(~is_spike), residuals[~is_spike])
+    # The second mode's share of the time is part of the level that people see.
+    cleaned = levels + residuals + noise.share * noise.gap
+    return Levelled(cleaned, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
+
+
+def _spread_of_moves(values: Values) -> tuple[float, float]:
+    """The noise that shows between neighbours, which steps hardly touch, and the least that is plausible."""
+    moves = np.abs(np.diff(values))
+    # Two thirds of a normal distribution lie within 0.967 standard deviations.
+    spread = float(np.quantile(moves, 2 / 3, method="lower")) / 0.967
+    if spread < 1e-12:
+        ticks = np.sort(moves[moves > 1e-12])
+        # A coarse clock mostly repeats itself, and then moves by one tick.
+        is_coarse = len(ticks) > 3 and ticks[3] < 1.001 * ticks[0]
+        least = float(ticks[0]) / 2 if is_coarse else NOISE_WHEN_CONSTANT
+        return least, least
+    for _ in range(2):
+        spread = float(np.sqrt(np.mean(moves[moves <= SPIKE_DISTANCE * spread] ** 2)))
+    return spread / np.sqrt(2), spread / 100
+
+
+def _best_levels(values: Values, noise: Noise) -> Values:
+    """The level under each value that costs least overall, by Viterbi's method. A spike's cost is capped."""
+    grain = noise.spread / 2
+    grid = np.unique(np.round(values / grain)) * grain
+    if len(grid) > MOST_LEVELS:
+        grid = grid[np.linspace(0, len(grid) - 1, MOST_LEVELS).astype(int)]
+    costs = np.minimum(np.minimum(*noise.costs(values[:, None] - grid)), SPIKE_DISTANCE**2)
+    totals = np.zeros(len(grid))
+    starts = np.zeros(len(grid), dtype=int)
+    endings = []
+    best = 0
+    for index, row in enumerate(costs):
+        by_cutting = totals[best] + CUT_COST
+        starts[totals > by_cutting] = index
+        totals = np.minimum(totals, by_cutting) + row
+        best = int(totals.argmin())
+        endings.append((starts[best], grid[best]))
+    levels = np.empty_like(values)
+    end = len(values)
+    while end:
+        start, levels[start:end] = endings[end - 1]
+        end = start
+    return levels
+
+
+def _two_modes(residuals: Values, least_spread: float) -> Noise | None:
+    """Two normal modes of one width, fitted by expectation and maximisation, if they fit clearly better than one."""
+    low, high = np.quantile(residuals, [RAREST_MODE / 2, 1 - RAREST_MODE / 2])
+    inner = residuals[np.abs(residuals - (low + high) / 2) <= high - low]
+    if len(inner) < 20 or high - low < 4 * least_spread:
+        return None
+    share, spread = 0.5, (high - low) / 4
+    for _ in range(15):
+        lower = np.log(1 - share) - ((inner - low) / spread) ** 2 / 2
+        upper = np.log(share) - ((inner - high) / spread) ** 2 / 2
+        either = np.logaddexp(lower, upper)
+        weights = np.exp(upper - either)
+        gain = 2 * np.sum(either + np.log(inner.std() / spread) + 0.5)
+        share = float(weights.mean())
+        if not RAREST_MODE < share < 1 - RAREST_MODE:
+            return None
+        low, high = inner @ (1 - weights) / (1 - weights).sum(), inner @ weights / weights.sum()
+        squares = (1 - weights) @ (inner - low) ** 2 + weights @ (inner - high) ** 2
+        spread = max(float(np.sqrt(squares / len(inner))), least_spread)
+    if gain < CUT_COST or high - low < MODE_DISTANCE * spread:
+        return None
+    noise = Noise(spread, float(high - low), share)
+    return noise if share <= 0.5 else replace(noise, gap=-noise.gap, share=1 - share)
