@@ -1,0 +1,81 @@
+-- Internal: one row a series of either side, from its newest ok run, with the names that it can pair by.
+-- A side is an implementation or a backend. `run_ids` limits the runs that count.
+CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
+    WITH sides AS (
+        SELECT
+            run_id,
+            CASE
+                WHEN backend = baseline AND backend <> implementation THEN 'baseline'
+                WHEN backend = contender THEN 'contender'
+                WHEN baseline IN (backend, implementation) THEN 'baseline'
+                WHEN implementation = contender THEN 'contender'
+            END AS side
+        FROM runs
+        WHERE side IS NOT NULL AND (run_ids IS NULL OR list_contains(cast(run_ids AS varchar[]), run_id))
+    ),
+
+    newest AS (
+        SELECT
+            any_value(sides.side) AS side,
+            stored_results.series_id,
+            arg_max(runs.run_id, (runs.started_at, runs.landed_at, runs.input_part)) AS run_id
+        FROM stored_results
+        INNER JOIN sides ON stored_results.run_id = sides.run_id
+        INNER JOIN runs ON stored_results.run_id = runs.run_id
+        WHERE runs.status = 'ok' AND stored_results.is_primary
+        GROUP BY stored_results.series_id
+    ),
+
+    worded AS (
+        SELECT
+            newest.side,
+            cases.*,
+            -- forward_cuda, run on CUDA, is the same benchmark as forward.
+            [lower(cases.implementation), cases.device, if(cases.device = 'cpu', '', 'gpu')] AS implied,
+            coalesce(nullif(name_words(cases.name, implied), ''), cases.name) AS own_name,
+            name_words(split_part(cases.name, '/', 1), implied) AS group_name,
+            name_key(name_words(cases.whole_name, implied)) AS whole_key
+        FROM timed_cases AS cases
+        INNER JOIN newest ON cases.run_id = newest.run_id AND cases.series_id = newest.series_id
+    ),
+
+    aliased AS (
+        SELECT
+            worded.*,
+            coalesce(by_name.canonical, by_whole.canonical, worded.own_name) AS aliased_name,
+            coalesce(by_name.canonical, by_whole.canonical, by_group.canonical, worded.group_name) AS aliased_group
+        FROM worded
+        LEFT JOIN name_aliases AS by_name
+            ON worded.suite = by_name.suite AND name_key(worded.own_name) = by_name.alias_key
+        LEFT JOIN name_aliases AS by_whole ON worded.suite = by_whole.suite AND worded.whole_key = by_whole.alias_key
+        LEFT JOIN name_aliases AS by_group
+            ON worded.suite = by_group.suite AND name_key(worded.group_name) = by_group.alias_key
+    )
+
+    SELECT
+        side,
+        suite,
+        host,
+        device,
+        backend,
+        run_id,
+        series_id,
+        format,
+        benchmark AS reported_name,
+        name_category(aliased_name) AS benchmark,
+        size,
+        stated_size IS NOT NULL AS is_size_stated,
+        params,
+        occurrence,
+        unit,
+        value,
+        seconds,
+        low_s,
+        high_s,
+        estimator,
+        n,
+        name_key(own_name) AS own_key,
+        name_key(name_category(aliased_name)) AS benchmark_key,
+        name_key(name_category(aliased_group)) AS group_key,
+        whole_key
+    FROM aliased;
