@@ -16,8 +16,10 @@ def totals_of(ops: pl.DataFrame) -> pl.DataFrame:
     usec, cycles, calls = pl.col("usec"), pl.col("cycles"), pl.col("calls")
     mhz = pl.when(usec > 0).then(cycles / usec)
     each = ops.lazy().select(
-        *_GROUP,
+        *(name for name in _GROUP if name != "dtypes"),
         "calls",
+        # A batch has its event counts there, which would give each a group of its own.
+        dtypes=pl.when(pl.col("category") != "batch").then("dtypes"),
         rows=pl.lit(1, pl.Int64),
         first_seq="seq",
         tot_usec=usec,

@@ -47,7 +47,9 @@ class OpStream:
             if waiting:
                 self._flush(table)
         if self._totals is not None:
-            self._landing.add("op_totals", self._totals.drop("rows").with_columns(run_id=pl.lit(self._run_id)).to_arrow())
+            self._landing.add(
+                "op_totals", self._totals.drop("rows").with_columns(run_id=pl.lit(self._run_id)).to_arrow()
+            )
             self.op_count = int(self._totals.filter(~pl.col("category").is_in(_NOT_OPS))["rows"].sum())
 
     def _flush(self, table: str) -> None:

@@ -1,16 +1,11 @@
 """The profile log of llama.cpp's Hexagon backend (GGML_HEXAGON_PROFILE)."""
 
-import re
 from collections.abc import Iterator
 
 from warehouse.readers.records import Reader, Record
 from warehouse.readers.source import Source
 
-_SIGN = re.compile(r"ggml-hex:|\bprofile-op\s+[A-Z]")
-
-
-def detect(source: Source) -> bool:
-    return bool(_SIGN.search(source.head))
+_CUES = ("ggml-hex:", "profile-op ")
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -19,4 +14,4 @@ def read(source: Source) -> Iterator[Record]:
     return read_log(source)
 
 
-READER = Reader("hexagon", detect, read)
+READER = Reader("hexagon", lambda source: source.mentions(*_CUES), read, discreet=True, cues=_CUES)

@@ -19,7 +19,7 @@ _WRAP_USEC = 2_000_000
 
 _TAGS = {
     "hexagon_arch": r"ggml-hex: Hexagon Arch version (v[0-9]+)",
-    "pmu_events": r"ggml-hex: Profiling mode [0-9]+ : pmu-evt \[ *(.*?) *\]",
+    "pmu_events": r"ggml-hex: Profiling mode [0-9]+ : pmu-evt \[ *([0-9a-fA-Fx, ]*?) *\]",
     "closing_line": r"(common_perf_print|llama_perf_context_print)",
 }
 _VERBOSE_LINE = r"ggml-hex: [^ ]+ (?:execute-op|graph-compute) "
@@ -50,7 +50,7 @@ class _Log:
         self._lines += records.line_count
         self._note(records.other_lines)
         yield from self._doubts.about(
-            records.unread.with_columns(line), "a profile record is cut or garbled; skipped: {}", pl.col("text").str.head(200)
+            records.unread.with_columns(line), "this profile record is cut off or garbled; skipped"
         )
         ops = records.ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
         self._ops += len(ops)

@@ -81,7 +81,11 @@ def _parse(lines: pl.DataFrame, *, careful: bool) -> tuple[pl.DataFrame, pl.Data
     ops, events = _ops(marked.filter(is_op), careful), _events(marked.filter(~is_op))
     if len(ops) + len(events) == len(lines):
         return ops, events, lines.clear()
-    return ops, events, lines.join(pl.concat([ops[["place"]], events[["place"]]]), "place", "anti", maintain_order="left")
+    return (
+        ops,
+        events,
+        lines.join(pl.concat([ops[["place"]], events[["place"]]]), "place", "anti", maintain_order="left"),
+    )
 
 
 def _with_shapes(rows: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:

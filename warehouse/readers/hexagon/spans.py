@@ -57,7 +57,9 @@ def _paired(events: pl.DataFrame) -> pl.DataFrame:
     # The stops so far that found nothing open.
     orphans = (stopped.cast(pl.Int64) - started).cum_max().over("key").clip(0)
     is_orphan = pl.col("orphans") > pl.col("orphans").shift(fill_value=0).over("key")
-    turn = pl.when(is_start).then(started).when(is_orphan).then(-pl.col("orphans")).otherwise(stopped - pl.col("orphans"))
+    turn = (
+        pl.when(is_start).then(started).when(is_orphan).then(-pl.col("orphans")).otherwise(stopped - pl.col("orphans"))
+    )
     return (
         ordered.with_columns(orphans=orphans)
         .group_by("key", turn.alias("turn"), maintain_order=True)
