@@ -49,20 +49,20 @@ class Levelled:
 def levelled(values: Values) -> Levelled:
     """The values must be logarithms, or scaled to about 1."""
     spread, least = _spread_of_moves(values)
-    noise = Noise(spread)
-    levels = _best_levels(values, noise)
-    # Steps that the first fit missed blur the modes, so the second look is sharper.
-    for _ in range(2):
-        if modes := _two_modes(values - levels, least):
-            noise = modes
-            levels = _best_levels(values, noise)
-    residuals = noise.without_second_mode(values - levels)
-    spread = max(noise.spread, float(np.median(np.abs(residuals))) / 0.6745)
+    levels = _best_levels(values, Noise(spread))
+    if modes := _two_modes(values - levels, least) or _distant_modes(values, least):
+        # Steps that the first fit missed blur the modes, so the second look is sharper.
+        modes = _two_modes(values - _best_levels(values, modes), least) or modes
+        levels = _best_levels(values, modes)
+        # The second mode's share of the time is part of the level that people see.
+        values = levels + modes.without_second_mode(values - levels) + modes.share * modes.gap
+        spread = max(_spread_of_moves(values)[0], least)
+        levels = _best_levels(values, Noise(spread))
+    residuals = values - levels
+    spread = max(spread, float(np.median(np.abs(residuals))) / 0.6745)
     is_spike = np.abs(residuals) > SPIKE_DISTANCE * spread
     residuals[is_spike] = np.interp(np.flatnonzero(is_spike), np.flatnonzero(~is_spike), residuals[~is_spike])
-    # The second mode's share of the time is part of the level that people see.
-    cleaned = levels + residuals + noise.share * noise.gap
-    return Levelled(cleaned, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
+    return Levelled(levels + residuals, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
 
 
 def _spread_of_moves(values: Values) -> tuple[float, float]:
@@ -129,3 +129,13 @@ def _two_modes(residuals: Values, least_spread: float) -> Noise | None:
         return None
     noise = Noise(spread, float(high - low), share)
     return noise if share <= 0.5 else replace(noise, gap=-noise.gap, share=1 - share)
+
+
+def _distant_modes(values: Values, least_spread: float) -> Noise | None:
+    """Modes far apart pass for wide noise, which hides the steps, but their moves are either small or large."""
+    small, large = np.quantile(np.abs(np.diff(values)), [0.25, 0.85])
+    # Normal noise gives a ratio of 4.5.
+    if large < 10 * small or small < least_spread:
+        return None
+    guess = Noise(float(small), float(large), share=0.5)
+    return _two_modes(values - _best_levels(values, guess), least_spread)

@@ -1,7 +1,10 @@
 """Names and figures of benchmark cases, as the comparison and history reports show them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from typing import Any
+
+from warehouse.rows import Rows
 
 Row = Mapping[str, Any]
 
@@ -23,17 +26,26 @@ def case_name(row: Row) -> str:
     return f"{row['benchmark']} [{settings}]" if settings else str(row["benchmark"])
 
 
-def case_names(rows: Sequence[Row]) -> list[str]:
-    """Each row's benchmark, with only those fields and params that tell it from the others."""
+def named(rows: Rows) -> list[Row]:
+    """The rows, each with a `name`: its benchmark, and those fields and params that tell it from the others."""
     places = [field for field in _PLACE if len({row[field] for row in rows}) > 1]
     shared: dict[str, set[tuple[str, str]]] = {}
     for row in rows:
         shared.setdefault(row["benchmark"], set(row["params"].items())).intersection_update(row["params"].items())
-    names = []
+    with_names: list[Row] = []
     for row in rows:
         settings = {field: row[field] for field in places}
         settings |= {key: value for key, value in row["params"].items() if (key, value) not in shared[row["benchmark"]]}
         name = case_name({"benchmark": row["benchmark"], "params": settings})
         name += f" #{row['occurrence']}" if row["occurrence"] > 1 else ""
-        names.append(name if row["is_primary"] else f"{name} ({row['metric']})")
-    return names
+        with_names.append(row | {"name": name if row["is_primary"] else f"{name} ({row['metric']})"})
+    return with_names
+
+
+def short_commit(commit: str) -> str:
+    return commit[:10] if re.fullmatch("[0-9a-f]+", commit) else commit
+
+
+def without_empty_columns(columns: Mapping[str, list[str]]) -> Rows:
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    return Rows(list(filled), list(zip(*filled.values(), strict=True)))

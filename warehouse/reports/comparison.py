@@ -1,7 +1,7 @@
 """A comparison as a report for the terminal or a pull request."""
 
 from warehouse.analysis.comparison import Comparison
-from warehouse.reports.cases import Row, case_names, percent
+from warehouse.reports.cases import Row, named, percent, without_empty_columns
 from warehouse.reports.document import Bullets, Document, Heading
 from warehouse.reports.text import quantity
 from warehouse.rows import Rows
@@ -27,10 +27,9 @@ def comparison_document(comparison: Comparison, *, title: str | None = None, eve
         document.add(gate_line(comparison))
     if warnings := comparison_warnings(comparison):
         document.add(Bullets([f"Warning: {warning}" for warning in warnings]))
-    rows = list(comparison.deltas)
-    named = [row | {"name": name} for row, name in zip(rows, case_names(rows), strict=True)]
+    rows = named(comparison.deltas)
     for verdict, heading in _SECTIONS.items():
-        section = [row for row in named if row["verdict"] == verdict and (everything or row["is_primary"])]
+        section = [row for row in rows if row["verdict"] == verdict and (everything or row["is_primary"])]
         if not section:
             continue
         if verdict != "same":
@@ -87,8 +86,7 @@ def _table(rows: list[Row]) -> list[Rows | str]:
         "q": ["" if row["q_value"] is None else f"{row['q_value']:.2g}" for row in rows],
         "reason": [row["reason"] if len(reasons) > 1 else "" for row in rows],
     }
-    filled = {name: cells for name, cells in columns.items() if any(cells)}
-    table = Rows(list(filled), list(zip(*filled.values(), strict=True)))
+    table = without_empty_columns(columns)
     return [table] if len(reasons) > 1 else [table, f"Reason: {reasons.pop()}."]
 
 

@@ -22,6 +22,7 @@ SELECT
         ORDER BY run_order.run_position
     ) AS position,
     runs.run_id,
+    runs.invocation_id,
     runs.commit_sha,
     runs.commit_time,
     runs.branch,

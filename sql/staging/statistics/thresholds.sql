@@ -9,5 +9,6 @@ CREATE MACRO thresholds() AS {
     'usual_noise_pct': 3,
     'large_change_pct': 8,
     'widest_same_pct': 25,
-    'noise_when_constant': 0.001
+    'noise_when_constant': 0.001,
+    'acceptance_reach': 3
 };

@@ -1,11 +1,13 @@
 """What people have said about the numbers."""
 
 TABLES = {
+    # `run_id` is the first run after the step. The newest row about a step is the one that counts.
     "acceptances": {
         "series_id": "VARCHAR",
-        "commit_sha": "VARCHAR",
         "run_id": "VARCHAR",
-        "accepted_at": "TIMESTAMPTZ",
+        "is_rise": "BOOLEAN",
+        "is_accepted": "BOOLEAN",
+        "decided_at": "TIMESTAMPTZ",
         "note": "VARCHAR",
     },
 }

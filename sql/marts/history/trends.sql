@@ -1,0 +1,35 @@
+-- One row a series, over its baseline runs, or over all its runs if none is a baseline.
+-- `measured` names a table, view or CTE with rows of `history`; `newest` is how many runs to look at.
+--
+-- runs: How many runs the series has, of which the other columns see the newest.
+-- recent: Their values, oldest first.
+-- lowest, highest, latest: The least, the greatest and the last of those values.
+-- delta_pct: The change from the first of those values to the last, in percent. It is no verdict.
+CREATE MACRO trends(measured, newest) AS TABLE
+    WITH shown AS (
+        SELECT *
+        FROM query_table(measured)
+        QUALIFY is_baseline OR NOT bool_or(is_baseline) OVER (PARTITION BY series_id)
+    )
+
+    SELECT
+        suite,
+        backend,
+        host,
+        device,
+        benchmark,
+        params,
+        occurrence,
+        metric,
+        series_id,
+        arg_max(unit, position) AS unit,
+        bool_or(is_primary) AS is_primary,
+        count(*) AS runs,
+        list_reverse(max_by(value, position, newest)) AS recent,
+        list_min(recent) AS lowest,
+        list_max(recent) AS highest,
+        recent[-1] AS latest,
+        if(latest = recent[1], 0, 100 * (latest - recent[1]) / nullif(recent[1], 0)) AS delta_pct
+    FROM shown
+    GROUP BY suite, backend, host, device, benchmark, params, occurrence, metric, series_id
+    ORDER BY suite, backend, host, device, benchmark, params, occurrence, metric;
