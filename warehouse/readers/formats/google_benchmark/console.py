@@ -1,0 +1,54 @@
+"""The table that a Google Benchmark program prints by default. It has three digits; the JSON has all."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from warehouse.readers.formats.google_benchmark.entries import Entry, cases_of
+from warehouse.readers.records import Diagnostic, Record
+from warehouse.readers.source import Source
+
+CUE = " Iterations"
+
+_HEADER = re.compile(r"\s*Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
+_TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
+_ROW = re.compile(rf"(?<=\S)\s++{_TIME}\s++{_TIME}\s++\d++(.*)")
+_LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++(?: [num]?s\b| ?[num]?$)")
+_FAILURE = re.compile(r"(?<=\S)\s++(ERROR OCCURRED|SKIPPED): '(.*)'")
+_COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(?:/s)?(?!\S)")
+_POWERS = {"p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
+
+
+def detect(source: Source) -> bool:
+    return any(_HEADER.match(line) for line in source.lines_with([CUE]))
+
+
+def read(source: Source) -> Iterator[Record]:
+    entries: list[Entry] = []
+    in_table = False
+    for number, line in source.lines([CUE, "s   "]):
+        if header := _HEADER.match(line):
+            yield from cases_of(entries)
+            entries, in_table = [], True
+            if header[1].strip() not in ("", "UserCounters..."):
+                yield Diagnostic("counters in columns are not read; --benchmark_format=json has them", number)
+        elif not in_table:
+            continue
+        elif (row := _ROW.search(line)) and row[2] == row[4]:
+            fields: dict[str, Any] = {"name": line[: row.start()], "time_unit": row[2], "real_time": row[1]}
+            counters = {} if number == source.unfinished_line else _counters(row[5])
+            entries.append(Entry(fields | {"cpu_time": float(row[3])} | counters, number))
+        elif failure := _FAILURE.search(line):
+            status = "skipped" if failure[1] == "SKIPPED" else "error_occurred"
+            entries.append(Entry({"name": line[: failure.start()], status: True, "error_message": failure[2]}, number))
+        elif _LIKE_A_ROW.search(line):
+            yield Diagnostic("this row is cut off or damaged; skipped", number)
+    yield from cases_of(entries)
+
+
+def _counters(text: str) -> dict[str, float]:
+    return {
+        # Old versions leave out the i, though bytes are always counted in 1024s.
+        name: float(value) * (1024 if binary or name == "bytes_per_second" else 1000) ** _POWERS[prefix]
+        for name, value, prefix, binary in _COUNTER.findall(text)
+    }
