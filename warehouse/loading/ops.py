@@ -26,26 +26,38 @@ class OpStream:
         self._next_seq = 0
         self._seq_shift = 0
         self._waiting: dict[str, list[pl.DataFrame]] = {"ops": [], "spans": []}
+        self._summaries: list[pl.DataFrame] = []
         self._totals: pl.DataFrame | None = None
 
     def add(self, frame: Frame) -> None:
         rows = frame.rows
+        if "max_usec" in rows:
+            self._summaries.append(rows)
+        else:
+            self._append(frame.table, rows)
+
+    def _append(self, table: str, rows: pl.DataFrame) -> None:
         if rows.is_empty():
             return
-        if frame.table == "ops":
+        if table == "ops":
             rows = _with_defaults(rows)
             self._seq_shift = self._next_seq - rows["seq"][0]
             self._next_seq += len(rows)
-        waiting = self._waiting[frame.table]
+        rows = rows.cast({name: pl.Categorical for name in DICTIONARY_COLUMNS[table] if name in rows})
+        waiting = self._waiting[table]
         waiting.append(rows.with_columns(pl.col(name) + self._seq_shift for name in _SEQ_COLUMNS if name in rows))
         if sum(map(len, waiting)) >= ROW_GROUP_ROWS:
-            self._flush(frame.table)
+            self._flush(table)
 
     def finish(self) -> None:
         """Called once, after the last frame."""
-        for table, waiting in self._waiting.items():
-            if waiting:
-                self._flush(table)
+        self._flush("spans")
+        self._flush("ops")
+        # A run may collect both a profiler's list of calls and its summary of them.
+        listed = [] if self._totals is None else self._totals["op"].to_list()
+        for summary in self._summaries:
+            self._append("ops", summary.filter(~pl.col("op").cast(pl.String).is_in(listed)))
+        self._flush("ops")
         if self._totals is not None:
             self._landing.add(
                 "op_totals", self._totals.drop("rows").with_columns(run_id=pl.lit(self._run_id)).to_arrow()
@@ -53,11 +65,12 @@ class OpStream:
             self.op_count = int(self._totals.filter(~pl.col("category").is_in(_NOT_OPS))["rows"].sum())
 
     def _flush(self, table: str) -> None:
+        if not self._waiting[table]:
+            return
         rows = pl.concat(self._waiting[table], how="diagonal_relaxed")
         self._waiting[table] = []
-        rows = rows.with_columns(run_id=pl.lit(self._run_id, pl.Categorical))
         # One chunk has one dictionary; Parquet gives up on a dictionary that changes within a row group.
-        rows = rows.cast({name: pl.Categorical for name in DICTIONARY_COLUMNS[table] if name in rows}).rechunk()
+        rows = rows.with_columns(run_id=pl.lit(self._run_id, pl.Categorical)).rechunk()
         if table == "ops":
             totals = totals_of(rows)
             self._totals = totals if self._totals is None else merged_totals(self._totals, totals)

@@ -17,6 +17,14 @@ class Doubts:
         self._counts: Counter[str] = Counter()
         self._last: dict[str, str] = {}
 
+    def one(self, diagnostic: Diagnostic) -> Iterator[Diagnostic]:
+        """Its kind is what follows its last semicolon."""
+        kind = diagnostic.message.rpartition(";")[2]
+        self._counts[kind] += 1
+        if self._counts[kind] <= LISTED_OF_A_KIND:
+            self._last[kind] = diagnostic.message
+            yield diagnostic
+
     def about(self, rows: pl.DataFrame, message: str, *values: pl.Expr) -> Iterator[Diagnostic]:
         """One for each row, at its `line`. The values fill the message's braces."""
         room = max(0, LISTED_OF_A_KIND - self._counts[message])

@@ -1,0 +1,93 @@
+"""Ascend's op_summary_*.csv (msprof) and kernel_details.csv (torch_npu): a row an execution of an operator."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from warehouse.readers.delimited import Row, delimited_rows, has_header
+from warehouse.readers.fields import Malformed
+from warehouse.readers.profile_csv import Cells, names_in, op_frames
+from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
+from warehouse.readers.source import Source
+
+_CUES = tuple(spell(cue) for cue in ("Task Duration", "Wait Time", "Accelerator Core") for spell in (str, str.lower, str.upper))
+_COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
+
+
+def _is_header(header: Sequence[str]) -> bool:
+    names = names_in(header)
+    return {"op name", "task duration"} <= names or (
+        {"name", "duration"} <= names and bool({"accelerator core", "wait time"} & names)
+    )
+
+
+def members(folder: Path) -> list[Path]:
+    """Both kinds of file hold the same ops, so only one kind is read. A later export of a capture repeats it."""
+    if details := sorted(folder.rglob("kernel_details.csv")):
+        return details
+    newest = {(path.parent, path.stem.rstrip("0123456789")): path for path in sorted(folder.rglob("op_summary*.csv"))}
+    whole = [path for path in newest.values() if "_slice_" in path.name or not any(path.parent.glob("op_summary_slice_*"))]
+    return [path for path in whole if has_header(Source(path), _is_header, _CUES)]
+
+
+def read(source: Source) -> Iterator[Record]:
+    paths = members(source.path) if source.is_folder else []
+    captures = sorted({path.parent for path in paths})
+    files = [(Source(path), path.relative_to(source.path).as_posix(), captures.index(path.parent)) for path in paths]
+    for file, member, rank in files or [(source, None, 0)]:  # type: ignore[list-item]
+        for record in _read_file(file, rank):
+            if isinstance(record, Frame):
+                yield Facts(device="ascend")
+            yield replace(record, member=member) if isinstance(record, Diagnostic) else record
+
+
+def _read_file(file: Source, rank: int) -> Iterator[Record]:
+    def op_of(row: Row) -> dict[str, Any]:
+        cells = Cells(row, file.name, "us")
+        name, kind = cells.text("op name", "name"), cells.text("op type", "type")
+        if not (kind or name):
+            raise Malformed("the op has no name")
+        engine = cells.text("task type", "accelerator core")
+        is_collective = (engine or "").upper() in _COLLECTIVE_ENGINES or (name or "").startswith("hcom_")
+        duration = cells.duration("task duration", "duration")
+        stream = cells.text("stream id") or ""
+        return {
+            "device": f"npu:{cells.text('device_id') or rank}",
+            "category": "collective" if is_collective else "op",
+            "op": kind or name,
+            "names": name,
+            "dims": _tensors(cells.text("input shapes"), cells.text("output shapes")),
+            "dtypes": _tensors(cells.text("input data types"), cells.text("output data types")),
+            "kernel": engine,
+            "code_path": engine,
+            "usec": float(duration / 1000),
+            "start_ns": cells.start("task start time", "start time"),
+            "duration_ns": round(duration),
+            # Collectives are on no stream.
+            "thread": int(stream) if stream.isdecimal() and len(stream) < 11 else None,
+            "details": cells.details(),
+        }
+
+    return op_frames(delimited_rows(file, _is_header), op_of)
+
+
+def _tensors(inputs: str | None, outputs: str | None) -> str | None:
+    """`"32,1000;"` is a matrix and a scalar, written here as `32:1000 x ()`."""
+    if inputs is None and outputs is None:
+        return None
+    sides = (
+        "" if side is None else " x ".join(tensor.replace(",", ":") or "()" for tensor in side.strip('"').split(";"))
+        for side in (inputs, outputs)
+    )
+    return " -> ".join(sides).strip()
+
+
+READER = Reader(
+    "ascend-profile",
+    lambda source: has_header(source, _is_header, _CUES),
+    read,
+    backend="ascend",
+    members=members,
+    cues=_CUES,
+)

@@ -1,0 +1,22 @@
+"""The Chrome traces that torch.profiler exports."""
+
+from collections.abc import Iterator
+
+from warehouse.readers.records import Reader, Record
+from warehouse.readers.source import Source
+
+_SURE_CUES = ('"cpu_op"', '"CPU functions"')
+_OTHER_CATEGORIES = ('"Operator"', '"kernel"', '"Kernel"')
+
+
+def detect(source: Source) -> bool:
+    return source.mentions(*_SURE_CUES) or source.mentions(*_OTHER_CATEGORIES)
+
+
+def read(source: Source) -> Iterator[Record]:
+    from warehouse.readers.torch_trace.ops import read_trace
+
+    return read_trace(source)
+
+
+READER = Reader("torch-trace", detect, read, backend="pytorch", cues=(*_SURE_CUES, '"traceEvents"'))
