@@ -1,5 +1,6 @@
 """Throughput against size, a panel a kernel, with each crossover marked."""
 
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -57,7 +58,7 @@ def figure_spec(sweep: Sweep) -> Spec:
     }
 
 
-def _line_names(sweep: Sweep, points: list[Row]) -> list[str]:
+def _line_names(sweep: Sweep, points: Sequence[Row]) -> list[str]:
     def setting(point: Row) -> tuple[str, str, int | None]:
         return point["kernel"], point["accelerator"], point["threads"] if point["accelerator"] == "cpu" else None
 

@@ -1,4 +1,4 @@
-"""The JSON and CSV summaries. Their keys say `metal` for any accelerator, so that scripts written for Metal read them."""
+"""The JSON and CSV summaries. Keys say `metal` for any accelerator, so that scripts written for Metal read them."""
 
 import json
 from typing import Any

@@ -1,5 +1,6 @@
 """The rows behind a break-even report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warehouse.errors import InputError
@@ -31,7 +32,7 @@ class Sweep:
         return ", ".join([curve["accelerator"], *differences(curve, alike)])
 
 
-def differences(row: Row, alike: list[Row]) -> list[str]:
+def differences(row: Row, alike: Sequence[Row]) -> list[str]:
     """The row's params that not all share, and its run if another has the same params."""
     params = row["params"]
     own = [f"{key}={params[key]}" for key in params if any(other["params"].get(key) != params[key] for other in alike)]
@@ -50,7 +51,7 @@ def query_sweep(database: Database, selector: str) -> Sweep:
     )
     with_baselines = list({*run_ids, *filter(None, speedups.column("cpu_run_id"))})
     points = database.query(
-        f"FROM sweep_points {_OF_RUNS} AND elements IS NOT NULL ORDER BY kernel, {_SIZES}, accelerator, threads, params",
+        f"FROM sweep_points {_OF_RUNS} AND elements > 0 ORDER BY kernel, {_SIZES}, accelerator, threads, params",
         with_baselines,
     )
     if not points:
