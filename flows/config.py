@@ -148,6 +148,16 @@ class Suite(_Table):
             raise ValueError(f'{timezone!r} is not a time zone; write one like "Europe/Berlin"') from None
         return timezone
 
+    @field_validator("aliases")
+    @classmethod
+    def _one_meaning_each(cls, aliases: dict[str, list[str]]) -> dict[str, list[str]]:
+        meanings: dict[str, str] = {}
+        for name, others in aliases.items():
+            for other in others:
+                if meanings.setdefault(other, name) != name:
+                    raise ValueError(f"{other!r} is listed under both {meanings[other]} and {name}")
+        return aliases
+
     @field_validator("backends")
     @classmethod
     def _form_a_dag(cls, backends: dict[str, Backend]) -> dict[str, Backend]:

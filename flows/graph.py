@@ -4,17 +4,30 @@ Cancelling a flow does not reach tasks that were submitted, and one machine meas
 """
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar, cast
+from uuid import UUID
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
 from prefect.utilities.engine import link_state_to_task_run_result
 
 from warehouse.errors import BenchhouseError
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# By flow run.
+tasks_started: Counter[UUID] = Counter()
+
+
+def current_flow_run() -> FlowRun:
+    context = FlowRunContext.get()
+    assert context and context.flow_run
+    return context.flow_run
 
 
 def step(name: str, title: str) -> Callable[[Callable[P, R]], Task[P, R]]:
@@ -33,6 +46,7 @@ class Chain:
         self._ends: list[_Link] = [end for chain in after for end in chain._ends]
 
     def then(self, next_task: Task[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+        tasks_started[current_flow_run().id] += 1
         state = cast(Any, next_task)(*args, **kwargs, wait_for=self._ends, return_state=True)
         self._ends = [_Link()]
         link_state_to_task_run_result(state, self._ends[0])

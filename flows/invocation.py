@@ -1,14 +1,12 @@
-"""One run of a flow: what was asked, and what has landed so far."""
+"""One run of a flow: what is planned, and what has landed so far."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from prefect.context import FlowRunContext
+from flows.graph import current_flow_run
 
-from flows.config import Suite
-from flows.request import Request
+from flows.plan import Plan
 from flows.suite.checkout import Checkout
-from flows.suite.revision import Revision, baseline_branch
+from flows.suite.revision import Revision
 from warehouse.home import local_folder
 from warehouse.loading.run import Run, short_hash
 from warehouse.store.database import Database
@@ -23,28 +21,30 @@ class Side:
 
 
 class Invocation:
-    def __init__(self, request: Request, suite: Suite, invocation_id: str | None = None) -> None:
-        context = FlowRunContext.get()
-        assert context and context.flow_run
-        self.request = request
-        self.suite = suite
-        self.folder = request.suite_file.parent
-        self.local_home = local_folder(request.home)
-        self.flow_run_id = str(context.flow_run.id)
+    """A worker's flow run passes the `invocation_id` of the flow run that sent it."""
+
+    def __init__(self, plan: Plan, invocation_id: str | None = None) -> None:
+        flow_run = current_flow_run()
+        self.plan = plan
+        self.request = plan.request
+        self.suite = plan.suite
+        self.local_home = local_folder(plan.request.home)
+        self.flow_run_id = str(flow_run.id)
         # Retry in the UI keeps the flow run's id.
-        self._attempt = short_hash(self.flow_run_id, context.flow_run.run_count)
+        self._attempt = short_hash(self.flow_run_id, flow_run.run_count)
         self.id = invocation_id or self._attempt
         self._runs_started = 0
         self.runs: list[Run] = []
         # By job, what kept it from landing as ok.
         self.problems: dict[str, str] = {}
 
-    @cached_property
-    def baseline_branch(self) -> str | None:
-        return self.suite.baseline_branch or baseline_branch(self.folder)
-
     def side(self, revision: Revision, **tags: str) -> Side:
-        return Side(Checkout(self.folder, revision, self.local_home), tags)
+        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags)
+
+    def sides(self) -> list[Side]:
+        if self.plan.against is None:
+            return [self.side(self.plan.revision)]
+        return [self.side(self.plan.against, side="a"), self.side(self.plan.revision, side="b")]
 
     def next_run_id(self) -> str:
         self._runs_started += 1

@@ -58,3 +58,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # Python flushes stdout again at exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(SIGPIPE_EXIT)
+    except OSError as error:
+        complain(BenchhouseError(error.strerror or str(error), source=str(error.filename or "")))
+        sys.exit(BenchhouseError.exit_code)

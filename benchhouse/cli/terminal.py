@@ -14,7 +14,9 @@ WARNINGS_SHOWN = 10
 
 
 def show_rows(rows: Rows, format: Format) -> None:
-    print(render(rows, format), end="", flush=True)
+    text = render(rows, format)
+    # CSV keeps control characters, which must not reach a terminal.
+    print(printable(text, keep_newlines=True) if sys.stdout.isatty() else text, end="", flush=True)
 
 
 def show_report(document: Document, rows: Rows, format: Format) -> None:

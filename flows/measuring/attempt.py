@@ -16,7 +16,6 @@ from flows.measuring import machine
 from flows.measuring.commands import CommandError, execute, run_commands, tool_versions
 from flows.measuring.lease import Lease
 from flows.measuring.pending import COLLECTED, RUN_LOG, Parsed, Pending
-from flows.measuring.placement import Placement
 from flows.measuring.waiting import Patience
 from flows.suite.jobs import Job
 from flows.targets.local import LocalTarget
@@ -32,11 +31,11 @@ class Attempt:
     lease: Lease
     parsed: Parsed
 
-    def __init__(self, invocation: Invocation, job: Job, side: Side, placement: Placement, title: str) -> None:
+    def __init__(self, invocation: Invocation, job: Job, side: Side, title: str) -> None:
         self.invocation = invocation
         self.job = job
         self.side = side
-        self.placement = placement
+        self.placement = placement = invocation.plan.placements[job.name]
         self.title = title
         self.purpose = f"{invocation.suite.name}/{job.title}"
         self.held = ExitStack()
@@ -53,14 +52,15 @@ class Attempt:
             implementation=job.backend.implementation,
             label=request.label,
             branch=revision.branch,
-            baseline_branch=invocation.baseline_branch,
+            baseline_branch=invocation.plan.baseline_branch,
             dirty=revision.dirty,
-            host=self._host(),
+            host=placement.host(request.host, job.backend),
             device=placement.kind,
             tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **side.tags}),
             matrix=job.matrix,
             aliases={alias: name for name, aliases in sorted(suite.aliases.items()) for alias in aliases},
             source=str(request.suite_file),
+            read_as=None if job.backend.format == "wall-time" else job.backend.format,
         )
         folder = invocation.local_home / "pending" / run.run_id
         folder.mkdir(parents=True)
@@ -83,9 +83,6 @@ class Attempt:
         else:
             self.note(status="cancelled", error="cancelled")
 
-    def _host(self) -> str | None:
-        chosen = self.invocation.request.host or os.environ.get("BENCHHOUSE_HOST") or self.job.backend.host
-        return chosen or self.placement.machine_name()
 
 
 @step("lease", "lease {attempt.title}")

@@ -17,9 +17,8 @@ from flows.measuring import attempt as tasks
 from flows.measuring.attempt import Attempt
 from flows.measuring.build import build
 from flows.measuring.pending import BUILD_LOG, Parsed
-from flows.measuring.placement import Placement
 from flows.measuring.waiting import folder_alone, machine_shared
-from flows.suite.jobs import Job
+from flows.suite.jobs import Job, jobs_of
 from warehouse.errors import BenchhouseError, RunError
 
 
@@ -35,10 +34,9 @@ class _Build:
 class Bench(ExitStack):
     """Keeps the folders that it has built in to itself, until it is closed."""
 
-    def __init__(self, invocation: Invocation, placements: dict[str, Placement]) -> None:
+    def __init__(self, invocation: Invocation) -> None:
         super().__init__()
         self.invocation = invocation
-        self._placements = placements
         self._claimed: set[str] = set()
         self._builds: dict[tuple[Path, str], _Build] = {}
         self._pinned: dict[str, str] = {}
@@ -48,6 +46,12 @@ class Bench(ExitStack):
         self._claimed.clear()
         self._builds.clear()
 
+    def measure_backend(self, name: str, sides: Sequence[Side], after: Chain) -> tuple[bool, Chain]:
+        """Whether every run of every job landed ok, and the end of the tasks."""
+        plan = self.invocation.plan
+        outcomes = [self.measure(job, sides, plan.repeats, after) for job in jobs_of(plan.suite, name)]
+        return all(len(good) == len(sides) for good, _ in outcomes), Chain(end for _, end in outcomes)
+
     def measure(self, job: Job, sides: Sequence[Side], repeats: int, after: Chain) -> tuple[list[Side], Chain]:
         """Builds every side, then runs them in turns, in random order and on one device.
 
@@ -55,10 +59,10 @@ class Bench(ExitStack):
         """
         builds = {side: self.build(job, side, after) for side in sides}
         going = [side for side in sides if not builds[side].error]
-        ends = [self.give_up(job, side, built) for side, built in builds.items() if built.error]
+        ends = [self.give_up(job, side, built.error, built.chain) for side, built in builds.items() if built.error]
         for repeat in range(repeats):
             for side in random.sample(going, len(going)):
-                attempt = self._attempt(job, side, f" #{repeat + 1}" if repeats > 1 else "", builds[side])
+                attempt = self._attempt(job, side, f" #{repeat + 1}" if repeats > 1 else "")
                 ends.append(chain := Chain([builds[side].chain]))
                 if not self._run(attempt, chain, pin=len(sides) > 1):
                     going.remove(side)
@@ -77,14 +81,15 @@ class Bench(ExitStack):
         except (BenchhouseError, OSError) as error:
             built.error = error
         except BaseException as error:
-            self._land_in_haste(self._attempt(job, side, "", built), error)
+            self._land_in_haste(self._attempt(job, side), error)
             raise
         return built
 
-    def give_up(self, job: Job, side: Side, built: _Build) -> Chain:
-        attempt = self._attempt(job, side, "", built)
-        attempt.fail(built.error or RunError("the build failed"))
-        self._land(attempt, chain := Chain([built.chain]))
+    def give_up(self, job: Job, side: Side, error: Exception, after: Chain) -> Chain:
+        """Lands a job that never ran as failed."""
+        attempt = self._attempt(job, side)
+        attempt.fail(error)
+        self._land(attempt, chain := Chain([after]))
         return chain
 
     def claim(self, job: Job, side: Side) -> None:
@@ -102,12 +107,13 @@ class Bench(ExitStack):
         revision = side.checkout.revision
         return f" at {revision.commit.sha[:7]}" if revision.commit and not revision.in_place else ""
 
-    def _attempt(self, job: Job, side: Side, number: str, built: _Build) -> Attempt:
+    def _attempt(self, job: Job, side: Side, number: str = "") -> Attempt:
         title = job.title + self._suffix(side) + number
-        attempt = Attempt(self.invocation, job, side, self._placements[job.name], title)
-        attempt.tag(**built.versions)
-        if built.log.exists():
-            shutil.copyfile(built.log, attempt.pending.folder / BUILD_LOG)
+        attempt = Attempt(self.invocation, job, side, title)
+        if built := self._builds.get((side.checkout.root, job.name)):
+            attempt.tag(**built.versions)
+            if built.log.exists():
+                shutil.copyfile(built.log, attempt.pending.folder / BUILD_LOG)
         return attempt
 
     def _run(self, attempt: Attempt, chain: Chain, *, pin: bool) -> bool:

@@ -1,5 +1,6 @@
 """Where a job runs: its target, and the device that it wants there."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,8 +31,10 @@ class Placement:
         """The machine that lists and locks the devices. Phones hang off this one."""
         return SshTarget(self.address, folder, _as_path(name)) if self.scheme == "ssh" else LocalTarget(folder)
 
-    def machine_name(self) -> str | None:
-        """None for a phone that is yet to be chosen."""
+    def host(self, flag: str | None, backend: Backend) -> str | None:
+        """The name that results are filed under. None for a phone that is yet to be chosen."""
+        if chosen := flag or os.environ.get("BENCHHOUSE_HOST") or backend.host:
+            return chosen
         if self.scheme == "adb":
             return self.named
         if self.scheme == "ssh":

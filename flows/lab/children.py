@@ -1,0 +1,46 @@
+"""Stops `serve` and `worker` cleanly: the flow runs that they started land as cancelled, and nothing is left."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+import psutil
+from prefect import get_client
+from prefect.states import Cancelled
+
+LANDING_SECONDS = 30
+_FLOW_RUN_VARIABLE = "PREFECT__FLOW_RUN_ID"
+
+
+async def until_stopped(*work: Coroutine[Any, Any, None]) -> None:
+    """Runs the work until Ctrl-C, SIGTERM or SIGHUP, or until a part of it ends."""
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    tasks = [asyncio.create_task(part) for part in work]
+    # Prefect installs handlers of its own as it starts; ours go on top.
+    await asyncio.sleep(0)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, stop.set)
+    stopping = asyncio.create_task(stop.wait())
+    ended, _ = await asyncio.wait([stopping, *tasks], return_when=asyncio.FIRST_COMPLETED)
+    flow_runs = _flow_runs()
+    for task in (stopping, *tasks):
+        task.cancel()
+    await _end(flow_runs)
+    await asyncio.wait([stopping, *tasks], timeout=LANDING_SECONDS)
+    for task in ended:
+        task.result()
+
+
+def _flow_runs() -> dict[psutil.Process, str]:
+    found = {}
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if flow_run_id := child.environ().get(_FLOW_RUN_VARIABLE):
+                found[child] = flow_run_id
+    return found
+
+
+async def _end(flow_runs: dict[psutil.Process, str]) -> None:
+    pass

@@ -1,0 +1,66 @@
+"""The flow behind a served suite: what a schedule, Quick run, a custom run and Retry start."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from prefect import State, flow
+from flows.graph import current_flow_run
+from prefect.states import Completed, Failed
+
+from flows.benchmark import FLOW_NAME, run_suite
+from flows.console import say
+from flows.lab.served import suite_for
+from flows.plan import Plan, make_plan
+from flows.request import Request
+from flows.suite.jobs import jobs_of
+from flows.suite.loading import load_suite
+from flows.suite.revision import fetch
+from warehouse.errors import BenchhouseError
+from warehouse.home import resolve_home
+from warehouse.store.database import Database
+
+
+@flow(name=FLOW_NAME, retries=0)
+def served_suite(
+    backends: list[str] | None = None, ref: str | None = None, repeats: int | None = None, label: str | None = None
+) -> State[Any]:
+    flow_run = current_flow_run()
+    scheduled = flow_run.auto_scheduled and flow_run.run_count == 1
+    try:
+        suite_file = suite_for(flow_run)
+        follow = load_suite(suite_file).follow
+        if ref := (ref or "").strip() or follow:
+            fetch(suite_file.parent, ref)
+        trigger = "schedule" if scheduled else "ui"
+        request = Request(suite_file, resolve_home(), trigger, tuple(backends or ()), ref, None, repeats, label=label or None)
+        plan = make_plan(request)
+        if scheduled and follow:
+            if not (unmeasured := _unmeasured(plan)):
+                say(message := f"{follow} has been measured already")
+                return Completed(name="Skipped", message=message)
+            plan = make_plan(replace(request, backends=unmeasured))
+        return run_suite(plan).state
+    except BenchhouseError as error:
+        say(str(error), logging.ERROR)
+        return Failed(message=str(error))
+
+
+def _unmeasured(plan: Plan) -> tuple[str, ...]:
+    """The backends that lack an ok run at the planned commit, at some point of their matrix."""
+    assert plan.revision.commit
+    with Database(plan.request.home) as database:
+        measured = database.query(
+            "SELECT backend, matrix, host FROM runs WHERE suite = $1 AND commit_sha = $2 AND status = 'ok' AND NOT dirty",
+            plan.suite.name,
+            plan.revision.commit.sha,
+        )
+
+    def is_measured(name: str, matrix: dict[str, str]) -> bool:
+        backend = plan.suite.backends[name]
+        host = None if backend.queue else plan.placements[name].host(None, backend)
+        return any((run["backend"], run["matrix"]) == (name, matrix) and host in (None, run["host"]) for run in measured)
+
+    return tuple(
+        name for name in plan.placements if not all(is_measured(name, job.matrix) for job in jobs_of(plan.suite, name))
+    )

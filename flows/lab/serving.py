@@ -1,0 +1,78 @@
+"""Deploys suites, keeps the deployments in step with their files, and runs what is due."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from uuid import UUID
+
+from prefect import get_client
+from prefect.runner import Runner
+
+from flows.console import say, warn
+from flows.lab.children import until_stopped
+from flows.lab.deployments import close_abandoned_runs, deployment_of, drop_missed_runs
+from flows.lab.served import offer
+from flows.lab.server import Server, prefect_folder
+from flows.suite.loading import load_suite
+from flows.targets.files import fingerprint
+from warehouse.errors import InputError
+
+POLL_SECONDS = 3
+WATCH_SECONDS = 2
+TIDY_SECONDS = 30
+
+
+def serve(suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[], None]) -> None:
+    offer(suites, home)
+    # A flow run puts its working folder first on sys.path, where a user's own `flows` would hide ours.
+    os.chdir(prefect_folder(home))
+    asyncio.run(_Lab(suites, parallel).serve(server, on_ready))
+
+
+class _Lab:
+    def __init__(self, suites: Mapping[str, Path], parallel: int) -> None:
+        self._suites = suites
+        self._runner = Runner("benchhouse", POLL_SECONDS, prefetch_seconds=0, limit=parallel, pause_on_shutdown=False)
+        self._deployments: dict[str, UUID] = {}
+        self._versions: dict[str, object] = {}
+
+    async def serve(self, server: Server, on_ready: Callable[[], None]) -> None:
+        async with get_client() as client:
+            for name in self._suites:
+                await self._deploy(name)
+                await drop_missed_runs(client, self._deployments[name])
+                # On the user's own server, another machine may be running the same deployment.
+                if server.login:
+                    await close_abandoned_runs(client, self._deployments[name])
+        on_ready()
+        await until_stopped(self._runner.start(), self._watch())
+
+    async def _deploy(self, name: str) -> None:
+        path = self._suites[name]
+        self._versions[name] = fingerprint(path)
+        suite = load_suite(path)
+        if suite.name != name:
+            warn(f"{path}: runs land as {suite.name} now; the deployment is called {name} until `serve` restarts")
+        deployment = await deployment_of(suite.model_copy(update={"name": name}))
+        self._deployments[name] = await self._runner.aadd_deployment(deployment)
+
+    async def _watch(self) -> None:
+        tidied = time.monotonic()
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            try:
+                for name in [name for name, path in self._suites.items() if fingerprint(path) != self._versions[name]]:
+                    await self._deploy(name)
+                    say(f"{self._suites[name]} has changed; deployed again")
+                if time.monotonic() - tidied > TIDY_SECONDS:
+                    tidied = time.monotonic()
+                    async with get_client() as client:
+                        for deployment_id in self._deployments.values():
+                            await drop_missed_runs(client, deployment_id)
+            except InputError as error:
+                warn(f"{error}\n  Its runs fail until this is mended.")
+            except Exception as error:
+                # A server that is away for a moment must not end the lab.
+                warn(f"cannot update the deployments: {error}")

@@ -1,0 +1,27 @@
+"""Prefect's process worker, on one host's queue."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+
+from prefect.settings import PREFECT_WORKER_PREFETCH_SECONDS, PREFECT_WORKER_QUERY_SECONDS, temporary_settings
+from prefect.workers.process import ProcessWorker
+
+from flows.lab.children import until_stopped
+from flows.lab.queues import JOB_TEMPLATE, POOL, create_pool
+from flows.lab.served import offer
+from flows.lab.server import prefect_folder
+
+POLL_SECONDS = 3
+
+
+def work(queue: str, suites: Mapping[str, Path], home: str) -> None:
+    offer(suites, home)
+    os.chdir(prefect_folder(home))
+    create_pool()
+    # One flow run at a time, since the host measures one thing at a time.
+    worker = ProcessWorker(POOL, [queue], f"{queue} on {socket.gethostname()}", limit=1, base_job_template=JOB_TEMPLATE)
+    with temporary_settings(set_defaults={PREFECT_WORKER_QUERY_SECONDS: POLL_SECONDS, PREFECT_WORKER_PREFETCH_SECONDS: 0}):
+        asyncio.run(until_stopped(worker.start(printer=lambda *words: None)))

@@ -1,0 +1,75 @@
+"""Runs a flow in this process, for a command that waits for it."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+from uuid import UUID
+
+import httpx
+from prefect import State, flow, get_client
+from prefect.client.schemas.filters import TaskRunFilter
+from prefect.events.worker import EventsWorker
+from prefect.exceptions import PrefectException
+from prefect.logging.handlers import APILogHandler
+from prefect.states import Cancelled, Failed
+
+from flows.graph import current_flow_run, tasks_started
+from flows.lab.server import Server
+from warehouse.errors import BenchhouseError, RunError
+
+RECORDING_SECONDS = 20
+
+
+class HasState(Protocol):
+    @property
+    def state(self) -> State[Any]: ...
+
+
+T = TypeVar("T", bound=HasState)
+
+
+def launch(name: str, run_name: str, body: Callable[[], T], server: Server) -> T:
+    """Returns what `body` does, and raises what it raises; the flow run ends in the matching state."""
+    outcomes: list[T] = []
+    errors: list[BaseException] = []
+    flow_run_ids: list[UUID] = []
+
+    @flow(name=name, flow_run_name=run_name, retries=0, persist_result=False)
+    def in_process() -> State[Any]:
+        flow_run_ids.append(current_flow_run().id)
+        try:
+            outcomes.append(body())
+        except (BenchhouseError, KeyboardInterrupt) as error:
+            errors.append(error)
+            return Failed(message=str(error)) if isinstance(error, Exception) else Cancelled(message="Interrupted.")
+        return outcomes[0].state
+
+    try:
+        state = in_process(return_state=True)
+    except (RuntimeError, PrefectException, httpx.HTTPError) as error:
+        raise RunError(
+            f"the Prefect server at {server.api_url} cannot be used: {error}",
+            remedy="Check PREFECT_API_URL and its credentials, or unset it to let benchhouse start its own.",
+        ) from error
+    if server.temporary and flow_run_ids:
+        _wait_until_recorded(flow_run_ids[0])
+    if errors:
+        raise errors[0]
+    if not outcomes:
+        state.result()
+    return outcomes[0]
+
+
+def _wait_until_recorded(flow_run_id: UUID) -> None:
+    """Task states reach the server as events, which it would lose if it stopped now."""
+    APILogHandler.flush()
+    EventsWorker.drain_all()
+    ended = TaskRunFilter.model_validate(
+        {"flow_run_id": {"any_": [flow_run_id]}, "state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
+    )
+    expected, deadline = tasks_started[flow_run_id], time.monotonic() + RECORDING_SECONDS
+    with get_client(sync_client=True) as client:
+        while expected and time.monotonic() < deadline:
+            if client.read_task_runs(task_run_filter=ended, offset=expected - 1, limit=1):
+                return
+            time.sleep(0.2)
