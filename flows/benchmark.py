@@ -94,7 +94,9 @@ class _Backends:
             self._succeeded[name] = True
         except RunError as error:
             if unreported := delegation.jobs_without_runs:
-                self._ends[name] = Chain([self._bench.give_up(job, self._sides[-1], error, chain) for job in unreported])
+                self._ends[name] = Chain(
+                    [self._bench.give_up(job, self._sides[-1], error, chain) for job in unreported]
+                )
             else:
                 self._invocation.problems[name] = str(error)
                 say(f"{name}: {error}", logging.ERROR)

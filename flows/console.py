@@ -1,7 +1,6 @@
 """Says things both on the terminal and in Prefect's log."""
 
 import logging
-import re
 import sys
 import time
 from contextlib import suppress
@@ -12,14 +11,12 @@ from typing import Self
 from prefect import get_run_logger
 from prefect.exceptions import MissingContextError
 
-from warehouse.reports.text import printable
+from warehouse.reports.text import printable, readable
 
 # Showing a gigabyte profile as it comes would slow the benchmark that prints it.
 ECHO_SECONDS = 0.25
 ECHO_BYTES = 64 << 10
 PREFECT_LOG_BYTES = 2 << 20
-
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def say(text: str, level: int = logging.INFO) -> None:
@@ -41,12 +38,6 @@ def _to_terminal(text: str) -> None:
 def _to_prefect(text: str, level: int = logging.INFO) -> None:
     with suppress(MissingContextError):
         get_run_logger().log(level, "%s", text)
-
-
-def readable(output: bytes) -> str:
-    """A command's output without colour, overwritten progress text or anything that steers a terminal."""
-    lines = _COLOUR.sub("", output.decode(errors="replace")).removesuffix("\n").split("\n")
-    return "\n".join(printable(line.rstrip("\r").rpartition("\r")[2].expandtabs()) for line in lines)
 
 
 class CommandLog:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from flows.graph import current_flow_run
-
 from flows.plan import Plan
 from flows.suite.checkout import Checkout
 from flows.suite.revision import Revision

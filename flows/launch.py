@@ -1,7 +1,8 @@
 """Runs a flow in this process, for a command that waits for it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from prefect import State, flow, get_client
 from prefect.client.schemas.filters import TaskRunFilter
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import PrefectException
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogWorker
 from prefect.states import Cancelled, Failed
 
 from flows.graph import current_flow_run, tasks_started
@@ -26,6 +27,17 @@ class HasState(Protocol):
 
 
 T = TypeVar("T", bound=HasState)
+
+
+@contextmanager
+def explaining_server_errors(server: Server) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, PrefectException, httpx.HTTPError) as error:
+        raise RunError(
+            f"cannot use the Prefect server at {server.api_url}: {error}",
+            remedy="Check PREFECT_API_URL and its credentials, or unset it to let benchhouse start its own.",
+        ) from error
 
 
 def launch(name: str, run_name: str, body: Callable[[], T], server: Server) -> T:
@@ -44,13 +56,8 @@ def launch(name: str, run_name: str, body: Callable[[], T], server: Server) -> T
             return Failed(message=str(error)) if isinstance(error, Exception) else Cancelled(message="Interrupted.")
         return outcomes[0].state
 
-    try:
+    with explaining_server_errors(server):
         state = in_process(return_state=True)
-    except (RuntimeError, PrefectException, httpx.HTTPError) as error:
-        raise RunError(
-            f"the Prefect server at {server.api_url} cannot be used: {error}",
-            remedy="Check PREFECT_API_URL and its credentials, or unset it to let benchhouse start its own.",
-        ) from error
     if server.temporary and flow_run_ids:
         _wait_until_recorded(flow_run_ids[0])
     if errors:
@@ -62,7 +69,7 @@ def launch(name: str, run_name: str, body: Callable[[], T], server: Server) -> T
 
 def _wait_until_recorded(flow_run_id: UUID) -> None:
     """Task states reach the server as events, which it would lose if it stopped now."""
-    APILogHandler.flush()
+    APILogWorker.drain_all()
     EventsWorker.drain_all()
     ended = TaskRunFilter.model_validate(
         {"flow_run_id": {"any_": [flow_run_id]}, "state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}

@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -68,6 +69,18 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
         os.killpg(process.pid, number)
 
 
+@contextmanager
+def signals_ignored() -> Iterator[None]:
+    """For short clean-up after a first signal: a terminal's Ctrl-C and the parent's SIGTERM often both arrive."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
 def run_command(
     argv: Sequence[str],
     sink: Callable[[bytes], None],
@@ -85,7 +98,7 @@ def run_command(
     deadline = time.monotonic() + timeout if timeout is not None else float("inf")
     stdin = subprocess.DEVNULL if greeting is None else subprocess.PIPE
     pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with process_group(argv, cwd=cwd, env=env, bufsize=0, **pipes) as process:  # type: ignore[arg-type]
+    with process_group(argv, cwd=cwd, env=env, bufsize=0, **pipes) as process:
         if process.stdin and greeting:
             with suppress(BrokenPipeError):
                 process.stdin.write(greeting)

@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from benchhouse.cli import main
 
+# Tests start many processes, each of which would otherwise compile Prefect anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )

@@ -43,11 +43,15 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     app.callback()(_before_any_command)
     modules = {found.name.strip("_").replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
     for name in arguments[:1] if arguments and arguments[0] in modules else modules:
-        app.command(name)(importlib.import_module(f"{commands.__name__}.{modules[name]}").command)
+        module = importlib.import_module(f"{commands.__name__}.{modules[name]}")
+        app.command(name, cls=getattr(module, "Command", None))(module.command)
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # uv compiles nothing on install. Where PYTHONDONTWRITEBYTECODE is set too, as in many container images,
+    # every start would compile Prefect and Polars anew.
+    sys.dont_write_bytecode = False
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     try:
         build_app(arguments)(arguments, prog_name="benchhouse")

@@ -18,6 +18,16 @@ HomeOption = Annotated[
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 TagOption = Annotated[list[str] | None, typer.Option("--tag", metavar="K=V", help="A tag for the runs; repeatable.")]
+SuiteArgument = Annotated[
+    str | None, typer.Argument(metavar="[SUITE]", help="A benchhouse.toml or its folder. Default: the nearest.")
+]
+BackendOption = Annotated[
+    list[str] | None, typer.Option("--backend", help="Only this backend and what it needs; repeatable.")
+]
+DeviceOption = Annotated[
+    str | None, typer.Option("--device", help="Use this device, such as ascend:3, even if it is not idle.")
+]
+HostOption = Annotated[str | None, typer.Option("--host", help="The host name to file the runs under.")]
 
 
 def parse_tags(tags: list[str] | None) -> dict[str, str]:

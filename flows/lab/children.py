@@ -2,10 +2,13 @@
 
 import asyncio
 import signal
+import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
+import httpx
 import psutil
 from prefect import get_client
 from prefect.states import Cancelled
@@ -43,4 +46,25 @@ def _flow_runs() -> dict[psutil.Process, str]:
 
 
 async def _end(flow_runs: dict[psutil.Process, str]) -> None:
-    pass
+    for process in flow_runs:
+        with suppress(psutil.Error):
+            process.terminate()
+    deadline = time.monotonic() + LANDING_SECONDS
+    while any(map(_is_running, flow_runs)) and time.monotonic() < deadline:
+        await asyncio.sleep(0.1)
+    async with get_client() as client:
+        for process, flow_run_id in flow_runs.items():
+            with suppress(psutil.Error):
+                process.kill()
+            # The server may have gone first.
+            with suppress(httpx.HTTPError):
+                state = (await client.read_flow_run(UUID(flow_run_id))).state
+                if not state or not (state.is_completed() or state.is_failed()):
+                    await client.set_flow_run_state(flow_run_id, Cancelled(message="Its host stopped."), force=True)
+
+
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from prefect import State, flow
-from flows.graph import current_flow_run
 from prefect.states import Completed, Failed
 
 from flows.benchmark import FLOW_NAME, run_suite
 from flows.console import say
+from flows.graph import current_flow_run
 from flows.lab.served import suite_for
 from flows.plan import Plan, make_plan
 from flows.request import Request
@@ -33,7 +33,9 @@ def served_suite(
         if ref := (ref or "").strip() or follow:
             fetch(suite_file.parent, ref)
         trigger = "schedule" if scheduled else "ui"
-        request = Request(suite_file, resolve_home(), trigger, tuple(backends or ()), ref, None, repeats, label=label or None)
+        request = Request(
+            suite_file, resolve_home(), trigger, tuple(backends or ()), ref, None, repeats, label=label or None
+        )
         plan = make_plan(request)
         if scheduled and follow:
             if not (unmeasured := _unmeasured(plan)):
@@ -51,7 +53,7 @@ def _unmeasured(plan: Plan) -> tuple[str, ...]:
     assert plan.revision.commit
     with Database(plan.request.home) as database:
         measured = database.query(
-            "SELECT backend, matrix, host FROM runs WHERE suite = $1 AND commit_sha = $2 AND status = 'ok' AND NOT dirty",
+            "FROM runs WHERE suite = $1 AND commit_sha = $2 AND status = 'ok' AND NOT dirty",
             plan.suite.name,
             plan.revision.commit.sha,
         )
@@ -59,7 +61,9 @@ def _unmeasured(plan: Plan) -> tuple[str, ...]:
     def is_measured(name: str, matrix: dict[str, str]) -> bool:
         backend = plan.suite.backends[name]
         host = None if backend.queue else plan.placements[name].host(None, backend)
-        return any((run["backend"], run["matrix"]) == (name, matrix) and host in (None, run["host"]) for run in measured)
+        return any(
+            (run["backend"], run["matrix"]) == (name, matrix) and host in (None, run["host"]) for run in measured
+        )
 
     return tuple(
         name for name in plan.placements if not all(is_measured(name, job.matrix) for job in jobs_of(plan.suite, name))

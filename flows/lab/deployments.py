@@ -44,7 +44,7 @@ def _form(suite: Suite) -> dict[str, dict[str, Any]]:
 
 
 async def deployment_of(suite: Suite) -> RunnerDeployment:
-    with_form = flow(served_suite.fn, name=served_suite.name)
+    with_form = flow(name=served_suite.name)(served_suite.fn)
     with_form.parameters.properties = _form(suite)
     return await with_form.ato_deployment(
         suite.name,
@@ -73,7 +73,9 @@ async def drop_missed_runs(client: PrefectClient, deployment_id: UUID) -> None:
     """Of the scheduled runs that are overdue, only the newest is worth measuring."""
     due = await _runs(client, deployment_id, [StateType.SCHEDULED], expected_start_time={"before_": datetime.now(UTC)})
     for missed in [run for run in due if run.auto_scheduled and not run.run_count][1:]:
-        await client.set_flow_run_state(missed.id, Cancelled(message="Missed; a later run takes its place."), force=True)
+        await client.set_flow_run_state(
+            missed.id, Cancelled(message="Missed; a later run takes its place."), force=True
+        )
 
 
 async def close_abandoned_runs(client: PrefectClient, deployment_id: UUID) -> None:

@@ -6,16 +6,15 @@ from dataclasses import replace
 from typing import Any, cast
 from uuid import UUID
 
-from prefect import flow, get_client
+from prefect import State, flow, get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.objects import FlowRun
-from flows.graph import current_flow_run
 from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectAlreadyExists
-from prefect.states import Cancelled, Cancelling, Completed, Failed, State
+from prefect.states import Cancelled, Cancelling, Completed, Failed
 
 from flows.console import say
-from flows.graph import Chain, step
+from flows.graph import Chain, current_flow_run, step
 from flows.invocation import Invocation
 from flows.lab.served import suite_for
 from flows.measuring.bench import Bench
@@ -146,7 +145,9 @@ def backend_on_worker(
         folder = suite_file.parent
         if any(sha and not find_commit(folder, sha) for sha in (commit, against)):
             fetch(folder)
-        request = Request(suite_file, resolve_home(), trigger, (backend,), None, against, repeats, device, host, label, tags)
+        request = Request(
+            suite_file, resolve_home(), trigger, (backend,), None, against, repeats, device, host, label, tags
+        )
         plan = make_plan(request)
         # The folder as it is has the build tree and the untracked files, so it is used if it is at that commit.
         if commit and _sha(plan.revision) != commit:

@@ -133,7 +133,8 @@ def _started(folder: Path, bind: str, port: int, *, temporary: bool) -> Iterator
             server = _use(Server(f"http://{address}:{port}/api", _login(folder), temporary), folder)
             env = _SERVER | {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": server.ui_url} | dict(os.environ)
             env |= {"PREFECT_SERVER_API_AUTH_STRING": server.login or ""} | (_FOR_ONE_FLOW if temporary else {})
-            del env["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"]
+            for name in (*_QUIET, "PYTHONDONTWRITEBYTECODE"):
+                env.pop(name, None)
             argv = [sys.executable, "-P", "-m", "prefect", "server", "start", "--host", bind, "--port", str(port)]
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
             process = stack.enter_context(process_group(argv, grace=STOP_SECONDS, cwd=folder, env=env, **streams))
@@ -168,7 +169,9 @@ def _login(folder: Path) -> str:
 
 def _answers(server: Server) -> bool:
     credentials = base64.b64encode((server.login or "").encode()).decode()
-    request = urllib.request.Request(f"{server.api_url}/admin/version", headers={"Authorization": f"Basic {credentials}"})
+    request = urllib.request.Request(
+        f"{server.api_url}/admin/version", headers={"Authorization": f"Basic {credentials}"}
+    )
     # Only the plain handler: no proxies, and no time spent on loading certificates.
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.HTTPHandler())

@@ -23,5 +23,7 @@ def work(queue: str, suites: Mapping[str, Path], home: str) -> None:
     create_pool()
     # One flow run at a time, since the host measures one thing at a time.
     worker = ProcessWorker(POOL, [queue], f"{queue} on {socket.gethostname()}", limit=1, base_job_template=JOB_TEMPLATE)
-    with temporary_settings(set_defaults={PREFECT_WORKER_QUERY_SECONDS: POLL_SECONDS, PREFECT_WORKER_PREFETCH_SECONDS: 0}):
+    with temporary_settings(
+        set_defaults={PREFECT_WORKER_QUERY_SECONDS: POLL_SECONDS, PREFECT_WORKER_PREFETCH_SECONDS: 0}
+    ):
         asyncio.run(until_stopped(worker.start(printer=lambda *words: None)))

@@ -84,7 +84,6 @@ class Attempt:
             self.note(status="cancelled", error="cancelled")
 
 
-
 @step("lease", "lease {attempt.title}")
 def lease(attempt: Attempt, pinned: str | None) -> None:
     job, placement, folder = attempt.job, attempt.placement, attempt.side.checkout.folder

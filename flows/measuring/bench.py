@@ -18,6 +18,7 @@ from flows.measuring.attempt import Attempt
 from flows.measuring.build import build
 from flows.measuring.pending import BUILD_LOG, Parsed
 from flows.measuring.waiting import folder_alone, machine_shared
+from flows.process import signals_ignored
 from flows.suite.jobs import Job, jobs_of
 from warehouse.errors import BenchhouseError, RunError
 
@@ -164,8 +165,9 @@ class Bench(ExitStack):
         """A cancelled flow has seconds left, so this neither waits for the machine nor parses."""
         attempt.fail(error)
         attempt.pending.inputs.clear()
-        parsed = Parsed(attempt.pending, self.invocation.request.home)
-        parsed.land()
+        with signals_ignored():
+            parsed = Parsed(attempt.pending, self.invocation.request.home)
+            parsed.land()
         self.invocation.runs += parsed.runs
         self._report(attempt, parsed.runs[0].status)
 

@@ -44,7 +44,9 @@ class Pending:
         try:
             record = json.loads((folder / _RECORD).read_text())
             fields = record["run"]
-            times = {name: datetime.fromisoformat(fields[name]) for name in ("started_at", "commit_time") if fields[name]}
+            times = {
+                name: datetime.fromisoformat(fields[name]) for name in ("started_at", "commit_time") if fields[name]
+            }
             return cls(folder, Run(**fields | times), record["inputs"], record["doubts"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(

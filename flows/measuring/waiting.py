@@ -45,7 +45,11 @@ def used_by(holders: list[str]) -> str:
 
 
 def _through_gate(
-    take: Callable[[str], ExitStack | None], holders: Callable[[str], list[str]], name: str, patience: Patience, poll: float
+    take: Callable[[str], ExitStack | None],
+    holders: Callable[[str], list[str]],
+    name: str,
+    patience: Patience,
+    poll: float,
 ) -> ExitStack:
     def obstacle() -> str:
         return used_by(holders(MACHINE) or holders(GATE))

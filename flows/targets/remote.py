@@ -56,13 +56,17 @@ class RemoteTarget(Target):
             stack.callback(_hang_up, holder)
             said = b""
             while holder.stdout and not (verdict := re.search(rb"benchhouse-lock (held|taken)", said)):
-                if not select.select([holder.stdout], [], [], QUERY_SECONDS)[0] or not (more := holder.stdout.read(4096)):
+                if not select.select([holder.stdout], [], [], QUERY_SECONDS)[0] or not (
+                    more := holder.stdout.read(4096)
+                ):
                     raise self._failure("cannot lock", said)
                 said += more
             return stack.pop_all() if verdict and verdict[1] == b"held" else None
 
     def holders(self, name: str) -> list[str]:
-        return list(filter(None, self.ask(scripts.script("holders.sh", folder=self.lock_folder, name=name)).text.split("\n")))
+        return list(
+            filter(None, self.ask(scripts.script("holders.sh", folder=self.lock_folder, name=name)).text.split("\n"))
+        )
 
     def prepare(self, push: Sequence[str], collect: Sequence[str]) -> None:
         names = []

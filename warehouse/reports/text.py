@@ -6,6 +6,7 @@ from typing import Any
 
 # Control characters, and the marks that reorder text on screen.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps"))
 
@@ -15,6 +16,12 @@ def printable(text: str, *, keep_newlines: bool = False) -> str:
     if keep_newlines:
         return "\n".join(printable(line) for line in text.split("\n"))
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def readable(output: bytes) -> str:
+    """A command's output without colour, overwritten progress text or anything that steers a terminal."""
+    lines = _COLOUR.sub("", output.decode(errors="replace")).removesuffix("\n").split("\n")
+    return "\n".join(printable(line.rstrip("\r").rpartition("\r")[2].expandtabs()) for line in lines)
 
 
 def markdown_text(text: str) -> str:

@@ -78,7 +78,9 @@ def _judge(gpu: Row, processes: list[Row], probe: Probe) -> tuple[State, str]:
     utilisation = number_in(gpu.get("utilization.gpu", ""))
     if gpu.get("compute_mode") == "Prohibited":
         return "unhealthy", "its compute mode is Prohibited"
-    if fault := next((cell for cell in gpu.values() if re.match(r"\[(GPU (is|requires)|Unknown Error)|ERR!", cell)), ""):
+    if fault := next(
+        (cell for cell in gpu.values() if re.match(r"\[(GPU (is|requires)|Unknown Error)|ERR!", cell)), ""
+    ):
         return "unhealthy", f"nvidia-smi says {fault}"
     own = [process for process in processes if process.get("gpu_uuid") == gpu["uuid"]]
     # Windows lists every desktop program, without its memory. Where the GPU's own is unknown too, they count.
@@ -110,7 +112,9 @@ def _visible(gpus: list[Row], slices: dict[str, list[str]], listed: str | None) 
     visible: list[tuple[Row, str | None]] = []
     for entry in map(str.strip, listed.split(",")):
         named: list[tuple[Row, str | None]] = [
-            (gpu, None) for gpu in gpus if entry == gpu["index"] or (entry[:4] == "GPU-" and gpu["uuid"].startswith(entry))
+            (gpu, None)
+            for gpu in gpus
+            if entry == gpu["index"] or (entry[:4] == "GPU-" and gpu["uuid"].startswith(entry))
         ]
         named += [(gpu, entry) for gpu in gpus if entry in slices.get(gpu["uuid"], [])]
         # As in CUDA, an entry that names no single GPU hides itself and all that follow.

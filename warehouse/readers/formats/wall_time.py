@@ -21,7 +21,9 @@ def read(source: Source) -> Iterator[Record]:
         try:
             sample = json.loads(line[line.index(MARK) + len(MARK) - 1 :])
             seconds = float(sample["seconds"]) if "seconds" in sample else (sample["to_ns"] - sample["from_ns"]) / 1e9
-            cpu, peak = (None if sample.get(key) is None else float(sample[key]) for key in ("cpu_seconds", "peak_bytes"))
+            cpu, peak = (
+                None if sample.get(key) is None else float(sample[key]) for key in ("cpu_seconds", "peak_bytes")
+            )
             samples.setdefault(str(sample["benchmark"]), []).append((seconds, cpu, peak))
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             yield Diagnostic("a wall-time sample is cut off or garbled; skipped", number)

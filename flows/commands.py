@@ -1,0 +1,64 @@
+"""What the commands call. Each checks its input, finds a server, and only then imports Prefect."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flows.lab.server import Server, any_server, lasting_server, running_server
+from flows.plan import make_plan
+from flows.request import Request
+from flows.suite.loading import load_suite
+from warehouse.errors import InputError
+
+if TYPE_CHECKING:
+    from flows.benchmark import Outcome
+
+
+def run(request: Request) -> "Outcome":
+    plan = make_plan(request)
+    if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
+        _require_server(request.home, f"backend {queued[0]} runs on a worker, which needs a server")
+    with any_server(request.home) as server:
+        from flows.benchmark import FLOW_NAME, run_suite
+        from flows.launch import launch
+
+        return launch(FLOW_NAME, plan.suite.name, lambda: run_suite(plan), server)
+
+
+def serve(
+    suite_files: Sequence[Path], home: str, bind: str, port: int, parallel: int, on_ready: Callable[[Server], None]
+) -> None:
+    suites = _by_name(suite_files)
+    with lasting_server(home, bind, port) as server:
+        from flows.lab import serving
+        from flows.launch import explaining_server_errors
+
+        with explaining_server_errors(server):
+            serving.serve(suites, home, server, parallel, lambda: on_ready(server))
+
+
+def work(queue: str, suite_files: Sequence[Path], home: str) -> None:
+    suites = _by_name(suite_files)
+    server = _require_server(home, "a worker needs a server")
+    from flows.lab import worker
+    from flows.launch import explaining_server_errors
+
+    with explaining_server_errors(server):
+        worker.work(queue, suites, home)
+
+
+def _require_server(home: str, why: str) -> Server:
+    if server := running_server(home):
+        return server
+    raise InputError(
+        why, remedy="Start `benchhouse serve`; on another host, set PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+    )
+
+
+def _by_name(suite_files: Sequence[Path]) -> dict[str, Path]:
+    suites: dict[str, Path] = {}
+    for path in suite_files:
+        name = load_suite(path).name
+        if suites.setdefault(name, path) != path:
+            raise InputError(f"{suites[name]} is called {name} too", source=str(path), remedy="Change one `name`.")
+    return suites

@@ -1,0 +1,137 @@
+"""The task that ends a flow: it reads back what has landed and publishes it as markdown artifacts."""
+
+import re
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+
+from prefect.artifacts import create_markdown_artifact
+
+from flows.alerts import alert
+from flows.graph import step
+from flows.invocation import Invocation
+from flows.measuring.waiting import machine_shared
+from warehouse.analysis.comparison import Comparison, Gate, compare
+from warehouse.errors import InputError, RunError
+from warehouse.reports.cases import counted
+from warehouse.reports.comparison import comparison_document, headline
+from warehouse.reports.document import Bullets, Document, Heading
+from warehouse.reports.runs import results_table, runs_table
+from warehouse.rows import Rows
+from warehouse.store.database import Database
+
+OPS_SHOWN = 20
+
+
+@dataclass
+class Report:
+    """`sections` are by the name of their artifact."""
+
+    runs: Rows
+    headline: str
+    sections: dict[str, Document] = field(default_factory=dict)
+    comparison: Comparison | None = None
+    gate: Gate | None = None
+
+
+def publish(suite: str, section: str, document: Document, description: str) -> None:
+    key = re.sub(r"[^a-z0-9]+", "-", f"{suite}-{section}".lower()).strip("-")
+    create_markdown_artifact(document.markdown(), key=key, description=description)
+
+
+@step("report", "report")
+def report(invocation: Invocation) -> Report:
+    suite = invocation.suite.name
+    has_measured = any(run.status == "ok" for run in invocation.runs)
+    with machine_shared(f"reporting on {suite}") if has_measured else nullcontext(), invocation.database() as database:
+        runs = database.query("FROM runs WHERE invocation_id = $1 ORDER BY started_at, input_part", invocation.id)
+        statuses = runs.column("status")
+        made = Report(runs, f"{statuses.count('ok')} of {counted(len(statuses), 'run')} ok.")
+        made.sections["results"] = _results(invocation, database, made)
+        _add_speedups(made, suite, database)
+        _add_profiles(made, database)
+        _add_comparison(made, invocation, database)
+        for section, document in made.sections.items():
+            publish(suite, section, document, made.headline if section == "results" else section.capitalize())
+        if made.comparison and invocation.request.trigger == "schedule":
+            alert(invocation, made.comparison, database)
+    return made
+
+
+def _results(invocation: Invocation, database: Database, made: Report) -> Document:
+    document = Document([Heading(invocation.suite.name, 1), made.headline, runs_table(made.runs)])
+    if invocation.problems:
+        problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
+        document.add(Heading("Problems"), Bullets(problems))
+    document.add(*results_table(database, invocation.id))
+    return document
+
+
+def _add_speedups(made: Report, suite: str, database: Database) -> None:
+    implementations = [run["implementation"] for run in made.runs if run["status"] == "ok" and run["result_count"]]
+    # PyTorch is the baseline wherever it takes part.
+    names = sorted(dict.fromkeys(implementations), key=lambda name: name != "pytorch")
+    for contender in names[1:]:
+        from warehouse.reports.speedup import speedup_report
+
+        if database.query("FROM speedup($1, $2) WHERE suite = $3 LIMIT 1", names[0], contender, suite):
+            report = speedup_report(database, names[0], contender, suite=suite)
+            made.sections.setdefault("speedup", Document()).add(*report.blocks)
+
+
+def _add_profiles(made: Report, database: Database) -> None:
+    profiled = {
+        (run["backend"], str(run["matrix"])): run for run in made.runs if run["status"] == "ok" and run["op_count"]
+    }
+    for run in profiled.values():
+        from warehouse.reports.profile import rollup_report
+
+        rollup = rollup_report(database, f"run_id={run['run_id']}", top=OPS_SHOWN)
+        made.sections.setdefault("ops", Document()).add(
+            Heading(f"{run['backend']}, run {run['run_id']}", 1), *rollup.blocks
+        )
+
+
+def _add_comparison(made: Report, invocation: Invocation, database: Database) -> None:
+    request, own = invocation.request, f"invocation_id={invocation.id}"
+    if request.against:
+        a, b, title = (
+            f"{own},side=a",
+            f"{own},side=b",
+            f"{request.against} (A) against {request.ref or 'this folder'} (B)",
+        )
+    elif request.trigger == "schedule" or request.fail_on_regression is not None:
+        if not (baseline := _baseline(invocation, made, database)):
+            made.sections["comparison"] = Document(["There is no earlier run on the baseline branch to compare with."])
+            made.gate = _undecided(
+                invocation, "there is no baseline yet. Measure the baseline branch, or use --against"
+            )
+            return
+        a, b, title = *baseline, "The baseline (A) against this run (B)"
+    else:
+        return
+    made.gate = _undecided(invocation, "a side has no ok run")
+    # Such a side has been reported as failed already.
+    with suppress(InputError, RunError):
+        made.comparison = compare(database, a, b, request.fail_on_regression)
+    if made.comparison:
+        made.gate = made.comparison.gate
+        made.headline += f" {headline(made.comparison)}"
+        made.sections["comparison"] = comparison_document(made.comparison, title=title)
+
+
+def _undecided(invocation: Invocation, reason: str) -> Gate | None:
+    return None if invocation.request.fail_on_regression is None else Gate(2, reason)
+
+
+def _baseline(invocation: Invocation, made: Report, database: Database) -> tuple[str, str] | None:
+    """Selectors for the baseline and for this invocation. What both set alike, series pair on."""
+    for baseline in database.query("FROM baseline_for($1)", invocation.id):
+        shared = [
+            f"{key}={values.pop()}"
+            for key in ("suite", "backend", "host")
+            if len(values := set(made.runs.column(key))) == 1
+        ]
+        key = "commit_sha" if baseline["commit_sha"] else "invocation_id"
+        a = [f"{key}={baseline[key]}", "dirty=false"]
+        return ",".join([*a, *shared]), ",".join([f"invocation_id={invocation.id}", *shared])
+    return None
