@@ -6,20 +6,19 @@ from pathlib import Path
 
 from warehouse.errors import InputError
 from warehouse.git import find_commit
-from warehouse.home import Home
 from warehouse.store.database import Database
 
 _REF_TERM = re.compile(r"(^|,)ref=([^,]*)")
 
 
-def resolve_selector(text: str, home: Home, land: Callable[[str], str]) -> str:
+def resolve_selector(text: str, database: Database, land: Callable[[str], str]) -> str:
     """A selector that the SQL macros understand. `land` ingests a path and gives its run's id."""
     if text != "-" and not _exists(text):
-        if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, home):
+        if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
         return _REF_TERM.sub(_commit_term, text)
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
-    if "/" not in text and (meanings := _meanings(text, home)):
+    if "/" not in text and (meanings := _meanings(text, database)):
         raise InputError(
             f"{text!r} is both a path and {' and '.join(meanings)}",
             remedy=f"Write ./{text} for the path, or label={text} or run_id={text} for the run.",
@@ -34,9 +33,8 @@ def _exists(text: str) -> bool:
         return False
 
 
-def _meanings(text: str, home: Home) -> list[str]:
-    with Database(home) as database:
-        return database.query("SELECT DISTINCT meaning FROM word_matches($1)", text).column("meaning")
+def _meanings(text: str, database: Database) -> list[str]:
+    return database.query("SELECT DISTINCT meaning FROM word_matches($1)", text).column("meaning")
 
 
 def _commit_term(term: re.Match[str]) -> str:

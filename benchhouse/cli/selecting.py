@@ -4,19 +4,39 @@ from pathlib import Path
 
 from benchhouse.cli.terminal import progress, warn_of_diagnostics
 from warehouse.home import Home
+from warehouse.known_files import content_hash_of
 from warehouse.selectors import resolve_selector
+from warehouse.store.database import Database
 
 
-def selector(text: str, home: Home) -> str:
-    """Call this before opening the Database that the selector is for."""
+def selector(text: str, home: Home | Database) -> str:
+    """Give the Database that the selector is for, or call this before opening it."""
+    if not isinstance(home, Database):
+        with Database(home) as database:
+            return selector(text, database)
+    return resolve_selector(text, home, lambda path: f"input_id={_input_id(path, home)}")
 
-    def land(path: str) -> str:
-        from warehouse.loading.ingest import Flags, ingest, opened
 
-        size = Path(path).stat().st_size if Path(path).is_file() else None
-        with progress(f"Reading {path}", size) as advance, opened(path, advance) as source:
-            first, *_ = ingest(source, home, Flags(), any_flags=True)
-        warn_of_diagnostics(first.warnings)
-        return f"input_id={first.run_id}"
+def _input_id(path: str, database: Database) -> str:
+    """Content that has landed is found without loading any reader."""
+    content = None
+    if path != "-" and Path(path).is_file():
+        content = content_hash_of(Path(path), database.home, lambda: _hash(path))
+        first = "SELECT input_id FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at LIMIT 1"
+        if database.snapshot.files("runs") and (landed := database.query(first, content)):
+            return str(landed.values[0][0])
 
-    return resolve_selector(text, home, land)
+    from warehouse.loading.ingest import Flags, ingest, opened
+
+    size = Path(path).stat().st_size if content else None
+    with progress(f"Reading {path}", size) as advance, opened(path, advance) as source:
+        run, *_ = ingest(source, database, Flags(), any_flags=True, content=content)
+    warn_of_diagnostics(run.warnings)
+    return run.run_id
+
+
+def _hash(path: str) -> str:
+    from warehouse.loading.sources import content_hash
+    from warehouse.readers.source import Source
+
+    return content_hash({"": Source(Path(path), path)})

@@ -92,8 +92,8 @@ def command(
         format = Format.TABLE
     style = Style(SHOWN_TO_PEOPLE if top is None else top, _widths(width or []), with_shares=format is Format.TABLE)
 
-    selectors = {text: selector(text, home) for text in dict.fromkeys([run, other or run])}
     with Database(home) as database:
+        selectors = {text: selector(text, database) for text in dict.fromkeys([run, other or run])}
         sides = {text: checked_side(database, chosen, text, choice) for text, chosen in selectors.items()}
         side = sides[run]
         for_programs = format in (Format.CSV, Format.JSON)
