@@ -1,6 +1,7 @@
 """Every example is a kernel of its own in one sweep."""
 
 import json
+import math
 from datetime import UTC, datetime
 
 import pytest
@@ -81,7 +82,7 @@ def test_one_thread_and_many_are_also_given_apart(rows_of):
     [
         ("dip", (100, 1000, 10_000, 1000 * 10**0.5, False)),
         ("rise", (16_000, 1000, 16_000, 2000, True)),
-        ("tie", (10_000, 100, 10_000, 967.45, True)),
+        ("tie", (10_000, 100, 10_000, 10 ** (2 + math.log(2) / math.log(2 / 0.99)), True)),
         ("always", (100, None, 100, None, True)),
         ("never", (None, 1000, None, None, True)),
         ("fades", (100, 1000, None, None, False)),
@@ -92,7 +93,7 @@ def test_one_thread_and_many_are_also_given_apart(rows_of):
     ],
 )
 def test_break_even_sizes(rows_of, kernel, expected):
-    assert rows_of("break_even", kernel, *SIZES) == [pytest.approx(expected, rel=1e-3)]
+    assert rows_of("break_even", kernel, *SIZES) == [pytest.approx(expected)]
 
 
 def test_precisions_are_not_pooled(rows_of):

@@ -39,7 +39,10 @@ PAIRS = [
     ("layers_4", 200, "layers_4/200", "layers_4", "200"),
     ("layers_4/200", None, "layers_4/200", "layers_4", "200"),
     ("matmul_256_f32", None, "matmul/f32/256", "matmul_f32", "256"),
-    ("test_sort[64]", None, "BM_sort/64", "sort", "64"),
+    ("tests/bench.py::test_sort[64]", None, "BM_sort/64/min_time:0.5/real_time", "sort", "64"),
+    ("sort", 64, "BenchmarkSort/size=64-8", "sort", "64"),
+    ("sort", None, "BenchmarkSort-8", "sort", None),
+    ("mlp_256_layernorm", None, "mlp/layernorm/256", "mlp_layernorm", "256"),
     ("pytorch_relu", 8, "relu_cpu/rust/8", "relu", "8"),
     ("свёртка", 8, "Свёртка/8", "свёртка", "8"),
 ]

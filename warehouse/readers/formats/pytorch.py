@@ -18,9 +18,9 @@ _MEASURED = re.compile(
     r"|median|std|stddev|p\d\d|iters?|iterations|runs|reps|repeats|samples|mem|memory|rss|bytes|[kmg]b)(?![a-z])"
 )
 _DEVICE_KINDS = {
-    "cuda": r"cuda|nvidia|geforce|[rg]tx|tesla|quadro|[abhlv][124]\d\d?s?|t4",
+    "cuda": r"cuda|nvidia(?!.* cpu)|geforce|[rg]tx|tesla|quadro|[abhlv][124]\d\d?s?|t4",
     "rocm": r"rocm|hip|instinct|mi\d{3}\w?|radeon rx",
-    "metal": r"mps|metal",
+    "metal": r"mps|metal|apple .*gpu",
     "ascend": r"npu|ascend\w*",
     "xpu": r"xpu",
     "xla": r"xla|tpu",
@@ -40,6 +40,8 @@ def read(source: Source) -> Iterator[Record]:
         if not (entries := entries_of(found, "benchmarks", _TIMES)):
             continue
         document = found.value if "benchmarks" in found.value else _salvaged(source)
+        if (text := fields.optional_name(document.get("device"))) and not _is_understood(text):
+            yield Diagnostic(f"the kind of device {text!r} is not known; --device gives it", found.line)
         for position, entry in enumerate(map(fields.mapping, entries), start=1):
             what = fields.optional_name(entry.get("name")) or f"benchmark {position}"
             yield from fields.or_diagnostic(partial(_case, entry, document, found.line), what, found.line)
@@ -64,11 +66,11 @@ def _case(entry: Mapping[str, Any], document: Mapping[str, Any], line: int) -> I
 
     device_text = fields.optional_name(entry.get("device")) or fields.optional_name(document.get("device"))
     device = _device_kind(device_text or "")
-    if device_text and not device and device_text.lower() not in ("unknown", "n/a"):
-        yield Diagnostic(f"the kind of device {device_text!r} is not known; give it with --device", line)
+    # An entry's own device of no known kind must still tell it from the others.
+    accelerator = device or fields.optional_name(entry.get("device"))
     about_run = {"torch": fields.scalars(document).get("version"), "device_name": device_text}
     run = Facts(backend="pytorch", device=device, tags=about_run)
-    yield Case(benchmark, [time], {"n_points": size or None, **params}, tags, line, run, accelerator=device)
+    yield Case(benchmark, [time], {"n_points": size or None, **params}, tags, line, run, accelerator)
 
 
 def _time(entry: Mapping[str, Any]) -> Metric:
@@ -82,6 +84,10 @@ def _time(entry: Mapping[str, Any]) -> Metric:
 
 def _is_setting(key: str, value: Setting) -> bool:
     return not isinstance(value, float) and not _MEASURED.search(key.lower())
+
+
+def _is_understood(device_text: str) -> bool:
+    return device_text.lower() in ("unknown", "n/a") or _device_kind(device_text) is not None
 
 
 def _device_kind(text: str) -> str | None:
