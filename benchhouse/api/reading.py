@@ -1,6 +1,16 @@
 import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from warehouse.readers.unstored import Reading
 
 
-def read(path_or_text: str | os.PathLike[str], *, format: str | None = None) -> object:
-    """Parses a file, a folder or pasted text, and stores nothing."""
-    raise NotImplementedError
+def read(path_or_text: str | os.PathLike[str], *, format: str | None = None) -> "Reading":
+    """Parses a file, a result folder or pasted text, and stores nothing.
+
+    The result is a list with a dictionary for each benchmark. What was skipped is in its `diagnostics`, and a
+    profile is in its `ops` and `spans`.
+    """
+    from warehouse.readers.unstored import read_unstored
+
+    return read_unstored(path_or_text, format)

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from pathlib import Path
 
-from warehouse.git import Commit, find_commit
+from warehouse.git import Commit
 from warehouse.readers.records import Facts
 from warehouse.readers.values import canonical
 
@@ -47,7 +46,6 @@ class Run:
     aliases: dict[str, str] = field(default_factory=dict)
     source: str | None = None
     content_hash: str | None = None
-    read_as: str | None = None
     # Filled in by staging.
     input_part: int = 0
     formats: list[str] = field(default_factory=list)
@@ -59,12 +57,10 @@ class Run:
         return replace(self, commit_sha=commit.sha, commit_time=commit.time, commit_depth=commit.depth)
 
 
-def with_facts(run: Run, facts: Facts) -> Run:
+def with_facts(run: Run, facts: Facts, commits: Mapping[str, Commit]) -> Run:
     """Fills the fields that are still open."""
     if run.commit_sha is None and facts.commit:
-        # A name such as v1.0 in a file may belong to another repository; a hash cannot.
-        known = re.fullmatch(r"[0-9a-f]{7,64}", facts.commit) and find_commit(Path.cwd(), facts.commit)
-        run = run.at(known) if known else replace(run, commit_sha=facts.commit)
+        run = run.at(commits[facts.commit]) if facts.commit in commits else replace(run, commit_sha=facts.commit)
     return replace(
         run,
         started_at=run.started_at or facts.time,

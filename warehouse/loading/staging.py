@@ -1,12 +1,14 @@
 """Reads sources into a landing, as one run or, where the input says so, as several."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
+from warehouse.loading.commits import known_commits
 from warehouse.loading.ops import OpStream
+from warehouse.loading.provenance import Provenance
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
 from warehouse.readers.decoding import storable
@@ -24,6 +26,16 @@ _SPLITTING_FIELDS = (
     ("device", "device", "accelerator"),
     ("label", "label", "label"),
 )
+
+
+@dataclass(frozen=True)
+class Part:
+    """One run of an input, before defaults. `key` names it by what the input says about it."""
+
+    key: str
+    run: Run
+    default_backend: str
+    cases: list[tuple[str, Case]]
 
 
 def _without_quotes(reader: Reader, record: Record) -> Record:
@@ -47,18 +59,20 @@ class Staging:
         # Whether a source holds a private format, which `ingest` must not keep.
         self.is_private = False
         self._ops = OpStream(landing, run_id)
+        self._sources: dict[str, str | None] = {}
         self._facts: list[Facts] = []
         self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
         self._readers: dict[str, Reader] = {}
 
     def read(self, source: Source, readers: Sequence[Reader]) -> None:
+        self._sources[source.name] = source.named_format
         private = holds_private(source, readers)
         self.is_private |= private
         for reader, record in read_source(source, readers):
             if private and not (reader.private or reader.discreet):
                 record = _without_quotes(reader, record)
             if isinstance(record, Diagnostic):
-                self.doubt(f"{source.name}/{record.member}" if record.member else source.name, record)
+                self.doubt(record.source_in(source), record)
             elif isinstance(record, Facts):
                 self._facts.append(record)
             elif isinstance(record, Frame):
@@ -74,41 +88,57 @@ class Staging:
         )
 
     def finish(self, given: Run) -> list[Run]:
-        """Adds the run rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""
+        """Adds the rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""
+        return self.add(given, self.parts(given), datetime.now(UTC), gone={})
+
+    def parts(self, given: Run) -> list[Part]:
+        """The runs that the sources make."""
         self._ops.finish()
         first_reader = next(iter(self._readers.values()), None)
         default_backend = (first_reader.backend or first_reader.name) if first_reader else "unknown"
-        runs: list[Run] = []
-        results: list[dict[str, Any]] = []
-        for part, (facts, cases) in enumerate(self._parts(given).items()):
-            run = given if part == 0 else replace(given, run_id=short_hash(given.run_id, part))
+        named = [] if given.commit_sha else [facts.commit for facts in (*self._cases, *self._facts) if facts]
+        commits = known_commits(Path.cwd(), named)
+        parts: list[Part] = []
+        for facts, cases in self._cases_by_run(given).items():
+            key = short_hash(facts and [getattr(facts, field.name) for field in fields(Facts) if field.compare])
+            run = replace(given, run_id=short_hash(given.run_id, key)) if parts else given
             for known in filter(None, [facts, *self._facts]):
-                run = with_facts(run, known)
+                run = with_facts(run, known, commits)
             accelerators = {case.accelerator for _, case in cases if case.accelerator}
             if len(accelerators) == 1:
-                run = with_facts(run, Facts(device=accelerators.pop()))
+                run = replace(run, device=run.device or accelerators.pop())
+            parts.append(Part(key, replace(run, input_part=len(parts)), default_backend, cases))
+        return parts
+
+    def add(self, given: Run, parts: Sequence[Part], landed_at: datetime, gone: Mapping[str, str]) -> list[Run]:
+        """`gone` are parts whose runs were forgotten, which must stay so."""
+        provenance = Provenance(
+            fields=[name for name, value in vars(given).items() if value is not None],
+            tags=list(given.tags),
+            sources=self._sources,
+            run_ids={**gone, **{part.key: part.run.run_id for part in parts}},
+        )
+        runs, rows = [], []
+        results: list[dict[str, Any]] = []
+        for part in parts:
+            is_first = part.run.run_id == given.run_id
             run = replace(
-                with_defaults(run, default_backend),
-                input_part=part,
+                with_defaults(part.run, part.default_backend),
                 formats=list(self._readers),
-                result_count=len(cases),
-                op_count=0 if part else self._ops.op_count,
-                skipped_count=0 if part else len(self.diagnostics),
+                result_count=len(part.cases),
+                op_count=self._ops.op_count if is_first else 0,
+                skipped_count=len(self.diagnostics) if is_first else 0,
             )
             runs.append(run)
-            results += result_rows(run, cases)
-        shared = {
-            "input_id": self.landing.input_id,
-            "landed_at": datetime.now(UTC),
-            # Reading the sources again needs to know which fields came from the caller.
-            "given": json.dumps([name for name, value in asdict(given).items() if value]),
-        }
-        self.landing.add("runs", [asdict(run) | shared for run in runs])
+            stored = {"input_id": self.landing.input_id, "landed_at": landed_at}
+            rows.append(vars(run) | stored | {"given": provenance.as_json() if is_first else None})
+            results += result_rows(run, part.cases)
+        self.landing.add("runs", rows)
         self.landing.add("results", results)
         self.landing.add("diagnostics", [row | {"run_id": given.run_id} for row in self.diagnostics])
         return runs
 
-    def _parts(self, given: Run) -> dict[Facts | None, list[tuple[str, Case]]]:
+    def _cases_by_run(self, given: Run) -> dict[Facts | None, list[tuple[str, Case]]]:
         """Cases by run. Where the caller overrules a field that varies in the input, its values become a param."""
         overruled = {
             fact: param

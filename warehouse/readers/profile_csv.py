@@ -26,7 +26,7 @@ _TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code
 
 @cache
 def name_and_unit(header: str) -> tuple[str, str | None]:
-    """"Total Time (ns)" is the column "total time", in ns."""
+    """ "Total Time (ns)" is the column "total time", in ns."""
     found = _UNIT.fullmatch(header)
     return (found[1].lower(), found[2].lower()) if found else (header.lower(), None)
 

@@ -28,7 +28,7 @@ def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Rea
     if not found:
         raise InputError(
             f"no results could be read: {first_doubt.message}" if first_doubt else "no benchmark results found",
-            source=f"{source.name}/{first_doubt.member}" if first_doubt and first_doubt.member else source.name,
+            source=first_doubt.source_in(source) if first_doubt else source.name,
             line=first_doubt.line if first_doubt else None,
             remedy=f"It was read as {', '.join(reader.name for reader in readers)}; --as names another format.",
         )

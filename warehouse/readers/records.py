@@ -79,6 +79,9 @@ class Diagnostic:
     line: int | None = None
     member: str | None = None
 
+    def source_in(self, source: Source) -> str:
+        return f"{source.name}/{self.member}" if self.member else source.name
+
 
 Record = Case | Facts | Frame | Diagnostic
 

@@ -49,6 +49,7 @@ def reader_named(name: str) -> Reader:
 def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     """The named reader, or every one that recognises the source: one log can hold several formats."""
     candidates = [reader_named(format)] if format else list(readers().values())
+    source.named_format = format
     if format and not source.is_folder:
         return candidates
     if not source.is_folder:

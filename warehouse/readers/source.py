@@ -26,6 +26,8 @@ class Source:
     def __init__(self, path: Path, name: str | None = None, on_progress: Callable[[int], None] | None = None) -> None:
         self.path = path
         self.name = storable(name or str(path))
+        # The format that the user named for it, which `readers_for` notes.
+        self.named_format: str | None = None
         # The number of a last line that lacks its line end, once `lines` has come to it.
         self.unfinished_line: int | None = None
         self._on_progress = on_progress

@@ -151,3 +151,26 @@ def _gpus(descriptions: object) -> str | None:
     """Integrated GPUs can go by the CPU's name, and RPC devices go by their address."""
     names = descriptions.split(", ") if isinstance(descriptions, str) else []
     return ", ".join(name.strip() for name in names if name.strip() and not is_private(name)) or None
+
+
+def named_fields(case: Case) -> dict[str, object]:
+    """What people ask of a result first, as typed values. The view `llama_bench` has the same."""
+    params, speed = case.params, case.metrics[0]
+    size, parameters = (amount(name, str(params.get(name))) for name in _UNITS)
+    flash_attn = params.get("flash_attn")
+    return {
+        "test": case.benchmark,
+        **{name: optional_count(params.get(name)) for name in ("n_prompt", "n_gen", "n_depth")},
+        "tps": speed.value,
+        "stdev": speed.stddev,
+        "backend": case.tags.get("backends"),
+        "n_gpu_layers": optional_count(params.get("n_gpu_layers")),
+        "model_type": params.get("model_type"),
+        "size_gib": size and round(size / 2**30, 5),
+        "params_b": parameters and round(parameters / 1e9, 5),
+        "n_threads": optional_count(params.get("n_threads")),
+        "flash_attn": flash_attn == "1" if flash_attn in ("0", "1") else flash_attn,
+        "type_k": params.get("type_k"),
+        "gpu_name": case.tags.get("gpu"),
+        "build": case.tags.get("build"),
+    }
