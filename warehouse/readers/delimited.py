@@ -29,6 +29,7 @@ class Row:
     cells: dict[str, str]
     line: int
     delimiter: str
+    is_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,14 @@ def has_header(source: Source, is_header: IsHeader, cues: Collection[str]) -> bo
     return any(_header_in(line, is_header, _DELIMITERS) for line in source.lines_with(cues, margins=True))
 
 
-def delimited_rows(source: Source, is_header: IsHeader, near: Collection[str] = ()) -> Iterator[Row | Diagnostic]:
+def delimited_rows(
+    source: Source, is_header: IsHeader, near: Collection[str] = (), *, short_rows: bool = False
+) -> Iterator[Row | Diagnostic]:
     """The rows under every line that `is_header` accepts; it gets the cells in lower case.
 
     Empty rows and lines without a delimiter are passed over. A row that does not fit its header is a diagnostic,
-    which quotes nothing. `near` is as for `Source.lines`.
+    which quotes nothing. `near` is as for `Source.lines`. With `short_rows`, a row with too few cells comes as a Row
+    that `is_short`, unless the input ends within it.
     """
     header: _Header | None = None
     lines = source.lines(near, margins=True)
@@ -65,7 +69,7 @@ def delimited_rows(source: Source, is_header: IsHeader, near: Collection[str] = 
             ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
             line = _continued(line, ahead, header)
         if header.delimiter in line:
-            yield from _row(line, number, header)
+            yield from _row(line, number, header, may_be_short=short_rows and number != source.unfinished_line)
         elif number == source.unfinished_line and without_margin(line).strip():
             yield Diagnostic("the last line is no complete row; skipped", number)
 
@@ -105,14 +109,15 @@ def _continued(line: str, ahead: deque[tuple[int, str]], header: _Header) -> str
     return line
 
 
-def _row(line: str, number: int, header: _Header) -> Iterator[Row | Diagnostic]:
+def _row(line: str, number: int, header: _Header, *, may_be_short: bool) -> Iterator[Row | Diagnostic]:
     cells = _split(line, header.delimiter)
     if cells is None:
         yield Diagnostic("a quoted cell is cut off or too long; skipped", number)
         return
     if not any(cell.strip("-:") for cell in cells):
         return
-    if any(header.names[len(cells) :]) or any(cells[len(header.names) :]):
+    is_short = any(header.names[len(cells) :])
+    if (is_short and not may_be_short) or any(cells[len(header.names) :]):
         yield Diagnostic(f"the row has {len(cells)} cells and its header {len(header.names)}; skipped", number)
         return
     named: dict[str, str] = {}
@@ -123,4 +128,4 @@ def _row(line: str, number: int, header: _Header) -> Iterator[Row | Diagnostic]:
         # An unnamed first column is a data frame's index.
         if not name and cell and index > 1:
             named[f"column_{index}"] = cell
-    yield Row(named, number, header.delimiter)
+    yield Row(named, number, header.delimiter, is_short)

@@ -18,7 +18,8 @@ CREATE MACRO llama_bench_summary(selector) AS TABLE
                 ELSE 'combined'
             END AS kind
         FROM llama_bench
-        SEMI JOIN selected_results(selector) USING (run_id, series_id)
+        SEMI JOIN selected_results(selector) AS chosen
+            ON llama_bench.run_id = chosen.run_id AND llama_bench.series_id = chosen.series_id
     ),
 
     placed AS (
@@ -58,14 +59,19 @@ CREATE MACRO llama_bench_summary(selector) AS TABLE
         GROUP BY run_id, params, backend, gpu_name, build, place
     ),
 
+    settings AS (
+        SELECT unnest(map_entries(params)) AS setting FROM configurations
+    ),
+
+    shared_settings AS (
+        SELECT setting
+        FROM settings
+        GROUP BY setting
+        HAVING count(*) = (SELECT count(*) FROM configurations)
+    ),
+
     common AS (
-        SELECT list(setting.key) AS shared_keys
-        FROM (
-            SELECT setting
-            FROM (SELECT unnest(map_entries(params)) AS setting FROM configurations)
-            GROUP BY setting
-            HAVING count(*) = (SELECT count(*) FROM configurations)
-        )
+        SELECT list(setting['key']) AS shared_keys FROM shared_settings
     )
 
     SELECT
