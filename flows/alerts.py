@@ -28,9 +28,7 @@ def alert(invocation: Invocation, comparison: Comparison, database: Database) ->
     folder.mkdir(parents=True, exist_ok=True)
     revision = invocation.plan.revision
     commit = revision.commit.sha if revision.commit else None
-    accepted = database.query("SELECT series_id FROM stored_acceptances WHERE commit_sha = $1", commit).column(
-        "series_id"
-    )
+    accepted = database.query("FROM accepted_at($1)", commit).column("series_id")
     # Until there is another commit, every night finds the same regression against the same baseline.
     slower = {
         folder / f"{short_hash(row['series_id_b'], commit or invocation.id)}.told": row

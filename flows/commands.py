@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from flows.bisecting.question import Question
 from flows.lab.server import Server, any_server, lasting_server, running_server
 from flows.plan import make_plan
 from flows.request import Request
@@ -12,6 +13,7 @@ from warehouse.errors import InputError
 
 if TYPE_CHECKING:
     from flows.benchmark import Outcome
+    from flows.bisecting import search
 
 
 def run(request: Request) -> "Outcome":
@@ -23,6 +25,20 @@ def run(request: Request) -> "Outcome":
         from flows.launch import launch
 
         return launch(FLOW_NAME, plan.suite.name, lambda: run_suite(plan), server)
+
+
+def bisect(request: Request, question: Question) -> "search.Outcome":
+    plan = make_plan(request)
+    if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
+        raise InputError(
+            f"backend {queued[0]} runs on a worker, and bisect measures from this machine",
+            remedy="Choose others with --backend, or run bisect on that host with the `queue` key left out.",
+        )
+    with any_server(request.home) as server:
+        from flows.bisecting.search import FLOW_NAME, run_bisection
+        from flows.launch import launch
+
+        return launch(FLOW_NAME, f"{plan.suite.name}-bisect", lambda: run_bisection(plan, question), server)
 
 
 def serve(

@@ -30,11 +30,11 @@ DeviceOption = Annotated[
 HostOption = Annotated[str | None, typer.Option("--host", help="The host name to file the runs under.")]
 
 
-def parse_tags(tags: list[str] | None) -> dict[str, str]:
+def parse_tags(tags: list[str] | None, flag: str = "--tag") -> dict[str, str]:
     parsed = {}
     for tag in tags or []:
         key, equals, value = tag.partition("=")
         if not key or not equals:
-            raise InputError(f"--tag {tag!r} has no key or no value", remedy="Write it as KEY=VALUE.")
+            raise InputError(f"{flag} {tag!r} has no key or no value", remedy="Write it as KEY=VALUE.")
         parsed[key] = value
     return parsed

@@ -60,7 +60,6 @@ class Attempt:
             matrix=job.matrix,
             aliases={alias: name for name, aliases in sorted(suite.aliases.items()) for alias in aliases},
             source=str(request.suite_file),
-            read_as=None if job.backend.format == "wall-time" else job.backend.format,
         )
         folder = invocation.local_home / "pending" / run.run_id
         folder.mkdir(parents=True)

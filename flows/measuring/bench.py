@@ -40,6 +40,7 @@ class Bench(ExitStack):
         self.invocation = invocation
         self._claimed: set[str] = set()
         self._builds: dict[tuple[Path, str], _Build] = {}
+        # A job keeps to its first device, so that its runs can be compared.
         self._pinned: dict[str, str] = {}
 
     def close(self) -> None:
@@ -65,7 +66,7 @@ class Bench(ExitStack):
             for side in random.sample(going, len(going)):
                 attempt = self._attempt(job, side, f" #{repeat + 1}" if repeats > 1 else "")
                 ends.append(chain := Chain([builds[side].chain]))
-                if not self._run(attempt, chain, pin=len(sides) > 1):
+                if not self._run(attempt, chain):
                     going.remove(side)
         return going, Chain(ends)
 
@@ -117,15 +118,14 @@ class Bench(ExitStack):
                 shutil.copyfile(built.log, attempt.pending.folder / BUILD_LOG)
         return attempt
 
-    def _run(self, attempt: Attempt, chain: Chain, *, pin: bool) -> bool:
+    def _run(self, attempt: Attempt, chain: Chain) -> bool:
         say(f"▶ {attempt.title}")
         try:
             # Collecting is part of the lease: the next flow may write the same files.
             with attempt.held:
                 try:
-                    chain.then(tasks.lease, attempt, self._pinned.get(attempt.job.name))
-                    if pin:
-                        self._pinned[attempt.job.name] = attempt.lease.device.id
+                    chain.then(tasks.lease, attempt, self._pinned.get(attempt.job.title))
+                    self._pinned[attempt.job.title] = attempt.lease.device.id
                     chain.then(tasks.run, attempt)
                 except (BenchhouseError, OSError) as error:
                     attempt.fail(error)

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,12 +15,12 @@ def matches(folder: Path, pattern: str) -> list[str]:
     return sorted(name for name in found if not any(str(parent) in found for parent in Path(name).parents))
 
 
-def files_under(folder: Path, name: str) -> Iterator[str]:
-    """The file `name`, or the files in the folder `name`, leaving out git's and benchhouse's own."""
+def files_under(folder: Path, name: str, skip: str = r"\.git|\.benchhouse") -> Iterator[str]:
+    """The file `name`, or the files in the folder `name`, less those in subfolders that match `skip`."""
     if (folder / name).is_file():
         yield name
     for parent, folders, files in os.walk(folder / name):
-        folders[:] = [child for child in folders if child not in (".git", ".benchhouse")]
+        folders[:] = [child for child in folders if not re.fullmatch(skip, child)]
         prefix = Path(name, os.path.relpath(parent, folder / name))
         yield from (str(prefix / file) for file in files if Path(parent, file).is_file())
 

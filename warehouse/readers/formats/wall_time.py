@@ -10,14 +10,12 @@ MARK = "benchhouse-wall-time {"
 
 
 def detect(source: Source) -> bool:
-    return not source.is_folder and MARK in source.head
+    return source.mentions(MARK)
 
 
 def read(source: Source) -> Iterator[Record]:
     samples: dict[str, list[tuple[float, float | None, float | None]]] = {}
-    for number, line in source.lines():
-        if MARK not in line:
-            continue
+    for number, line in source.lines([MARK]):
         try:
             sample = json.loads(line[line.index(MARK) + len(MARK) - 1 :])
             seconds = float(sample["seconds"]) if "seconds" in sample else (sample["to_ns"] - sample["from_ns"]) / 1e9
@@ -36,4 +34,4 @@ def read(source: Source) -> Iterator[Record]:
         yield Case(benchmark, metrics)
 
 
-READER = Reader("wall-time", detect, read)
+READER = Reader("wall-time", detect, read, cues=[MARK])

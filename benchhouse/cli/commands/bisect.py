@@ -1,0 +1,50 @@
+from typing import Annotated
+
+import typer
+
+from benchhouse.cli.options import (
+    BackendOption,
+    DeviceOption,
+    FormatOption,
+    HomeOption,
+    HostOption,
+    SuiteArgument,
+    parse_tags,
+)
+from benchhouse.cli.terminal import show_report, tell
+from warehouse.reports.output import Format
+
+
+def command(
+    good: Annotated[str, typer.Argument(help="A commit from before the step.")],
+    bad: Annotated[str, typer.Argument(help="A commit from after it.")],
+    benchmark: Annotated[str, typer.Option(metavar="NAME", help="As in the view `results`.")],
+    suite: SuiteArgument = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="K=V", help="Default: the params with the clearest change; repeatable.")
+    ] = None,
+    backend: BackendOption = None,
+    max_repeats: Annotated[int, typer.Option(min=3, help="The most runs to spend on one commit.")] = 10,
+    device: DeviceOption = None,
+    host: HostOption = None,
+    format: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Find the commit at which a benchmark changed. Exits 2 if there is none.
+
+    Example: benchhouse bisect v1.4 main --benchmark matmul/1024
+    """
+    from flows.bisecting.history import commits_between
+    from flows.bisecting.question import Question
+    from flows.commands import bisect
+    from flows.request import Request
+    from flows.suite.loading import find_suite
+    from warehouse.home import resolve_home
+
+    request = Request(find_suite(suite), resolve_home(home), "bisect", tuple(backend or ()), device=device, host=host)
+    commits = commits_between(request.suite_file.parent, good, bad)
+    outcome = bisect(request, Question(commits, benchmark, parse_tags(param, "--param"), max_repeats))
+    show_report(outcome.document, outcome.rows, format)
+    if format in (Format.CSV, Format.JSON):
+        tell(outcome.state.message or "")
+    raise typer.Exit(outcome.exit_code)

@@ -1,0 +1,59 @@
+"""Fills the demo's warehouse, and lists the commands that show it."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from benchhouse.demo import synthetic
+from flows.commands import run
+from flows.request import Request
+from warehouse.home import SUITE_FILE, local_folder
+from warehouse.loading.ingest import Flags, ingest, opened
+
+_HERE = Path(__file__).parent
+_RECORDED = {"rust-before": "rust-1.txt", "rust-after": "rust-2.txt", "pytorch": "pytorch.json"}
+
+# What is shown, and the command that shows it.
+STOPS = (
+    ("Measured here just now, through a Prefect flow", ["speedup", "loop", "builtin"]),
+    ("Where the time goes, in a synthetic Hexagon profile", ["profile", "synthetic-before", "--top", "5"]),
+    ("Which op got slower, between two synthetic profiles", ["compare", "synthetic-before", "synthetic-after"]),
+    ("Two recorded Criterion runs of the same code", ["compare", "rust-before", "rust-after"]),
+    ("Rust against PyTorch, recorded from examples/rust-vs-pytorch", ["speedup"]),
+    ("Steps in a synthetic nightly history", ["changes"]),
+)
+
+
+def default_home() -> str:
+    """The demo's own, emptied of the last demo's runs. Prefect's database stays, since it is slow to create."""
+    home = platformdirs.user_cache_path("benchhouse") / "demo"
+    shutil.rmtree(home / "warehouse", ignore_errors=True)
+    return str(home)
+
+
+def measure(home: str) -> int:
+    os.environ["DEMO_PYTHON"] = sys.executable
+    # A copy, so that the runs are not filed under the commit of a benchhouse checkout.
+    suite = shutil.copytree(_HERE / "suite", local_folder(home) / "demo-suite", dirs_exist_ok=True)
+    return run(Request(suite / SUITE_FILE, home, trigger="demo")).exit_code
+
+
+def land_samples(home: str) -> None:
+    inputs = [
+        (_HERE / "samples" / name, Flags(label=label, suite="rust-vs-pytorch", host="recorded"))
+        for label, name in _RECORDED.items()
+    ]
+    made_up = {
+        "before.log": (synthetic.hexagon_log(1, {}), "synthetic-before", "synthetic-hexagon"),
+        "after.log": (synthetic.hexagon_log(2, {"SOFT_MAX": 2.2}), "synthetic-after", "synthetic-hexagon"),
+        "nightly.csv": (synthetic.nightly_history(), "synthetic", "synthetic-nightly"),
+    }
+    for name, (text, label, suite) in made_up.items():
+        (path := local_folder(home) / f"synthetic-{name}").write_text(text)
+        inputs.append((path, Flags(label=label, suite=suite, host="synthetic")))
+    for path, flags in inputs:
+        with opened(path) as source:
+            ingest(source, home, flags)

@@ -1,0 +1,81 @@
+"""Runs of a suite at given commits: the stored ones where there are enough, new ones otherwise."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from flows.console import say
+from flows.graph import Chain
+from flows.invocation import Invocation, Side
+from flows.measuring.bench import Bench
+from flows.measuring.waiting import machine_shared
+from flows.suite.jobs import Job, backends_in_order, jobs_of
+from flows.suite.revision import at_ref
+from warehouse.rows import Rows
+
+
+class Evidence:
+    def __init__(self, invocation: Invocation, bench: Bench) -> None:
+        self.chain = Chain()
+        self._invocation = invocation
+        self._bench = bench
+        self._sides: dict[str, Side] = {}
+        self._provided: set[tuple[str, str]] = set()
+
+    def query(self, sql: str, *parameters: Any) -> Rows:
+        with machine_shared(f"bisecting {self._invocation.suite.name}"), self._invocation.database() as database:
+            return database.query(sql, *parameters)
+
+    def host(self, job: Job) -> str | None:
+        return self._invocation.plan.placements[job.name].host(self._invocation.request.host, job.backend)
+
+    def is_from(self, row: dict[str, Any], job: Job) -> bool:
+        """Whether a row with a run's fields was measured by this job, on this host."""
+        return (row["backend"], row["matrix"]) == (job.name, job.matrix) and self.host(job) in (None, row["host"])
+
+    def runs(self, job: Job, sha: str) -> list[dict[str, Any]]:
+        stored = self.query(
+            "FROM runs WHERE suite = $1 AND commit_sha = $2 AND NOT dirty"
+            " QUALIFY row_number() OVER (PARTITION BY measurement_id(run_id, content_hash, input_part)) = 1",
+            self._invocation.suite.name,
+            sha,
+        )
+        return [run for run in stored if self.is_from(run, job)]
+
+    def at_least(self, count: int, job: Job, shas: Sequence[str], *, trust_failures: bool = False) -> bool:
+        """Measures, in turns, until each commit has that many ok runs. False if one cannot be measured."""
+        missing = {}
+        for sha in shas:
+            stored = self.runs(job, sha)
+            missing[sha] = count - sum(run["status"] == "ok" for run in stored)
+            broken = [run for run in stored if (run["error"] or "").startswith("the build failed")]
+            if trust_failures and broken and missing[sha] == count:
+                say(f"{sha[:7]} did not build in run {broken[0]['run_id']}; `benchhouse forget` that to try again")
+                return False
+        for turn in range(max(missing.values())):
+            due = [sha for sha in shas if missing[sha] > turn]
+            if not self.measure(job, random.sample(due, len(due))):
+                return False
+        return True
+
+    def measure(self, job: Job, shas: Sequence[str]) -> bool:
+        """One more run at each commit."""
+        suite = self._invocation.suite
+        needs = [name for name in backends_in_order(suite, [job.name]) if name != job.name]
+        for sha, need in ((sha, need) for sha in shas for need in needs):
+            if (sha, need) not in self._provided and not all(
+                self._once(needed, [sha]) for needed in jobs_of(suite, need)
+            ):
+                return False
+            self._provided.add((sha, need))
+        return self._once(job, shas)
+
+    def _once(self, job: Job, shas: Sequence[str]) -> bool:
+        good, self.chain = self._bench.measure(job, [self._side(sha) for sha in shas], 1, self.chain)
+        return len(good) == len(shas)
+
+    def _side(self, sha: str) -> Side:
+        if sha not in self._sides:
+            folder = self._invocation.request.suite_file.parent
+            self._sides[sha] = self._invocation.side(at_ref(folder, sha, self._invocation.plan.baseline_branch))
+        return self._sides[sha]

@@ -1,0 +1,214 @@
+"""The bisect flow: shows that the ends differ, halves the range, then checks the step that is left."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from prefect import State
+from prefect.states import Completed, Failed
+
+from flows.bisecting.evidence import Evidence
+from flows.bisecting.history import described
+from flows.bisecting.question import Question
+from flows.console import say, warn
+from flows.graph import step
+from flows.invocation import Invocation
+from flows.measuring.bench import Bench
+from flows.plan import Plan
+from flows.report import publish
+from flows.suite.jobs import Job, jobs_of
+from warehouse.errors import InputError, RunError
+from warehouse.reports.bisection import Finding, bisection_document, bisection_rows
+from warehouse.reports.cases import case_name, percent
+from warehouse.reports.document import Document
+from warehouse.rows import Rows
+
+FLOW_NAME = "bisect"
+RUNS_AT_THE_ENDS = 3
+RUNS_IN_BETWEEN = 2
+# Stricter than a single comparison, because the evidence is looked at after every repeat.
+DECIDING_P = 0.01
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: Rows
+    document: Document
+    state: State[Any]
+    exit_code: int
+
+
+def run_bisection(plan: Plan, question: Question) -> Outcome:
+    """The body of the flow."""
+    invocation = Invocation(plan)
+    with Bench(invocation) as bench:
+        evidence = Evidence(invocation, bench)
+        finding = _Search(invocation, evidence, question).run()
+    document = bisection_document(finding)
+    evidence.chain.then(_report, plan.suite.name, document, finding.headline)
+    if finding.step is None:
+        return Outcome(bisection_rows(finding), document, Failed(message=finding.headline), InputError.exit_code)
+    return Outcome(bisection_rows(finding), document, Completed(message=finding.headline), 0)
+
+
+@step("report", "report")
+def _report(suite: str, document: Document, headline: str) -> None:
+    publish(suite, "bisect", document, headline)
+
+
+@dataclass
+class _Search:
+    invocation: Invocation
+    evidence: Evidence
+    question: Question
+    judged: dict[str, str] = field(default_factory=dict)
+
+    def run(self) -> Finding:
+        commits = self.question.commits
+        good, bad = commits[0], commits[-1]
+        job, whole = self._compare(self._jobs(), good, bad)
+        if not _differs(whole):
+            return Finding(
+                f"GOOD and BAD do not differ in {case_name(whole)}: {percent(whole['delta_pct'])}, {whole['reason']}."
+            )
+        say(f"{case_name(whole)} changes by {percent(whole['delta_pct'])} over {len(commits) - 1} commits")
+        self.judged = {good: "good", bad: "bad"}
+        before, after = self._narrow(job, whole["series_id_b"])
+        _, last_step = self._compare([job], before, after, whole["series_id_b"])
+        trail = [(self._described(sha), self.judged[sha]) for sha in commits if sha in self.judged]
+        if last_step["verdict"] != whole["verdict"]:
+            return Finding(
+                f"{case_name(whole)} changes by {percent(whole['delta_pct'])} from GOOD to BAD, but no single commit is"
+                f" clearly behind it. The search ended at {self._described(after)}: {last_step['reason']}.",
+                trail=trail,
+            )
+        untested = commits[commits.index(before) + 1 : commits.index(after)]
+        suspects = " or ".join(self._described(sha) for sha in (*untested, after))
+        return Finding(
+            f"{case_name(whole)} got {whole['verdict']} by {percent(last_step['delta_pct'])} at {suspects}",
+            last_step | {"commit_sha": after, "previous_commit_sha": before, "untested_shas": untested},
+            whole["delta_pct"],
+            trail,
+            self._ops(job, before, after),
+        )
+
+    def _jobs(self) -> list[Job]:
+        """Those that report the benchmark. If none is known to, each is run once at BAD to see."""
+        suite, name = self.invocation.suite, self.question.benchmark
+        jobs = [job for backend in self.invocation.plan.placements for job in jobs_of(suite, backend)]
+        known: list[Row] = []
+        for explore in (False, True):
+            for job in jobs if explore else []:
+                self.evidence.at_least(1, job, self.question.commits[-1:])
+            known = list(
+                self.evidence.query(
+                    "SELECT DISTINCT backend, matrix, host, benchmark, params FROM results"
+                    " WHERE suite = $1 AND is_primary AND status = 'ok'",
+                    suite.name,
+                )
+            )
+            wanted = [row for row in known if row["benchmark"] == name and self.question.allows(row["params"])]
+            if found := [job for job in jobs if any(self.evidence.is_from(row, job) for row in wanted)]:
+                return found
+        if self.invocation.problems and not known:
+            raise RunError("BAD cannot be measured", remedy="Choose a commit that builds and runs.")
+        raise InputError(
+            f"suite {suite.name} reports no benchmark {name!r}"
+            + (" with those params" if self.question.params else ""),
+            remedy=f"It reports {', '.join(sorted({case_name(row) for row in known})[:20])}.",
+        )
+
+    def _compare(self, jobs: list[Job], a: str, b: str, series_id: str | None = None) -> tuple[Job, Row]:
+        """Repeats until a series clearly differs or the repeats are spent, and gives the clearest."""
+        for count in range(RUNS_AT_THE_ENDS, self.question.most_repeats + 1):
+            pairs = []
+            for job in jobs:
+                if not self.evidence.at_least(count, job, [a, b]):
+                    raise RunError(
+                        f"{job.title} cannot be measured at both {a[:7]} and {b[:7]}",
+                        remedy="Choose ends that build and run.",
+                    )
+                sides = (f"{self._selector(job, sha)},benchmark={self.question.benchmark}" for sha in (a, b))
+                pairs += [
+                    (job, row)
+                    for row in self.evidence.query(
+                        "FROM ab_delta($1, $2) WHERE is_primary AND runs_a > 0 AND runs_b > 0", *sides
+                    )
+                    if self.question.allows(row["params"]) and series_id in (None, row["series_id_b"])
+                ]
+            if not pairs:
+                raise InputError(f"{a[:7]} and {b[:7]} do not both report {self.question.benchmark!r}")
+            # A slowdown is what people look for, also where another size of the benchmark got faster.
+            best = min(pairs, key=lambda pair: (not _differs(pair[1]), pair[1]["verdict"] != "slower", _doubt(pair[1])))
+            if _differs(best[1]):
+                break
+        return best
+
+    def _narrow(self, job: Job, series_id: str) -> tuple[str, str]:
+        """The last commit at the good level, and the first at the bad."""
+        commits = list(self.question.commits)
+        while len(commits) > 2:
+            middle = len(commits) // 2
+            self.judged[commits[middle]] = side = self._place(job, series_id, commits[middle])
+            say(f"{self._described(commits[middle])} is {side}")
+            if side == "skipped":
+                del commits[middle]
+            else:
+                commits = commits[middle:] if side.endswith("good") else commits[: middle + 1]
+        return commits[0], commits[1]
+
+    def _place(self, job: Job, series_id: str, sha: str) -> str:
+        good, bad = self.question.commits[0], self.question.commits[-1]
+        for count in range(RUNS_IN_BETWEEN, self.question.most_repeats + 1):
+            # The ends are measured along with it, so that a drift of the machine reaches all three.
+            if not self.evidence.at_least(count, job, [sha], trust_failures=True):
+                return "skipped"
+            self.evidence.at_least(count, job, [good, bad])
+            (place,) = self.evidence.query("FROM bisect_position($1, $2, $3, $4)", series_id, good, sha, bad)
+            if place["position"] is None:
+                return "skipped"
+            side = "bad" if place["position"] > 0.5 else "good"
+            if place["p_value"] <= DECIDING_P:
+                return side
+        warn(f"{sha[:7]} lies between the two levels even after {self.question.most_repeats} runs")
+        return f"nearer to {side}"
+
+    def _ops(self, job: Job, before: str, after: str) -> Rows | None:
+        """The op groups that changed most, from the job's own profile or else from another of the suite."""
+        suite = self.invocation.suite
+        profiled = self.evidence.query(
+            "SELECT DISTINCT backend, matrix, host FROM runs WHERE suite = $1 AND op_count > 0", suite.name
+        )
+        others = [other for name in self.invocation.plan.placements for other in jobs_of(suite, name)]
+        for candidate in (job, *others):
+            if any(self.evidence.is_from(run, candidate) for run in profiled):
+                if not self.evidence.at_least(1, candidate, [before, after]):
+                    return None
+                sides = (self._selector(candidate, sha) for sha in (before, after))
+                return self.evidence.query(
+                    "FROM op_delta($1, $2) WHERE delta_usec != 0 ORDER BY abs(delta_usec) DESC", *sides
+                )
+        return None
+
+    def _selector(self, job: Job, sha: str) -> str:
+        terms = {
+            "suite": self.invocation.suite.name,
+            "backend": job.name,
+            "host": self.evidence.host(job),
+            **job.matrix,
+        }
+        return ",".join(
+            [*(f"{key}={value}" for key, value in terms.items() if value), "dirty=false", f"commit_sha={sha}"]
+        )
+
+    def _described(self, sha: str) -> str:
+        return described(self.invocation.request.suite_file.parent, sha)
+
+
+def _doubt(row: Row) -> float:
+    return 1.0 if row["q_value"] is None else float(row["q_value"])
+
+
+def _differs(row: Row) -> bool:
+    return row["verdict"] in ("slower", "faster") and _doubt(row) <= DECIDING_P

@@ -1,0 +1,119 @@
+"""A first benchhouse.toml for the project in a folder."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from flows.targets.files import files_under
+from warehouse.errors import InputError
+from warehouse.home import SUITE_FILE
+
+FILES_LOOKED_AT = 2000
+
+_HEAD = """\
+# `benchhouse run` measures this suite; `benchhouse serve` schedules it. Paths start from this folder.
+name = {name}
+# schedule = "0 2 * * *"        # cron: every night at 02:00
+# timezone = "Europe/Berlin"
+# follow = "origin/main"        # what a scheduled run fetches and measures; default: the folder as it is
+# repeats = 3                   # runs of each backend; verdicts need repeats, or some history
+"""
+_TAIL = """\
+timeout = "30m"
+# matrix = { threads = [1, 4] } # one run each; {threads} in a command stands for the value
+# device = "cuda"               # waits for an idle one: cuda, ascend, metal or android
+# env = { OMP_NUM_THREADS = "1" }
+"""
+_CRITERION = """\
+[backends.rust]
+build = "cargo bench --no-run"
+run = 'CRITERION_HOME="$PWD/target/criterion" cargo bench'
+collect = ["target/criterion"]  # has the raw samples; only files that this run wrote are read
+"""
+_CARGO = """\
+[backends.rust]
+build = "cargo bench --no-run"
+run = "cargo bench"             # needs Criterion or #[bench] benchmarks; what it prints is read
+"""
+_CMAKE = """\
+[backends.cpp]
+build = ["cmake -B build -DCMAKE_BUILD_TYPE=Release", "cmake --build build -j"]
+"""
+_GOOGLE_BENCHMARK = """\
+run = {run}
+collect = ["build/benchmark.json"]
+"""
+_TIMED = """\
+run = {run}
+format = "wall-time"            # times the command; leave this out if it prints results of its own
+"""
+_PYTEST = """\
+[backends.python]
+run = "python -m pytest --benchmark-only --benchmark-json=benchmark.json"
+collect = ["benchmark.json"]
+"""
+_GO = """\
+[backends.go]
+run = "go test -run '^$' -bench . -count 6 ./..."
+"""
+
+
+def write_starter(folder: Path) -> tuple[Path, bool]:
+    """The new file, and whether a project was recognised."""
+    path = folder / SUITE_FILE
+    if not folder.is_dir():
+        raise InputError("there is no such folder", source=str(folder), remedy="Name the project's folder.")
+    if path.exists():
+        raise InputError("it exists already", source=str(path), remedy="Edit it, or move it away first.")
+    found = list(_backends(folder))
+    backends = found or ["[backends.main]\n" + _TIMED.format(run=_toml("./your-benchmark"))]
+    name = re.sub(r"[^\w.+-]+", "-", folder.resolve().name).strip(".+-")[:100] or "benchmarks"
+    path.write_text("\n".join([_HEAD.format(name=_toml(name)), *(backend + _TAIL for backend in backends)]), "utf-8")
+    return path, bool(found)
+
+
+def _toml(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _texts(folder: Path, pattern: str) -> dict[str, str]:
+    names = (
+        name
+        for name in files_under(folder, ".", skip=r"\..*|target|build|node_modules|venv")
+        if re.fullmatch(pattern, Path(name).name)
+    )
+    return {name: (folder / name).read_text(errors="replace") for name in sorted(islice(names, FILES_LOOKED_AT))}
+
+
+def _backends(folder: Path) -> Iterator[str]:
+    if (folder / "Cargo.toml").exists():
+        yield _CRITERION if any("criterion" in text for text in _texts(folder, r"Cargo\.toml").values()) else _CARGO
+    if (folder / "CMakeLists.txt").exists():
+        yield _CMAKE + _cmake_run(_texts(folder, r"CMakeLists\.txt"))
+    if (folder / "go.mod").exists():
+        yield _GO
+    sources = _texts(folder, r".*\.py")
+    scripts = [name for name in sources if "bench" in Path(name).name]
+    if any(re.search(r"def test\w*\([^)]*\bbenchmark\b", text) for text in sources.values()):
+        yield _PYTEST
+    elif scripts or any((folder / name).exists() for name in ("pyproject.toml", "setup.py", "requirements.txt")):
+        yield "[backends.python]\n" + _TIMED.format(run=_toml(shlex.join(["python", *(scripts[:1] or ["bench.py"])])))
+
+
+def _cmake_run(lists: dict[str, str]) -> str:
+    programs = {
+        target: shlex.quote(f"./{Path('build', name).with_name(target)}")
+        for name, text in lists.items()
+        for target in re.findall(r"add_executable\(\s*([\w.+-]+)", text, re.IGNORECASE)
+    }
+    linked = re.findall(
+        r"target_link_libraries\(\s*([\w.+-]+)\s[^)]*\bbenchmark", "\n".join(lists.values()), re.IGNORECASE
+    )
+    if program := next((programs[target] for target in linked if target in programs), None):
+        flags = "--benchmark_repetitions=6 --benchmark_out=build/benchmark.json --benchmark_out_format=json"
+        return _GOOGLE_BENCHMARK.format(run=_toml(f"{program} {flags}"))
+    likeliest = min(programs, key=lambda target: "bench" not in target, default="")
+    return _TIMED.format(run=_toml(programs.get(likeliest, "./build/your-benchmark")))
