@@ -1,12 +1,10 @@
 """Sends the results of a user's SQL to the terminal or to a file."""
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchhouse.cli.terminal import tell
+from benchhouse.cli.writing import replacing
 from warehouse.errors import InputError
 from warehouse.reports.output import Format, stream
 from warehouse.reports.text import printable
@@ -46,32 +44,10 @@ def show_result(session: Session, statement: str, format: Format, *, most_rows: 
 
 
 def _write(session: Session, statement: str, format: Format, output: Path) -> None:
-    if Path(os.path.realpath(output)).is_relative_to(os.path.realpath(session.database.snapshot.storage.root)):
-        raise InputError("this is inside the warehouse", source=str(output), remedy="Write it somewhere else.")
     suffix = output.suffix.lower().removeprefix(".")
-    with _replacing(output) as path:
+    with replacing(output, session.database) as path:
         if suffix == "parquet":
             session.write_parquet(statement, path)
         else:
             with path.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(stream(*session.run(statement), Format(suffix) if suffix in list(Format) else format))
-
-
-@contextmanager
-def _replacing(output: Path) -> Iterator[Path]:
-    """A query that fails leaves the file as it was."""
-    partial = output.absolute().parent / f".{os.urandom(8).hex()}.partial"
-    try:
-        if output.exists() and not output.is_file():
-            yield output
-            return
-        partial.touch()
-        try:
-            yield partial
-            partial.replace(output)
-        finally:
-            partial.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write it: {error.strerror}", source=str(output), remedy="Check the path.") from error

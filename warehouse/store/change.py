@@ -1,7 +1,6 @@
 """Files to add and files to retire, in one commit of the log. Every write to the warehouse is one of these."""
 
 import itertools
-import json
 import random
 import time
 import uuid
@@ -16,9 +15,8 @@ from deltalake.transaction import AddAction, RemoveAction
 from warehouse.errors import StoreError
 from warehouse.home import local_folder
 from warehouse.store.entries import LOG, STAMP, checkpoint_path, entry_path, parse_entry, stamp_of
-from warehouse.store.errors import DamageError
 from warehouse.store.log import Snapshot
-from warehouse.store.manifests import DataFile, Manifest, checksum, described, fault_in, manifest_path
+from warehouse.store.manifests import DataFile, Manifest, checksum, manifest_path
 from warehouse.store.parquet import Batch, TableFile
 from warehouse.store.scanning import batches_of
 from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
@@ -61,17 +59,16 @@ class Change:
     def retire(self, paths: Collection[str]) -> None:
         self._retired.update(paths)
 
-    def rewrite(self, paths: Sequence[str], *, without: Collection[str] = ()) -> None:
-        """Replaces files of one table by a single one, less the rows of some runs. Asking twice does it once."""
+    def rewrite(self, paths: Sequence[str], *, without: Collection[str] = (), reading: Sequence[str] = ()) -> None:
+        """Replaces files of one table by a single one, less the rows of some runs. Asking twice does it once.
+
+        The rows come from the files themselves, unless `reading` names others.
+        """
         if self._retired.issuperset(paths):
             return
-        for path in paths:
-            # Or a damaged value would get a fresh checksum.
-            if (known := described(self._storage, path)) and (fault := fault_in(self._storage, known)):
-                raise DamageError(f"this file is {fault}", source=self._storage.url(path))
         file = self._new_file(table_of(paths[0]))
         try:
-            for batch in batches_of(self._storage, paths, without=without, spill_to=file.path.with_suffix(".sort")):
+            for batch in batches_of(self._storage, reading or paths, without=without):
                 file.write(batch)
             if file.row_count:
                 self._publish(file, made_from=paths)
@@ -131,15 +128,13 @@ class Change:
             self._storage.delete(file.path)
 
     def _write_manifest(self) -> None:
-        manifest = Manifest(list(self._added), sorted(self._retired))
-        if manifest != self._manifest:
-            scratch = self._scratch / f"{self._id}.json"
-            self._manifest = manifest
-            try:
-                scratch.write_bytes(manifest.encoded())
-                self._storage.publish(scratch, manifest_path(self._id))
-            finally:
-                scratch.unlink(missing_ok=True)
+        self._manifest = Manifest(self._added, sorted(self._retired), self._snapshot.version + 1, time.time())
+        scratch = self._scratch / f"{self._id}.json"
+        try:
+            scratch.write_bytes(self._manifest.encoded())
+            self._storage.publish(scratch, manifest_path(self._id))
+        finally:
+            scratch.unlink(missing_ok=True)
 
     def _try_commit(self, changes_rows: bool) -> bool:
         snapshot, storage = self._snapshot, self._storage
@@ -185,8 +180,8 @@ class Change:
             for path in sorted(self._retired)
         ]
         for file in self._added:
-            stats = json.dumps({"numRecords": file.rows})
-            actions.append(AddAction(file.path, file.size, {PARTITION: table_of(file.path)}, now, changes_rows, stats))
+            partition = {PARTITION: table_of(file.path)}
+            actions.append(AddAction(file.path, file.size, partition, now, changes_rows, file.stats()))
         return actions
 
     def _checkpoint(self) -> None:

@@ -85,8 +85,7 @@ def _newest_tier(snapshot: Snapshot, table: str) -> list[list[str]]:
 
 def _merge(snapshot: Snapshot, groups: list[list[str]]) -> None:
     """Leaves out a group of which another writer has retired a file."""
-    change = Change(snapshot)
-    with closing(change):
+    with closing(Change(snapshot)) as change:
         for group in groups:
             if all(path in snapshot.sizes for path in group):
                 change.rewrite(group)

@@ -124,9 +124,13 @@ def _check_format(delta: DeltaTable, root: str) -> None:
     version = delta.metadata().configuration.get(VERSION_KEY, "")
     if not version.isdecimal():
         raise StoreError("this Delta table is not a benchhouse warehouse", source=root, remedy="Use another --home.")
-    if int(version) > FORMAT_VERSION:
+    check_format_version(int(version), "warehouse", root)
+
+
+def check_format_version(version: int, of_what: str, source: str) -> None:
+    if version > FORMAT_VERSION:
         raise StoreError(
-            f"the warehouse has format version {version}, and this benchhouse reads up to version {FORMAT_VERSION}",
-            source=root,
+            f"the {of_what} has format version {version}, and this benchhouse reads up to version {FORMAT_VERSION}",
+            source=source,
             remedy="Upgrade benchhouse.",
         )

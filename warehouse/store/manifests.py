@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
+from warehouse.store.errors import DamageError
 from warehouse.store.storage import Storage
 
 MANIFESTS = "_manifests"
@@ -21,14 +22,21 @@ class DataFile:
     rows: int
     crc32: int
     run_ids: list[str]
-    # The files that it was made from, less the rows of other runs.
+    # The files that it replaced. They hold its rows, and perhaps those of other runs.
     made_from: list[str]
+
+    def stats(self) -> str:
+        """For the log."""
+        return json.dumps({"numRecords": self.rows})
 
 
 @dataclass(frozen=True)
 class Manifest:
     added: list[DataFile]
     retired: list[str]
+    # The entry of the log that it was about to write. A writer killed at that point leaves a manifest too.
+    version: int
+    written_at: float
 
     def encoded(self) -> bytes:
         return json.dumps(asdict(self)).encode()
@@ -47,9 +55,15 @@ def read_manifest(storage: Storage, commit_id: str) -> Manifest | None:
     """None if it is missing or unreadable."""
     try:
         fields = json.loads(storage.read(manifest_path(commit_id)) or b"")
-        return Manifest([DataFile(**file) for file in fields["added"]], fields["retired"])
+        return Manifest(**fields | {"added": [DataFile(**file) for file in fields["added"]]})
     except (ValueError, KeyError, TypeError):
         return None
+
+
+def all_manifests(storage: Storage) -> list[tuple[str, Manifest]]:
+    """The readable ones with the ids of their commits, newest first."""
+    read = ((commit_of(path), read_manifest(storage, commit_of(path))) for path in storage.listing(MANIFESTS))
+    return sorted(((name, found) for name, found in read if found), key=lambda pair: -pair[1].written_at)
 
 
 def described(storage: Storage, path: str) -> DataFile | None:
@@ -65,9 +79,15 @@ def checksum(file: IO[bytes]) -> int:
 
 
 def fault_in(storage: Storage, file: DataFile) -> str | None:
-    """ "missing" or "damaged", or None if the file is as it was written."""
+    """None if the file is as it was written."""
     try:
         with storage.open(file.path) as content:
             return None if checksum(content) == file.crc32 else "damaged"
     except FileNotFoundError:
         return "missing"
+
+
+def verify(storage: Storage, path: str) -> None:
+    """Called before rows are copied, or a damaged value would get a fresh checksum."""
+    if (known := described(storage, path)) and (fault := fault_in(storage, known)):
+        raise DamageError(f"this file is {fault}", source=storage.url(path))

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchhouse.cli.options import HomeOption
+from benchhouse.cli.selecting import selector
+from benchhouse.cli.terminal import progress, tell
+from warehouse.errors import InputError
+
+
+def command(
+    output: Annotated[Path, typer.Option("--output", "--out", "-o", metavar="FILE", help="The zip file to write.")],
+    selectors: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SELECTOR]...", help="Every run that matches one, at any commit. Default: all runs."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Write runs to one file, with all that belongs to them, for `import` to land in another warehouse.
+
+    Example: benchhouse export latest --output runs.zip
+    """
+    from benchhouse.cli.writing import replacing
+    from warehouse.reports.runs import list_runs
+    from warehouse.store.database import Database
+    from warehouse.store.transfer import export_runs
+
+    chosen = [selector(text, home) for text in selectors] if selectors else [None]
+    with Database(home) as database:
+        run_ids = {run_id for one in chosen for run_id in list_runs(database, one).column("run_id")}
+        if not run_ids:
+            raise InputError("there are no runs to export", source=database.home, remedy="Check --home.")
+        with progress("Exporting", None), replacing(output, database) as path:
+            export_runs(database, run_ids, path)
+    tell(f"Wrote {len(run_ids)} run{'s' * (len(run_ids) != 1)} to {output}.")

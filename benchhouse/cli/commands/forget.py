@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from benchhouse.cli.options import FormatOption, HomeOption
+from benchhouse.cli.selecting import selector
+from benchhouse.cli.terminal import show_rows, tell
+from warehouse.errors import InputError
+from warehouse.reports.output import Format
+from warehouse.rows import Rows
+
+COLUMNS = ("run_id", "started_at", "suite", "backend", "label", "status")
+CANDIDATES_SHOWN = 10
+
+
+def command(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run id or its start, a label, or another selector.")],
+    every_match: Annotated[bool, typer.Option("--all", help="Remove every run that matches, at any commit.")] = False,
+    format: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Remove a run. No query sees it from now on, and its bytes go at the next `compact`.
+
+    Example: benchhouse forget 3fa9c1d2
+    """
+    from warehouse.reports.runs import list_runs
+    from warehouse.store.database import Database
+    from warehouse.store.removal import forget
+
+    chosen = selector(run, home)
+    with Database(home) as database:
+        runs = list_runs(database, chosen)
+        run_ids = runs.column("run_id")
+        if len(runs) > 1 and not every_match:
+            more = ", …" if len(runs) > CANDIDATES_SHOWN else ""
+            raise InputError(
+                f'"{run}" matches {len(runs)} runs: {", ".join(run_ids[:CANDIDATES_SHOWN])}{more}',
+                remedy="Name one of them, or add --all to forget them all.",
+            )
+        forget(database, run_ids)
+    show_rows(Rows(COLUMNS, [[row[column] for column in COLUMNS] for row in runs]), format)
+    tell("Forgotten. `benchhouse compact` deletes the bytes.")
