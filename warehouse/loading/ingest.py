@@ -18,6 +18,7 @@ from warehouse.home import Home
 from warehouse.loading import sources
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.staging import Staging
+from warehouse.readers.decoding import storable
 from warehouse.readers.registry import reader_named, readers_for
 from warehouse.readers.source import Source
 from warehouse.readers.values import canonical
@@ -50,7 +51,7 @@ class Flags:
             object.__setattr__(self, "at", self.at.astimezone(UTC) if self.at.tzinfo else self.at.replace(tzinfo=UTC))
         object.__setattr__(self, "tags", canonical(self.tags))
         for text in (*vars(self).values(), *self.tags.keys(), *self.tags.values()):
-            if isinstance(text, str) and text != _as_unicode(text):
+            if isinstance(text, str) and text != storable(text):
                 raise InputError(f"{text!a} is not valid UTF-8", remedy="Check the terminal's encoding.")
 
 
@@ -75,7 +76,7 @@ def new_invocation_id() -> str:
 @contextmanager
 def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Source]:
     """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
-    place, name = Path(path), _as_unicode(os.fspath(path))
+    place, name = Path(path), storable(os.fspath(path))
     with ExitStack() as stack:
         try:
             if name != "-" and not (name and place.exists()):
@@ -134,6 +135,7 @@ def ingest(
         tags=dict(flags.tags),
         source=source.name,
         content_hash=content,
+        read_as=flags.format,
     )
     readers = folder_readers or readers_for(source, flags.format)
     with Landing(database, input_id) as landing:
@@ -141,12 +143,14 @@ def ingest(
         staging.read(source, readers)
         runs = staging.finish(given.at(commit) if commit else given)
         small = sum(file.path.stat().st_size for file in files.values()) < KEPT_SOURCE_BYTES
-        if (small or flags.keep_source) and not any(reader.private for reader in readers):
+        if (small or flags.keep_source) and not staging.is_private:
             sources.keep(landing, given.run_id, "input", source.name, files)
         if not landing.commit():
             return _landed(database, source, content)[input_id]
 
     warnings = [describe_diagnostic(**row) for row in staging.diagnostics]
+    if flags.keep_source and staging.is_private:
+        warnings.append(f"{source.name}: not kept, because it names the model's path and the machine")
     if known:
         twin = next(iter(known.values()))[0].run_id
         warnings.append(f"{source.name}: same content as run {twin}, with other flags; it will not count as a repeat")
@@ -166,11 +170,6 @@ def ingest(
 
 def describe_diagnostic(source: str, line: int | None, message: str) -> str:
     return f"{source}:{line}: {message}" if line else f"{source}: {message}"
-
-
-def _as_unicode(text: str) -> str:
-    """Python keeps bytes that are not UTF-8 in a path or an argument as surrogates, which cannot be stored."""
-    return re.sub("[\\ud800-\\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def commit_named(ref: str | None) -> Commit | None:

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.store.tables import TABLES, profiles
+from warehouse.store.tables import TABLES
+from warehouse.store.tables.profiles import DICTIONARY_COLUMNS, WRITER_OPTIONS
 
 # Of rows in memory. A query about one run reads the row groups that hold it, so they are kept small.
 ROW_GROUP_BYTES = 8 << 20
@@ -32,7 +33,7 @@ def _arrow_type(column_type: str) -> pa.DataType:
 
 
 def _arrow_schema(table: str) -> pa.Schema:
-    coded = getattr(profiles, "DICTIONARY_COLUMNS", {}).get(table, ())
+    coded = DICTIONARY_COLUMNS.get(table, ())
     dictionary = pa.dictionary(pa.uint32(), pa.large_string())
     return pa.schema((name, dictionary if name in coded else _arrow_type(kind)) for name, kind in TABLES[table].items())
 
@@ -47,7 +48,7 @@ class TableFile:
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = 0
         options = {"write_statistics": [name for name, kind in TABLES[table].items() if kind != "BLOB"]}
-        options |= getattr(profiles, "WRITER_OPTIONS", {}).get(table, {})
+        options |= WRITER_OPTIONS.get(table, {})
         self._writer = pq.ParquetWriter(path, self._schema, **{"compression": "zstd", "store_schema": False, **options})
 
     def write(self, batch: Batch) -> None:
