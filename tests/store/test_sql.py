@@ -61,7 +61,7 @@ def test_sql_cannot_change_the_warehouse(home, cli):
 @pytest.mark.parametrize(
     "script",
     [
-        "-- a comment; with a semicolon\n(select 1 AS copy);;",
+        " -- a comment; with a semicolon\n(select 1 AS copy);;",
         "SELECT 1 AS \"copy\" WHERE 'copy x to y;' != 'é' -- the end",
         "CREATE TEMP MACRO one() AS 1; SET VARIABLE n = 0; SELECT one() + getvariable('n') AS copy",
         "PIVOT (SELECT 'copy' AS k, 1 AS v) ON k USING first(v)",
@@ -82,11 +82,11 @@ def test_a_users_own_files_can_be_joined(cli):
         ("FROM reslts", '"results"'),
         ("SELECT nope FROM runs", "--views"),
         ("SELECT FROM WHERE", "syntax error"),
-        ("SELEC 1", "syntax error"),
+        ("SELEC 1", "not a query: SELEC"),
         ("SELECT 'open", "Parser Error"),
         ("SELECT 'x'::INT", "Conversion"),
         ("SELECT $1", "parameter"),
-        ("-- nothing", "no query"),
+        ("/* nothing */", "no query"),
         ("missing.sql", "cannot read it"),
         ("FROM selected_runs('nope')", "no run matches"),
         ("SELECT 1; SELECT 2", "one result"),

@@ -85,7 +85,7 @@ def test_an_open_connection_keeps_its_files(home, cli):
     connection = benchhouse.connect()
     cli("forget", "aaaa")
     assert "--grace 0" in cli("compact").err
-    assert connection.sql("SELECT count(*) FROM results").fetchone() == (4,)
+    assert connection.sql("SELECT count(*) FROM results").fetchall() == [(4,)]
     del connection
     cli("compact")
     assert on_disk(home) == {"bbbb"}

@@ -22,7 +22,7 @@ def find(database: Database) -> list[Finding]:
         run_id
         for table in TABLES
         for run_id in database.query(
-            f"SELECT DISTINCT run_id FROM {STORED}{table} ANTI JOIN stored_runs USING (run_id) WHERE run_id IS NOT NULL"
+            f"SELECT run_id FROM {STORED}{table} WHERE run_id IS NOT NULL EXCEPT SELECT run_id FROM stored_runs"
         ).column("run_id")
     }
     found["rows of runs that are not there"] = sorted(stray)
