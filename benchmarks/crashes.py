@@ -1,6 +1,6 @@
 """Kills writers, a compactor and a forgetter at random moments, and counts runs lost, doubled or partial.
 
-    python benchmarks/crashes.py [--kills 200] [--home s3://BUCKET/PREFIX]
+python benchmarks/crashes.py [--kills 200] [--home s3://BUCKET/PREFIX]
 """
 
 import argparse

@@ -35,5 +35,5 @@
 -- op_count: How many ops its profile had when it landed, batches not counted.
 -- skipped_count: How many lines were skipped or doubted while it was read.
 CREATE VIEW runs AS
-SELECT * EXCLUDE (given, read_as)
+SELECT * EXCLUDE (given)
 FROM stored_runs;

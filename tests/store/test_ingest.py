@@ -17,7 +17,14 @@ def ingested(cli, *arguments):
 
 def test_a_file_lands_with_the_defaults(cli, sql):
     (row,) = ingested(cli, result_file("r.json")).rows
-    assert row == {"run_id": row["run_id"], "source": "r.json", "format": "pytorch", "results": 1, "ops": 0, "skipped": 0}
+    assert row == {
+        "run_id": row["run_id"],
+        "source": "r.json",
+        "format": "pytorch",
+        "results": 1,
+        "ops": 0,
+        "skipped": 0,
+    }
     assert sql("SELECT suite, backend, host, device, commit_sha, value FROM results") == [
         {"suite": "adhoc", "backend": "pytorch", "host": "unknown", "device": "cpu", "commit_sha": None, "value": 0.002}
     ]
@@ -44,7 +51,8 @@ def test_bad_paths_are_reported_and_the_others_land_as_one_invocation(cli, sql):
 
 
 @pytest.mark.parametrize(
-    "flag", [("--as", "nope"), ("--at", "noon"), ("--tag", "x"), ("--commit", "HEAD~1"), ("--label", os.fsdecode(b"\xff"))]
+    "flag",
+    [("--as", "nope"), ("--at", "noon"), ("--tag", "x"), ("--commit", "HEAD~1"), ("--label", os.fsdecode(b"\xff"))],
 )
 def test_a_bad_flag_is_reported_once(cli, home, flag):
     outcome = cli("ingest", result_file("a.json", 1), result_file("b.json", 2), *flag)

@@ -166,7 +166,7 @@ def test_a_home_can_be_moved(home, tmp_path):
     assert contents(tmp_path / "moved") == whole("a", "b")
 
 
-@pytest.mark.parametrize("name", ["a b [1] * ? #x", "it's \"é\" 日本 100% {a,b} tbl=x"])
+@pytest.mark.parametrize("name", ["a b [1] * ? #x", 'it\'s "é" 日本 100% {a,b} tbl=x'])
 def test_odd_characters_in_a_home(tmp_path, name, cli):
     land(tmp_path / name.replace("*", "other"), "c")
     home = tmp_path / name / "*"

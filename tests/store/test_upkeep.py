@@ -18,7 +18,9 @@ from warehouse.store.tables import TABLES
 
 
 def on_disk(home):
-    return {run_id for path in data_files(home) for run_id in pq.read_table(path, partitioning=None)["run_id"].to_pylist()}
+    return {
+        run_id for path in data_files(home) for run_id in pq.read_table(path, partitioning=None)["run_id"].to_pylist()
+    }
 
 
 def age(paths, days):

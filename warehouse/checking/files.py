@@ -12,11 +12,13 @@ from warehouse.checking.finding import Finding, set_aside_path
 from warehouse.checking.runs import reparsed
 from warehouse.store.change import Change
 from warehouse.store.database import Database
+from warehouse.store.landing import Landing
 from warehouse.store.manifests import described, fault_in
 from warehouse.store.schema import table_of
 from warehouse.store.storage import Storage
 
 NO_CHECKSUM = "readable, but its manifest is lost"
+_NOT_IN_SOURCES = ("runs", "sources", "acceptances")
 
 
 def find(database: Database, on_progress: Callable[[float], None]) -> list[Finding]:
@@ -50,18 +52,28 @@ def mend(database: Database, findings: list[Finding]) -> list[Finding]:
         change.commit()
     database.snapshot.refresh()
 
-    lost = [finding for finding in findings if finding.file not in repairs]
-    # Reading the sources again brings back neither these tables nor a run's own row.
-    readable = [f for f in lost if table_of(f.file or "") not in ("runs", "sources", "acceptances")]
-    again = reparsed(database, {run_id for finding in readable for run_id in finding.run_ids})
-    for finding in lost:
-        back = again.intersection(finding.run_ids) if finding in readable else set()
-        repairs[finding.file] = (
-            f"taken out; {len(back)} of its {len(finding.run_ids)} runs were read again from kept sources"
-            if back
-            else "taken out; its rows are lost"
-        )
+    repairs |= _bring_back(database, [finding for finding in findings if finding.file not in repairs])
     return [replace(finding, repair=repairs[finding.file]) for finding in findings]
+
+
+def _bring_back(database: Database, lost: list[Finding]) -> dict[str | None, str]:
+    """Reads the runs again where their sources are kept. The others get a diagnostic that says what they lost."""
+    readable = [finding for finding in lost if table_of(finding.file or "") not in _NOT_IN_SOURCES]
+    again = reparsed(database, {run_id for finding in readable for run_id in finding.run_ids})
+    repairs = {}
+    with Landing(database) as landing:
+        for finding in lost:
+            back = again.intersection(finding.run_ids) if finding in readable else set()
+            message = f"its {table_of(finding.file or '')} were lost: the file was {finding.problem}"
+            note = {"source": finding.file, "message": message}
+            landing.add("diagnostics", [note | {"run_id": run_id} for run_id in set(finding.run_ids) - back])
+            repairs[finding.file] = (
+                f"taken out; {len(back)} of its {len(finding.run_ids)} runs were read again from kept sources"
+                if back
+                else "taken out; its rows are lost"
+            )
+        landing.commit()
+    return repairs
 
 
 def _fault_by_reading(storage: Storage, path: str) -> str:
@@ -97,5 +109,3 @@ def _drop(change: Change, storage: Storage, finding: Finding) -> None:
         with storage.open(finding.file) as content, set_aside_path(storage.home, finding.file).open("wb") as copy:
             shutil.copyfileobj(content, copy)
     change.retire([finding.file])
-    message = f"its {table_of(finding.file)} were lost: the file was {finding.problem}"
-    change.add("diagnostics", [{"run_id": run, "source": finding.file, "message": message} for run in finding.run_ids])

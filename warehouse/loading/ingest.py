@@ -135,7 +135,6 @@ def ingest(
         tags=dict(flags.tags),
         source=source.name,
         content_hash=content,
-        read_as=flags.format,
     )
     readers = folder_readers or readers_for(source, flags.format)
     with Landing(database, input_id) as landing:

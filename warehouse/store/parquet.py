@@ -49,7 +49,11 @@ class TableFile:
         self._waiting_bytes = 0
         options = {"write_statistics": [name for name, kind in TABLES[table].items() if kind != "BLOB"]}
         options |= WRITER_OPTIONS.get(table, {})
-        self._writer = pq.ParquetWriter(path, self._schema, **{"compression": "zstd", "store_schema": False, **options})
+        try:
+            self._writer = pq.ParquetWriter(path, self._schema, compression="zstd", store_schema=False, **options)
+        except OSError:
+            path.unlink(missing_ok=True)
+            raise
 
     def write(self, batch: Batch) -> None:
         """Columns that the batch lacks are NULL."""

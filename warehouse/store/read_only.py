@@ -13,8 +13,8 @@ _DEFINITION = r"create (or replace )?(temp |temporary ){}(view|table|macro|funct
 
 _ALLOWED = re.compile(rf"({_EXPLAIN})?{_QUERY}|{_DEFINITION.format('')}")
 _ALLOWED_IN_PROJECTS = re.compile(rf"{_QUERY}|{_DEFINITION.format('?')}")
-# DuckDB counts WITH x AS (COPY … TO 'file') FROM x as a query.
-_COPY_TO = re.compile(r"\bcopy .*\bto\b")
+# DuckDB counts WITH x AS (COPY … TO 'file') FROM x as a query, and two functions run SQL that is held in a string.
+_MAY_WRITE = re.compile(r'(?<!")\bcopy .* to |\b(query|json_execute_serialized_sql) \(')
 
 
 def lock(connection: duckdb.DuckDBPyConnection) -> None:
@@ -27,9 +27,9 @@ def admitted(connection: duckdb.DuckDBPyConnection, sql: str, *, in_project: boo
     statements = list(_statements(sql))
     for statement in statements:
         words = _skeleton(statement)
-        if not (_ALLOWED_IN_PROJECTS if in_project else _ALLOWED).match(words) or _COPY_TO.search(words):
+        if not (_ALLOWED_IN_PROJECTS if in_project else _ALLOWED).match(words) or _MAY_WRITE.search(words):
             raise InputError(
-                f"SQL is read-only here, and this is not a query: {' '.join(statement.split())[:60]}",
+                f"SQL is read-only here, and this is not a plain query: {' '.join(statement.split())[:60]}",
                 remedy="Queries, EXPLAIN, SET VARIABLE and CREATE TEMP VIEW, TABLE or MACRO can run. "
                 "`benchhouse sql --output` writes a file, and `benchhouse forget` removes a run.",
             )
@@ -48,12 +48,12 @@ def is_complete(sql: str) -> bool:
 
 
 def _tokens(sql: str) -> Iterator[tuple[int, str]]:
-    """Each token's offset in bytes, and a keyword or punctuation in lower case, or "_" for anything else."""
+    """Each token's offset in bytes, and a word in lower case, a bracket or semicolon, or "_" for anything else."""
     encoded = sql.encode()
     for offset, kind in duckdb.tokenize(sql):
         if kind.name == "comment":
             continue
-        found = re.match(rb"[A-Za-z_]\w*|[();]", encoded[offset : offset + 64])
+        found = re.match(rb'"?[A-Za-z_]\w*|[();]', encoded[offset : offset + 64])
         yield offset, found[0].decode().lower() if found and kind.name != "string_const" else "_"
 
 

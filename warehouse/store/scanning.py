@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 SORT_MEMORY = "300MB"
 
-_UNREADABLE = re.compile(rf"/{PARTITION}=\w+/|TProtocolException|don't know what type|ZSTD Decompression|[Pp]arquet file is likely corrupt")
+_UNREADABLE = re.compile(
+    rf"/{PARTITION}=\w+/|TProtocolException|don't know what type|ZSTD Decompression|[Pp]arquet file is likely corrupt"
+)
 
 
 def connect(storage: Storage) -> duckdb.DuckDBPyConnection:

@@ -65,7 +65,9 @@ def _unpacked(export: Path, folder: Path) -> dict[str, Path]:
         contents = json.loads(archive.read(CONTENTS))
         check_format_version(contents["format_version"], "export", str(export))
         if unknown := set(contents["tables"]) - set(TABLES):
-            raise InputError(f"it has the unknown table {min(unknown)!r}", source=str(export), remedy="Upgrade benchhouse.")
+            raise InputError(
+                f"it has the unknown table {min(unknown)!r}", source=str(export), remedy="Upgrade benchhouse."
+            )
         files = {table: folder / f"{table}.parquet" for table in contents["tables"]}
         for path in files.values():
             with archive.open(path.name) as member, path.open("wb") as copy:
@@ -88,7 +90,16 @@ def _land(database: Database, files: dict[str, Path], run_ids: set[str]) -> bool
 def _reading(export: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error, pa.ArrowException) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        KeyError,
+        TypeError,
+        zipfile.BadZipFile,
+        zlib.error,
+        pa.ArrowException,
+    ) as error:
         cause = getattr(error, "strerror", None) or f"not an export, or a damaged one ({first_line(error)})"
         raise InputError(
             f"cannot import it: {cause}",

@@ -13,7 +13,8 @@ COLUMNS = ("file", "problem", "repair", "run_ids")
 
 def command(
     repair: Annotated[
-        bool, typer.Option("--repair", help="Mend what can be mended, and set aside the rest. Stop other writers first.")
+        bool,
+        typer.Option("--repair", help="Mend what can be mended, and set aside the rest. Stop other writers first."),
     ] = False,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,

@@ -34,7 +34,6 @@ TABLES = {
         "input_part": "BIGINT",
         "content_hash": "VARCHAR",
         "given": "VARCHAR",
-        "read_as": "VARCHAR",
         "result_count": "BIGINT",
         "op_count": "BIGINT",
         "skipped_count": "BIGINT",
