@@ -1,19 +1,8 @@
--- A benchmark's name in lower case, with a slash between its parts, and without what its harness added: BM_ and
--- /real_time, a pytest file, Go's Benchmark and processor count. A tilde ties a count to its noun, so that 100_epochs
--- is not taken for a size. The list is the name, then each pattern with its replacement.
-CREATE MACRO name_parts(name) AS lower(
-    list_reduce(
-        [
-            [name],
-            ['^Benchmark(?:_|([A-Z]))(.*?)(?:-\d+)?$', '\1\2'],
-            ['^(?:\S*\.py::)?(?i:bm|bench|benchmark|test)_', ''],
-            ['/(?:(?:real|process|manual)_time|(?:min_time|min_warmup_time|iterations|repeats):[\d.]+)', ''],
-            ['[\[\]()]', '/'],
-            ['×', 'x'],
-            ['[_,]000', '000'],
-            ['(?i)(\d)[_ -]((?:epoch|thread|layer|step|iter|iteration|bit)s?)($|\PL)', '\1~\2\3'],
-            ['(?i)(threads?)[_ ](\d)', '\1~\2']
-        ],
-        LAMBDA tidied, rewrite: [regexp_replace(tidied[1], rewrite[1], rewrite[2], 'g')]
-    )[1]
+-- A benchmark's own name in lower case, with a slash between its parts and 1_000 as 1000.
+-- A tilde ties a count to its noun, so that 100_epochs and threads_4 are not taken for sizes.
+CREATE MACRO name_parts(name) AS regexp_replace(
+    regexp_replace(translate(lower(without_harness_text(name)), '[]()×', '////x'), '[_,]000', '000', 'g'),
+    '(\d)[_ -]((?:epoch|thread|layer|step|iter|iteration|bit)s?(?:$|\PL))|(threads?)[_ ](\d)',
+    '\1\3~\2\4',
+    'g'
 );
