@@ -10,9 +10,11 @@ from warehouse.git import Commit
 from warehouse.readers.records import Facts
 from warehouse.readers.values import canonical
 
+_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
+
 
 def short_hash(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _without_quotes(reader: Reader, record: Record) -> Record:
     if isinstance(record, Facts):
         return replace(record, host=None, tags={})
     if isinstance(record, Case):
-        return replace(record, tags={}, run=record.run and replace(record.run, host=None, tags={}))
+        return replace(record, tags={})
     return record
 
 
@@ -150,5 +150,7 @@ class Staging:
             params = {param: getattr(facts, fact) for fact, param in overruled.items() if facts}
             cleared: dict[str, Any] = dict.fromkeys(overruled)
             part = parts.setdefault(facts and replace(facts, **cleared), [])
-            part += [(format, replace(case, params={**params, **case.params})) for format, case in cases]
+            part += (
+                [(name, replace(case, params={**params, **case.params})) for name, case in cases] if params else cases
+            )
         return parts or {None: []}

@@ -12,6 +12,7 @@ from warehouse.readers.records import Diagnostic
 from warehouse.readers.source import Source
 
 _DELIMITERS = ",\t;|"
+_LIKE_A_NUMBER = re.compile(r"[-+\d.,eE]+")
 _LONGEST_HEADER = 1 << 16
 _MOST_LINES_IN_A_ROW = 50
 _OPEN_QUOTE = {
@@ -117,7 +118,11 @@ def _row(line: str, number: int, header: _Header, *, may_be_short: bool) -> Iter
     if not any(cell.strip("-:") for cell in cells):
         return
     is_short = any(header.names[len(cells) :])
-    if (is_short and not may_be_short) or any(cells[len(header.names) :]):
+    is_misfit = is_short or any(cells[len(header.names) :])
+    if is_misfit and ", " in line and '"' not in line and not any(map(_LIKE_A_NUMBER.fullmatch, cells)):
+        # A sentence of a log.
+        return
+    if is_misfit and not (is_short and may_be_short):
         yield Diagnostic(f"the row has {len(cells)} cells and its header {len(header.names)}; skipped", number)
         return
     named: dict[str, str] = {}

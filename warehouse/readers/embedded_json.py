@@ -15,7 +15,7 @@ from warehouse.readers.source import Source
 _START = re.compile(r'\{(?=\s*(?:"|(?:[^\n"{}]*\n\s*){1,20}"))')
 _KEY_BEFORE = re.compile(r'"(\w+)"\s*:\s*$')
 _C_NON_FINITE = re.compile(r"-?(?:nan(?:\(\w*\))?|inf)(?=\s*[,\]}])")
-_LOG_TEXT = re.compile(r'(?![^\n]*(?:"\s*:|,[ \t]*\n))[^\s"\d\]{},:-][^\n]*(?=\n)')
+_LOG_START = re.compile(r'[^\s"\d\]{},:-]')
 _FIRST_WINDOW = 4096
 _MOST_REPAIRS = 200
 
@@ -139,8 +139,10 @@ def _repaired(window: str, error: json.JSONDecodeError) -> str | None:
         return before + rest[1:]
     if rest.startswith(("}", "]")) and before.rstrip().endswith(","):
         return before.rstrip()[:-1] + rest
-    if (noise := _LOG_TEXT.match(rest)) and not before.rstrip().endswith(":") and not before[-1:].isdigit():
-        return before + rest[noise.end() :]
+    noise, line_end, following = rest.partition("\n")
+    is_log_text = line_end and _LOG_START.match(noise) and '":' not in noise and not noise.rstrip().endswith(",")
+    if is_log_text and not before.rstrip().endswith(":") and not before[-1:].isdigit():
+        return before + line_end + following
     return None
 
 

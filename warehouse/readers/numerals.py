@@ -1,11 +1,13 @@
 """Numbers with the decimal marks and thousands separators of any locale."""
 
 import re
+import unicodedata
 
 from warehouse.readers.fields import Malformed, number
 
-_SPACES = re.compile(r"[ '’\u2009]")
-_SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’\u2009]\d{3})+(?:[.,]\d+)?")
+_PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_SPACES = re.compile(r"[ '’]")
+_SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
 # By decimal mark. Groups of two are Indian.
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -16,17 +18,20 @@ _WRITTEN_WITH = {
 
 
 def _bare(text: str) -> str:
-    text = text.strip().replace("−", "-").removeprefix("'")
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-").removeprefix("'")
     return _SPACES.sub("", text) if _SPACED.fullmatch(text) else text
 
 
 def decimal_marks(text: str) -> list[str]:
     """The decimal marks with which the text is a number: both for 12 and for 1,234."""
-    return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(_bare(text))]
+    bare = _bare(text)
+    return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(bare)]
 
 
 def written_number(value: object, field: str, mark: str | None = None) -> float:
     """`mark` settles 1,234 and 1.234. Without it, a point is a decimal point and such a comma is refused."""
+    if isinstance(value, str) and mark != "," and _PLAIN.fullmatch(value):
+        return float(value)
     if isinstance(value, str) and (marks := decimal_marks(value)):
         if mark is None and len(marks) == 2 and "," in value:
             raise Malformed(f"the comma in {field} may be a decimal mark or a thousands separator")

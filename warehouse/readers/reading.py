@@ -8,7 +8,7 @@ from warehouse.readers.decoding import storable
 from warehouse.readers.fields import in_utc
 from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.source import Source
-from warehouse.readers.values import canonical, completed, fault_in
+from warehouse.readers.values import canonical, completed, composed, fault_in
 
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
@@ -36,10 +36,13 @@ def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Rea
 
 def _records(source: Source, reader: Reader) -> Iterator[Record]:
     """A fault in one reader costs the rest of its records, and not those of the others."""
+    checked_runs: dict[Facts, Facts] = {}
     try:
         for record in reader.read(source):
             if isinstance(record, Case):
-                yield from _checked(record)
+                if record.run and record.run not in checked_runs:
+                    checked_runs[record.run] = _storable_facts(record.run)
+                yield from _checked(record, record.run and checked_runs[record.run])
             elif isinstance(record, Facts):
                 yield _storable_facts(record)
             elif isinstance(record, Diagnostic):
@@ -55,8 +58,8 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
         yield Diagnostic(f"the {reader.name} reader failed ({detail}), and read no further")
 
 
-def _checked(case: Case) -> Iterator[Record]:
-    benchmark = storable(case.benchmark)
+def _checked(case: Case, run: Facts | None) -> Iterator[Record]:
+    benchmark = composed(case.benchmark)
     metrics = {}
     for index, metric in enumerate(case.metrics):
         if fault := fault_in(metric) or (metric.name in metrics and f"{metric.name} is given twice"):
@@ -68,20 +71,20 @@ def _checked(case: Case) -> Iterator[Record]:
     if not metrics:
         yield Diagnostic(f"{benchmark}: it has no metric; skipped", case.line)
         return
-    yield replace(
-        case,
+    yield Case(
         benchmark=benchmark,
         metrics=list(metrics.values()),
         params=canonical(case.params),
         tags=canonical(case.tags),
-        run=case.run and _storable_facts(case.run),
-        accelerator=case.accelerator and storable(case.accelerator),
+        line=case.line,
+        run=run,
+        accelerator=case.accelerator and composed(case.accelerator),
     )
 
 
 def _storable_facts(facts: Facts) -> Facts:
     def text(value: object) -> str | None:
-        return storable(value) if isinstance(value, str) else None
+        return composed(value) if isinstance(value, str) else None
 
     return Facts(
         commit=text(facts.commit),

@@ -15,6 +15,11 @@ from warehouse.readers.source import Source
 GROUP = "benchhouse.readers"
 BUILT_IN = "built-in"
 
+_READ_FROM_A_FILE = {
+    "Time (mean": "Run hyperfine with --export-json FILE, and pass that file.",
+    "Name (time in": "Run pytest with --benchmark-json=FILE, and pass that file.",
+}
+
 _log = logging.getLogger(__name__)
 
 
@@ -98,6 +103,8 @@ def _unrecognised(source: Source) -> InputError:
         cause, remedy = "this is a zip archive or a workbook", "Unpack it, or save the sheet as CSV."
     elif next(source.blocks(512), b"")[257:262] == b"ustar":
         cause, remedy = "this is a tar archive", "Unpack it."
+    elif advice := next((advice for sign, advice in _READ_FROM_A_FILE.items() if sign in source.head), None):
+        cause, remedy = "no benchmark results found: this tool's console text leaves too much out", advice
     else:
         cause = "no benchmark results found" if source.head.strip() else "no benchmark results found: it is empty"
         remedy = f"The formats are {', '.join(sorted(readers()))}. For any other, write a `table` file."

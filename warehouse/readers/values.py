@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from warehouse.readers.decoding import storable
@@ -11,15 +12,24 @@ from warehouse.readers.records import Metric, Setting
 
 def canonical(settings: Mapping[str, Setting]) -> dict[str, str]:
     """Sorted keys, since DuckDB compares maps in order, and one spelling for each value."""
-    return {storable(key): spelt(value) for key, value in sorted(settings.items()) if value is not None}
+    if not settings:
+        return {}
+    return {composed(key): spelt(value) for key, value in sorted(settings.items()) if value is not None}
+
+
+def composed(text: str) -> str:
+    """One spelling for é, which macOS writes as two characters."""
+    return text if text.isascii() else unicodedata.normalize("NFC", storable(text))
 
 
 def spelt(value: Setting) -> str:
+    if isinstance(value, str):
+        return composed(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
-    return storable(str(value))
+    return str(value)
 
 
 def fault_in(metric: Metric) -> str | None:
@@ -47,8 +57,8 @@ def completed(metric: Metric) -> Metric:
     if low is None or high is None or low > high:
         low = high = None
     return Metric(
-        name=storable(metric.name),
-        unit=storable(metric.unit),
+        name=composed(metric.name),
+        unit=composed(metric.unit),
         value=value,
         estimator=storable(estimator),
         low=low,

@@ -15,7 +15,7 @@ _CUE = "Benchmark"
 _EVENT_CUE = '"Action"'
 
 _NAME = re.compile(r"\s*(Benchmark(?![a-z])\S*)(.*)")
-_CONFIGURATION = re.compile(r"([a-z][^\sA-Z:]*):(?:[ \t]+(.*))?$")
+_CONFIGURATION = re.compile(r"(?:\s+(?=goos|goarch|pkg|cpu))?([a-z][^\sA-Z:]*):(?:[ \t]+(.*))?$")
 # What the toolchain and compilers print in the same shape.
 _NOT_CONFIGURATION = {"go", "warning", "error", "panic", "fatal", "signal", "testing", "coverage"}
 _DIRECTION = re.compile(r"Unit\s+(\S+)\s.*\bbetter=(higher|lower)")
@@ -72,7 +72,8 @@ def _measurement(text: str) -> tuple[int, dict[str, float]] | None:
     """The iteration count, and the values by unit."""
     count, *words = text.split() or [""]
     values = {unit: optional_number(value) for value, unit in zip(words[::2], words[1::2], strict=False)}
-    if not re.fullmatch(r"[0-9]{1,18}", count) or not values or len(words) % 2:
+    # Go puts a space before a unit. With a tab, this is a row of a `table` file.
+    if not re.fullmatch(r"[0-9]{1,18}", count) or not values or len(words) % 2 or f"\t{words[1]}" in text:
         return None
     if any(value is None or optional_number(unit) is not None for unit, value in values.items()):
         return None
@@ -95,7 +96,7 @@ def _scan(
             line = named[2]
             waiting = named[1], number, bool(re.match(r"\s*\t|\s+\d+(?:\s|$)", line)) and named[1] != _CUE
         measured = _measurement(line) if named or "/" in line else None
-        if not measured and waiting and (tail := re.search(r"(?<!\d)\d++ *\t[\s\d.]+ ns/op.*", line)):
+        if not measured and waiting and (tail := re.search(r"(?<!\d)\d++ *\t[\s\d.]{1,40} ns/op.*", line)):
             measured = _measurement(tail[0])
         if measured and waiting:
             count, values = measured
@@ -110,7 +111,7 @@ def _scan(
             yield Diagnostic("these numbers have no benchmark name before them; skipped", number)
         elif direction := _DIRECTION.match(line):
             directions[direction[1]] = direction[2]
-        elif (setting := _CONFIGURATION.match(line.strip())) and setting[1] not in _NOT_CONFIGURATION:
+        elif (setting := _CONFIGURATION.match(line)) and setting[1] not in _NOT_CONFIGURATION:
             is_benchmarks_own_print = waiting and waiting[2] and setting[1] != "pkg"
             if not is_benchmarks_own_print:
                 configuration = configuration | {setting[1]: (setting[2] or "").strip()}

@@ -36,7 +36,7 @@ def _case(entry: Mapping[str, Any], line: int) -> Iterator[Record]:
     if any(memory := numbers(entry.get("memory_usage_byte") or [], "memory_usage_byte")):
         metrics.append(Metric("peak_memory", "B", samples=memory))
     codes = entry.get("exit_codes")
-    failed = sum(code != 0 for code in codes) if isinstance(codes, list) else 0
+    failed = sum(optional_number(code) != 0 for code in codes) if isinstance(codes, list) else 0
     if failed:
         yield Diagnostic(f"{command}: {failed} of its runs failed, and their times are in the result", line)
     yield Case(command, metrics, scalars(entry.get("parameters")), {"failed_runs": failed or None}, line)

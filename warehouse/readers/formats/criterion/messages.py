@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from warehouse.readers.embedded_json import JsonObject, json_objects
-from warehouse.readers.fields import mapping, name, number, optional_number, or_diagnostic
+from warehouse.readers.fields import Malformed, mapping, name, number, optional_number, or_diagnostic
 from warehouse.readers.formats.criterion.metrics import measured, per_iteration, rates
 from warehouse.readers.records import Case, Metric, Record
 from warehouse.readers.source import Source
@@ -25,7 +25,9 @@ def _case(message: Mapping[str, Any], line: int) -> Iterator[Case]:
     typical = mapping(message.get("typical"))
     metric, unit, divisor = measured(name(typical.get("unit") or message.get("unit"), "the unit"))
     value, low, high = (number(typical.get(key), key) / divisor for key in ("estimate", "lower_bound", "upper_bound"))
-    sample_divisor = measured(name(message.get("unit"), "the unit"))[2]
+    _, sample_unit, sample_divisor = measured(name(message.get("unit"), "the unit"))
+    if sample_unit != unit:
+        raise Malformed("its samples and its estimate have different units")
     samples = per_iteration(message.get("measured_values"), message.get("iteration_count"), sample_divisor)
     time = Metric(metric, unit, value, "slope" if message.get("slope") else "mean", low, high, samples=samples)
     throughput = message.get("throughput")

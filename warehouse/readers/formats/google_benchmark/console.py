@@ -13,7 +13,8 @@ CUE = " Iterations"
 _HEADER = re.compile(r"\s*Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
 _TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
 _ROW = re.compile(rf"(?<=\S)\s++{_TIME}\s++{_TIME}\s++\d++(.*)")
-_LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++(?: [num]?s\b| ?[num]?$)")
+_LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++ [num]?s(?!\S)")
+_LIKE_A_CUT_ROW = re.compile(r"\S\s{2,}+[\d.]++ ?[num]?$")
 _FAILURE = re.compile(r"(?<=\S)\s++(ERROR OCCURRED|SKIPPED): '(.*)'")
 _COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(?:/s)?(?!\S)")
 _POWERS = {"p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
@@ -41,7 +42,7 @@ def read(source: Source) -> Iterator[Record]:
         elif failure := _FAILURE.search(line):
             status = "skipped" if failure[1] == "SKIPPED" else "error_occurred"
             entries.append(Entry({"name": line[: failure.start()], status: True, "error_message": failure[2]}, number))
-        elif _LIKE_A_ROW.search(line):
+        elif _LIKE_A_ROW.search(line) or (number == source.unfinished_line and _LIKE_A_CUT_ROW.search(line)):
             yield Diagnostic("this row is cut off or damaged; skipped", number)
     yield from cases_of(entries)
 

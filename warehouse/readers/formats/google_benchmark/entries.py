@@ -83,7 +83,7 @@ def _case(name: str, benchmark: _Benchmark) -> Iterator[Case]:
         if isinstance(value, int | float) and not isinstance(value, bool) and key not in _BOOKKEEPING
     ]
     metrics = []
-    for key in dict.fromkeys(["real_time", *counters]):
+    for key in dict.fromkeys(["real_time", *sorted(counters)]):
         samples = [_value(entry, key) for entry in entries if key in entry or key == "real_time"]
         unit = "s" if key in _TIMES else _COUNTER_UNITS.get(key, "")
         metric = partial(Metric, _TIMES.get(key, key), unit, higher_is_better=_is_rate(key))
@@ -104,7 +104,7 @@ def _is_rate(counter: str) -> bool:
 
 def _value(entry: Mapping[str, Any], key: str) -> float:
     # The first versions had no time_unit and wrote nanoseconds.
-    divisor = per_second(str(entry.get("time_unit", "ns"))) if key in _TIMES else 1
+    divisor = per_second(str(entry.get("time_unit", "ns")).strip().lower()) if key in _TIMES else 1
     if not divisor:
         raise Malformed("its time_unit is none of ns, us, ms and s")
     return number(entry.get(key), key) / divisor

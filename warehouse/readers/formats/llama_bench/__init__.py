@@ -18,16 +18,19 @@ from warehouse.readers.sql_inserts import inserted_rows
 
 _FIELDS = ("avg_ts", "model_filename", "cpu_info")
 _CUES = (*_FIELDS, "AVG_TS", "Avg_Ts", "Avg_ts")
-# A run that failed before its first result has still printed private fields.
-_STRUCTURED = re.compile(r"(?<!\w)(?:avg_ts|model_filename)(?!\w)", re.IGNORECASE)
+_SPEED_FIELD = re.compile(r"\bavg_ts\b", re.IGNORECASE)
+_PROGRESS = "llama-bench: benchmark"
 
 
 def detect(source: Source) -> bool:
-    return _is_structured(source) or markdown.detect(source)
+    return source.mentions(_PROGRESS) or _is_structured(source) or markdown.detect(source)
 
 
 def _is_structured(source: Source) -> bool:
-    return source.mentions(*_CUES) and any(_STRUCTURED.search(line) for line in source.lines_with(_CUES))
+    # Output that ends before its first speed has still printed private fields.
+    if source.mentions("cpu_info") and source.mentions("build_number"):
+        return True
+    return source.mentions(*_CUES) and any(_SPEED_FIELD.search(line) for line in source.lines_with(_CUES))
 
 
 def _is_header(names: Sequence[str]) -> bool:
@@ -103,4 +106,4 @@ def _apart_by_backends(cases: Sequence[Case]) -> Iterator[Case]:
         yield replace(case, params={**case.params, "backends": case.tags.get("backends")}) if several else case
 
 
-READER = Reader("llama-bench", detect, read, private=True, cues=(*_CUES, *markdown.CUES))
+READER = Reader("llama-bench", detect, read, private=True, cues=(_PROGRESS, *_CUES, *markdown.CUES))

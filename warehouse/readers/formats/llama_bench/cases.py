@@ -26,7 +26,9 @@ _NEVER_KEPT = ("cpu_info", "model_filename")
 _NOT_SETTINGS = {"test", "n_prompt", "n_gen", "n_depth", *_MEASURED, *_CIRCUMSTANCES, *_NEVER_KEPT}
 _MISALIGNED_BUILDS = range(5212, 5221)
 
-_DECIMAL = re.compile(r"-?\d{1,15}[.,]\d+")
+# llama-bench writes fractions with two or six decimals, so groups of three are a spreadsheet's thousands.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[., ]\d{3})+")
+_DECIMAL = re.compile(r"-?\d{1,15}(?:[.,]\d+|(?:[.,]\d+)?E[-+]\d+)")
 _SWITCH = {"true": "1", "on": "1", "false": "0", "off": "0"}
 _AMOUNT = re.compile(r"([\d.,]+) ?([A-Za-z]+)")
 # Markdown takes the second unit from its size on.
@@ -47,6 +49,8 @@ class Printed:
 def case_of(printed: Printed, withholder: Withholder) -> Iterator[Record]:
     fields = printed.fields
     benchmark, tokens = _test(fields, withholder)
+    if fields.get("model_type") == "":
+        raise Malformed("it names no model")
     metrics = list(_metrics(fields))
     if optional_count(fields.get("build_number")) in _MISALIGNED_BUILDS and "avg_ns" in fields:
         raise Malformed("builds 5212 to 5220 print values under the wrong field names")
@@ -88,7 +92,7 @@ def _test(fields: Mapping[str, Any], withholder: Withholder) -> tuple[str, dict[
 
 
 def _tokens(fields: Mapping[str, Any], field: str) -> int:
-    count = optional_count(fields.get(field, 0))
+    count = optional_count(_setting(field, fields.get(field, 0)))
     if count is None or count < 0:
         raise Malformed(f"{field} is not a count")
     return count
@@ -116,6 +120,8 @@ def _optional(value: object) -> float | None:
 def _setting(name: str, value: object) -> str:
     """Switches are 0 and 1, and sizes are rounded, since markdown has nothing else."""
     text = spelt(value).strip() if isinstance(value, str | int | float) else json.dumps(value, sort_keys=True)
+    if isinstance(value, str) and _GROUPED.fullmatch(text):
+        text = re.sub(r"\D", "", text)
     if name in _UNITS and (exact := amount(name, text)) is not None:
         small, large = _UNITS[name].items()
         written = _AMOUNT.fullmatch(text)

@@ -154,7 +154,7 @@ class _Tables:
 def _pieces(line: str) -> list[str]:
     """A table copied from a rendered page has tabs for bars."""
     if "|" in line and line.count("\t") < 3:
-        return re.split(r"(?<!\\)\|", re.sub(r"\|\|+$", "|", line.strip()))
+        return re.split(r"(?<!\\)\|", re.sub(r"(?<!\|)\|++$", "|", line.strip()))
     return line.split("\t") if "\t" in line else [line]
 
 

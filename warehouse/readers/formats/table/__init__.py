@@ -39,6 +39,8 @@ def read(source: Source) -> Iterator[Record]:
             yield row
         else:
             rows.append(row)
+    if not rows:
+        yield Diagnostic("the table has no complete row under its header")
     numerals, dates = Numerals(source.name, rows), Dates(source.name, rows)
     yield from numerals.doubts
     cases: dict[_Key, _Case] = {}

@@ -1,6 +1,7 @@
 """What a table's unit says about its metric."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from warehouse.readers.fields import Malformed, per_second
@@ -18,7 +19,7 @@ _GAIN = re.compile(r"throughput|bandwidth|accuracy|score|speed|per_second|recall
 
 
 def _divisor(unit: str) -> float | None:
-    unit = _PER_CALL.sub("", unit.lower())
+    unit = _PER_CALL.sub("", unicodedata.normalize("NFKC", unit).lower().rstrip("."))
     if not (word := _TIME.fullmatch(unit)):
         return per_second(unit)
     if word["minutes"] or word["hours"]:
