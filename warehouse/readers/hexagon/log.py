@@ -7,13 +7,14 @@ import polars as pl
 from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.doubts import Doubts
 from warehouse.readers.hexagon.batches import census, in_batches, is_event, kind, still_open
-from warehouse.readers.hexagon.records import Records, find_records
+from warehouse.readers.hexagon.records import RecordFinder, Records
 from warehouse.readers.hexagon.shapes import Kind
 from warehouse.readers.hexagon.spans import find_spans
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
 from warehouse.readers.source import Source
 
-CHUNK_BYTES = 8 << 20
+import os
+CHUNK_BYTES = int(os.environ.get('CB',8)) << 20
 # 2^32 cycles at 2.1 GHz.
 _WRAP_USEC = 2_000_000
 
@@ -23,12 +24,18 @@ _TAGS = {
     "closing_line": r"(common_perf_print|llama_perf_context_print)",
 }
 _VERBOSE_LINE = r"ggml-hex: [^ ]+ (?:execute-op|graph-compute) "
-_PLACING = ("place", "line", "device", "kind", "start", "seq", "cycles", "dtypes", "announced_ops")
+# What batches and spans need to know of a record.
+_NO_RECORDS = pl.DataFrame(
+    schema=dict.fromkeys(("place", "line", "seq", "start", "cycles", "announced_ops"), pl.Int64())
+    | dict.fromkeys(("start_cycles", "batch_seq"), pl.Int64())
+    | dict.fromkeys(("device", "dtypes", "event"), pl.Categorical())
+    | {"kind": pl.Int8(), "thread": pl.Int32(), "info": pl.Int32(), "is_start": pl.Boolean()}
+)
 
 
 def read_log(source: Source) -> Iterator[Record]:
     log = _Log()
-    for records in mapped_ahead(find_records, source.chunks(CHUNK_BYTES)):
+    for records in mapped_ahead(RecordFinder(), source.chunks(CHUNK_BYTES)):
         yield from log.add(records)
     yield from log.finish()
 
@@ -54,15 +61,18 @@ class _Log:
         )
         ops = records.ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
         self._ops += len(ops)
-        yield from self._doubts.about(
-            ops.filter(kind == Kind.OP, pl.col("usec") > _WRAP_USEC),
-            "{} ran so long that its 32-bit cycle count may have wrapped; its usec is right",
-            pl.col("op"),
-        )
-
-        rows = pl.concat([ops.select(_PLACING), records.events.with_columns(line)], how="diagonal")
-        rows = rows.with_columns(start_cycles=pl.lit(None, pl.Int64), batch_seq=pl.lit(None, pl.Int64))
+        parts = [_NO_RECORDS]
+        if len(ops):
+            parts.append(ops.select(name for name in _NO_RECORDS.columns if name in ops))
+            yield from self._doubts.about(
+                ops.filter(kind == Kind.OP, pl.col("usec") > _WRAP_USEC),
+                "{} ran so long that its 32-bit cycle count may have wrapped; its usec is right",
+                pl.col("op"),
+            )
         if len(records.events):
+            parts.append(records.events.with_columns(line))
+        rows = pl.concat(parts, how="diagonal")
+        if len(parts) > 2:
             rows = rows.sort("place")
         placed, closed = [], []
         for (device,), new in rows.partition_by("device", as_dict=True).items():

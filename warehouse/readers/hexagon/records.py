@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.readers.hexagon.shapes import Kind, event_shapes, op_shapes
+from warehouse.readers.hexagon.shapes import MARK, Kind, KnownShapes, event_shapes, op_shapes
 
-MARK = "ggml-hex: "
 _KEYWORD = "(?:profile-op|profile-batch|trace-evt|trace-op)"
 _LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec"
 
@@ -14,17 +13,27 @@ _TIMING = (
     r"^ *(?<usec>[0-9]{1,15})(?: +(?:op-)?cycles +(?<cycles>[0-9]{1,18})(?: +start +(?<start>[0-9]{1,18}))?"
     r"(?: +mhz +[0-9.]+)?(?: +pmu +\[(?<pmu>[0-9, ]+)\])?)?(?: +(?<details>.+))?$"
 )
-_PLAIN_TIMING = r"^[0-9]{1,15} cycles [0-9]{1,18} start [0-9]{1,18} mhz [0-9.]+(?: pmu \[[0-9,]+\])?$"
+_USEC = "usec "
+_LARGEST = 10**18
+_COUNTER_DIGITS = 10
+# Several records can share a line.
+_PLACES_A_LINE = 2**20
 
 # No Hexagon clock is below this, and a count that has lost a digit implies less than 300 MHz.
 _LEAST_MHZ = 300
 
-_text, _timing = pl.col("text"), pl.col("timing")
+_line, _text, _timing = pl.col("line"), pl.col("text"), pl.col("timing")
+_body_at, _usec_at = pl.col("body_at"), pl.col("usec_at")
+# Slices of bytes copy nothing and count no characters.
+_bytes = _text.cast(pl.Binary)
 
 
 @dataclass(frozen=True)
 class Records:
-    """Each frame is in log order, which `place` gives. `line` counts from 1 within the chunk."""
+    """Each frame is in log order, which `place` gives. `line` counts from 1 within the chunk.
+
+    A frame without rows may lack all other columns.
+    """
 
     ops: pl.DataFrame
     events: pl.DataFrame
@@ -33,24 +42,81 @@ class Records:
     line_count: int
 
 
-def find_records(chunk: bytes) -> Records:
-    lines = pl.read_lines(chunk, name="text", row_index_name="line", row_index_offset=1)
-    # Only the end of the file can lack a line end.
-    whole_lines = len(lines) - (not chunk.endswith(b"\n"))
-    lines = lines.with_columns(place=pl.col("line").cast(pl.Int64) * 1024, is_ended=pl.col("line") <= whole_lines)
-    ops, events, rest = _parse(lines, careful=False)
+class RecordFinder:
+    """Safe to call from several threads."""
 
-    is_odd = rest["text"].str.contains(_LOOKS_LIKE_A_RECORD)
-    unread = rest.filter(is_odd)
-    if len(unread):
-        odd_ops, odd_events, unread = _parse(_tidied(unread), careful=True)
-        ops, events = _merged(ops, odd_ops), _merged(events, odd_events)
-        unread = unread.filter(_text.str.contains(_LOOKS_LIKE_A_RECORD))
-    return Records(ops, events, unread, rest["text"].filter(~is_odd), len(lines))
+    def __init__(self) -> None:
+        self._op_shapes = KnownShapes(op_shapes)
+        self._event_shapes = KnownShapes(event_shapes)
+
+    def __call__(self, chunk: bytes) -> Records:
+        lines = pl.read_lines(chunk, name="text", row_index_name="line", row_index_offset=1).rechunk()
+        # Only the end of the file can lack a line end.
+        whole_lines = len(lines) - (not chunk.endswith(b"\n"))
+        lines = lines.with_columns(place=_line.cast(pl.Int64) * _PLACES_A_LINE, is_ended=_line <= whole_lines)
+        ops, events, rest = self._parse(lines, is_tidy=False)
+
+        is_odd = rest["text"].str.contains(_LOOKS_LIKE_A_RECORD)
+        unread = rest.filter(is_odd)
+        if len(unread):
+            odd_ops, odd_events, unread = self._parse(_tidied(unread), is_tidy=True)
+            ops, events = _merged(ops, odd_ops), _merged(events, odd_events)
+            unread = unread.filter(_text.str.contains(_LOOKS_LIKE_A_RECORD))
+        return Records(ops, events, unread, rest["text"].filter(~is_odd), len(lines))
+
+    def _parse(self, lines: pl.DataFrame, *, is_tidy: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """Ops and batches, trace events, and the lines that are neither."""
+        marked = lines.with_columns(
+            body_at=_text.str.find(MARK, literal=True).cast(pl.Int64) + len(MARK),
+            usec_at=_text.str.find(_USEC, literal=True).cast(pl.Int64),
+        )
+        ops = self._ops(marked.filter(_usec_at >= _body_at), is_tidy)
+        events = self._events(marked.filter(_usec_at.is_null() & _body_at.is_not_null()))
+        if len(ops) + len(events) == len(lines):
+            return ops, events, lines.clear()
+        read = pl.concat([ops[["place"]], events[["place"]]])
+        return ops, events, lines.join(read, "place", "anti", maintain_order="left")
+
+    def _ops(self, lines: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
+        if lines.is_empty():
+            return lines.select("line", "place")
+        rows = lines.select(
+            "line",
+            "place",
+            "is_ended",
+            shape=_bytes.bin.slice(_body_at, _usec_at - _body_at),
+            timing=_bytes.bin.slice(_usec_at + len(_USEC)).cast(pl.String),
+        )
+        timed = _plain_numbers(rows)
+        if len(timed) < len(rows):
+            others = rows.join(timed[["place"]], "place", "anti", maintain_order="left")
+            timed = _merged(timed, _any_numbers(others, is_tidy))
+        is_whole = (pl.col("kind") == Kind.BATCH_END) | pl.col("cycles").is_not_null()
+        # A bar layout always goes on after `cycles`.
+        is_cut = ~pl.col("is_ended") & (pl.col("layout") == "bars") & pl.col("start").is_null()
+        return self._op_shapes.joined(timed).filter(is_whole & ~is_cut).drop("is_ended")
+
+    def _events(self, lines: pl.DataFrame) -> pl.DataFrame:
+        if lines.is_empty():
+            return lines.select("line", "place")
+        number_at = pl.col("number_at")
+        digits = _text.str.len_bytes() - number_at
+        rows = (
+            lines.with_columns(number_at=_text.str.strip_chars_end("0123456789").str.len_bytes().cast(pl.Int64))
+            # Without a line end, only a number of full length is known to be whole.
+            .filter(digits.is_between(1, _COUNTER_DIGITS), pl.col("is_ended") | (digits == _COUNTER_DIGITS))
+            .select(
+                "line",
+                "place",
+                shape=_bytes.bin.slice(_body_at, number_at - _body_at),
+                start=_bytes.bin.slice(number_at).cast(pl.String).cast(pl.Int64),
+            )
+        )
+        return self._event_shapes.joined(rows)
 
 
 def _merged(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    return first.merge_sorted(second, "place")
+    return pl.concat([first, second], how="diagonal").sort("place")
 
 
 def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
@@ -67,42 +133,9 @@ def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
     return pieces.with_columns(
         # A record that another one follows may end in that one's log level.
         text=MARK + _text.str.replace(r" (?:[0-9]+(?:\.[0-9]+){3} )?[DIWE] $", "").str.strip_chars_end(),
-        place=pl.col("place") + piece.clip(upper_bound=1023),
+        place=pl.col("place") + piece.clip(upper_bound=_PLACES_A_LINE - 1),
         is_ended=pl.col("is_ended") & pl.col("line").is_last_distinct(),
     )
-
-
-def _parse(lines: pl.DataFrame, *, careful: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Ops and batches, trace events, and the lines that are neither."""
-    body = lines["text"].str.splitn(MARK, 2).struct.unnest()
-    is_alone = ~body["field_1"].str.contains(MARK, literal=True) & ~body["field_0"].str.contains(_KEYWORD)
-    marked = lines.with_columns(text=body["field_1"]).filter(is_alone)
-    is_op = marked["text"].str.contains("usec ", literal=True)
-    ops, events = _ops(marked.filter(is_op), careful), _events(marked.filter(~is_op))
-    if len(ops) + len(events) == len(lines):
-        return ops, events, lines.clear()
-    return (
-        ops,
-        events,
-        lines.join(pl.concat([ops[["place"]], events[["place"]]]), "place", "anti", maintain_order="left"),
-    )
-
-
-def _with_shapes(rows: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
-    return rows.join(shapes, "shape", maintain_order="left").drop("shape")
-
-
-def _ops(lines: pl.DataFrame, careful: bool) -> pl.DataFrame:
-    halves = lines["text"].str.splitn("usec ", 2).struct.rename_fields(["shape", "timing"]).struct.unnest()
-    rows = lines.drop("text").hstack(halves)
-    is_plain = rows["timing"].str.contains(_PLAIN_TIMING)
-    plain, others = _plain_numbers(rows.filter(is_plain)), rows.filter(~is_plain)
-    timed = _merged(plain, _any_numbers(others, careful)) if len(others) else plain
-    ops = _with_shapes(timed, op_shapes(timed["shape"].unique()))
-    is_whole = (pl.col("kind") == Kind.BATCH_END) | pl.col("cycles").is_not_null()
-    # A bar layout always goes on after `cycles`.
-    is_cut = ~pl.col("is_ended") & (pl.col("layout") == "bars") & pl.col("start").is_null()
-    return ops.filter(is_whole & ~is_cut).drop("is_ended")
 
 
 def _counters(text: pl.Expr) -> pl.Expr:
@@ -110,19 +143,24 @@ def _counters(text: pl.Expr) -> pl.Expr:
 
 
 def _plain_numbers(rows: pl.DataFrame) -> pl.DataFrame:
-    """The usual timings, whose words are in known places. Splitting is quicker than a pattern with groups."""
-    words = rows["timing"].str.split_exact(" ", 8).struct.unnest()
-    numbers = words.select(
-        pl.nth(0).cast(pl.Int64).alias("usec"),
-        pl.nth(2).cast(pl.Int64).alias("cycles"),
-        pl.nth(4).cast(pl.Int64).alias("start"),
-        pmu=_counters(pl.nth(8).str.strip_chars("[]")),
-        details=pl.lit(None, pl.String),
-    )
-    return rows.drop("timing").hstack(numbers)
+    """The rows that say "N cycles N start N mhz N", perhaps with counters. Splitting is quicker than a pattern."""
+    names = ["usec", "word1", "cycles", "word2", "start", "word3", "rest"]
+    rest = pl.col("rest")
+    words = rows.with_columns(_timing.str.splitn(" ", len(names)).struct.rename_fields(names).struct.unnest())
+    words = words.with_columns(pl.col("usec", "cycles", "start").cast(pl.Int64, strict=False))
+    if words["rest"].str.ends_with("]").any():
+        ends_well = rest.str.contains(r"^[0-9.]+ pmu \[[0-9]{1,18}(?:,[0-9]{1,18})*\]$")
+        pmu = _counters(rest.str.strip_suffix("]").str.splitn("[", 2).struct[1])
+    else:
+        ends_well = rest.cast(pl.Float32, strict=False).is_not_null()
+        pmu = pl.lit(None, pl.List(pl.Int64))
+    return words.filter(
+        (pl.col("word1") == "cycles") & (pl.col("word2") == "start") & (pl.col("word3") == "mhz") & ends_well,
+        pl.all_horizontal(pl.col("usec", "cycles", "start").is_between(0, _LARGEST)),
+    ).select("line", "place", "is_ended", "shape", "usec", "cycles", "start", pmu=pmu)
 
 
-def _any_numbers(rows: pl.DataFrame, careful: bool) -> pl.DataFrame:
+def _any_numbers(rows: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
     numbers = rows.with_columns(_timing.str.extract_groups(_TIMING).struct.unnest()).with_columns(
         pl.col("usec", "cycles", "start").cast(pl.Int64), pmu=_counters(pl.col("pmu").str.replace_all(" ", ""))
     )
@@ -132,17 +170,7 @@ def _any_numbers(rows: pl.DataFrame, careful: bool) -> pl.DataFrame:
     is_cut = ~pl.col("is_ended") & (
         _timing.str.contains("start [0-9]+$") | (ends_in_cycles & (pl.col("cycles") < _LEAST_MHZ * pl.col("usec")))
     )
-    is_clean = pl.lit(careful) | ~_timing.str.contains(r"[\x00-\x1f]| $")
+    is_clean = pl.lit(is_tidy) | ~_timing.str.contains(rf"[\x00-\x1f]| $|{MARK}")
     return numbers.filter(pl.col("usec").is_not_null(), ~is_garbled, ~is_cut, is_clean).drop("timing")
 
 
-def _events(lines: pl.DataFrame) -> pl.DataFrame:
-    shape = lines["text"].str.strip_chars_end("0123456789")
-    rows = lines.with_columns(shape=shape).with_columns(digits=_text.str.strip_prefix(pl.col("shape")))
-    rows = _with_shapes(rows.drop("text"), event_shapes(shape.unique()))
-    length = pl.col("digits").str.len_bytes()
-    return (
-        rows.filter(length.is_between(1, 10), pl.col("is_ended") | (length == 10))
-        .with_columns(start=pl.col("digits").cast(pl.Int64))
-        .drop("digits", "is_ended")
-    )

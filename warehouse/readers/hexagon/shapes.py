@@ -1,8 +1,11 @@
 """The part of a record before its numbers: device, op, tensors and kernel, in every generation's layout."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
 import polars as pl
+
+MARK = "ggml-hex: "
 
 
 class Kind(IntEnum):
@@ -19,24 +22,44 @@ _DEVICE = r"^(?<device>[^ ]+) +"
 _OP = _DEVICE + r"profile-op +(?<op>[A-Za-z0-9_+-]+)"
 _SIZES = r"(?:[0-9:!x >-]|NONE)+"
 _TENSORS = rf"(?<dims>{_SIZES}?) +: +(?<dtypes>[A-Za-z][A-Za-z0-9_ >-]*?) +: +(?<strides>.*?)"
+_STRICT_CELLS = rf"(?<dims>{_SIZES})\|(?<dtypes>[A-Za-z][^|]*)\|(?<strides>{_SIZES})"
+_ANY_CELLS = r"(?<names>[^|]*)\|(?<dims>[^|]*)\|(?<dtypes>[^|]*)\|(?<strides>[^|]*)"
+_FOUR_SIZES = r"[0-9]+:[0-9]+:[0-9]+:[0-9]+"
 
 # Each layout's patterns, the strictest first. Names are free text, so the other fields decide where they end.
 _OP_LAYOUTS = (
-    ("bars", _OP + r" *\|(?<names>[^|]*)\|(?<dims>n-ops [0-9]+)\|(?<dtypes>[^|]*)\|(?<strides>[^|]*)\|(?<kernel>[^|]*)\| *$"),
-    ("bars", _OP + rf" *\|(?<names>.*)\|(?<dims>{_SIZES})\|(?<dtypes>[A-Za-z][^|]*)\|(?<strides>{_SIZES})\|(?:(?<kernel>.*)\|)? *$"),
-    ("bars", _OP + r" *\|(?<names>[^|]*)\|(?<dims>[^|]*)\|(?<dtypes>[^|]*)\|(?<strides>[^|]*)\|(?:(?<kernel>[^|]*)\|)? *(?:op-)?$"),
+    ("bars", _OP + rf" *\|(?<names>.*)\|{_STRICT_CELLS}\|(?:(?<kernel>.*)\|)? *$"),
+    ("bars", _OP + rf" *\|{_ANY_CELLS}\|(?:(?<kernel>[^|]*)\|)? *(?:op-)?$"),
     ("buffers", _OP + rf": +(?<names>.*?) +: +{_TENSORS}(?: +: +(?<buffers>.*?))? +: +op-$"),
     ("colons", _OP + rf": +(?<names>.*?) +: +{_TENSORS} +: +$"),
     ("batch", _DEVICE + r"(?<op>profile-batch) +(?<dims>n-ops [0-9]+) +batch-dur-$"),
-    ("inline", _DEVICE + r"(?<op>[A-Z0-9_+]+|matmul-id) +(?<names>.* [0-9]+:[0-9]+:[0-9]+:[0-9]+) +: +op-$"),
-)  # fmt: skip
+    ("inline", _DEVICE + rf"(?<op>[A-Z0-9_+]+|matmul-id) +(?<names>.* {_FOUR_SIZES}) +: +op-$"),
+)
 _OP_FIELDS = ("device", "op", "names", "dims", "dtypes", "strides", "kernel", "buffers")
 
 _EVENT = (
     _DEVICE + r"(?:trace-evt +(?<event>[^ ]+):|trace-op +[^ ]+:) +thread +(?<thread>[0-9]{1,4})"
     r"(?: +event +(?<op_event>[^ ]+))? +info +(?<info>[0-9]{1,9}) +(?<edge>start|stop) +$"
 )
-_FOUR_SIZES = r"[0-9]+:[0-9]+:[0-9]+:[0-9]+"
+
+
+class KnownShapes:
+    """Remembers the shapes of the last chunk, most of which the next one repeats."""
+
+    def __init__(self, parse: Callable[[pl.Series], pl.DataFrame]) -> None:
+        self._parse = parse
+        self._known: pl.DataFrame | None = None
+
+    def joined(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose `shape` can be read, with its fields in its place."""
+        wanted, known = rows["shape"].unique(), self._known
+        new = wanted if known is None else wanted.filter(~wanted.is_in(known["shape"].implode()))
+        if known is None or len(new):
+            texts = new.cast(pl.String)
+            fields = self._parse(texts.filter(~texts.str.contains(MARK, literal=True))).cast({"shape": pl.Binary})
+            kept = [] if known is None else [known.filter(pl.col("shape").is_in(wanted.implode()))]
+            self._known = known = pl.concat([*kept, fields], rechunk=True)
+        return rows.join(known, "shape", maintain_order="left").drop("shape")
 
 
 def op_shapes(shapes: pl.Series) -> pl.DataFrame:
