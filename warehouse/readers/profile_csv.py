@@ -137,6 +137,9 @@ def op_frames(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], dict[str,
         except Malformed as fault:
             yield Diagnostic(f"{fault}; skipped", row.line)
             continue
+        if op and row.is_short:
+            doubt = f"the row lacks a cell, so the {op['usec']:g} us that it was counted with may be another column's"
+            yield Diagnostic(doubt, row.line)
         if op and ops and (len(ops) == ROWS_A_FRAME or op.keys() != ops[0].keys()):
             yield _frame(ops)
             ops = []

@@ -5,7 +5,7 @@
 -- from_cycle, to_cycle: Where the gap lies, counted from the op's start.
 -- idle_cycles, idle_pct: Its length, and that as a part of the op's cycles.
 CREATE MACRO bubbles(selector, min_cycles := 10000) AS TABLE
-    WITH side_ops AS (SELECT * FROM selected_ops(selector))
+    WITH side_ops AS (SELECT * FROM selected_ops(selector))  -- noqa: ST03
 
     SELECT
         described.* EXCLUDE (position),

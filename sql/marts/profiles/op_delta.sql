@@ -15,13 +15,13 @@ CREATE MACRO op_delta(a, b) AS TABLE
             (SELECT list(run_id) FROM profiled_runs(b)) AS ids_b
     ),
 
-    landed AS (
+    landed AS (  -- noqa: ST03
         SELECT
             stored_op_totals.*,
             sides.*
         FROM stored_op_totals
         CROSS JOIN sides
-        WHERE stored_op_totals.run_id IN (SELECT unnest(list_concat(ids_a, ids_b)) FROM sides)
+        WHERE stored_op_totals.run_id IN (SELECT unnest(list_concat(wanted.ids_a, wanted.ids_b)) FROM sides AS wanted)
     )
 
     SELECT * EXCLUDE (level, avg_mhz_a, avg_mhz_b, is_op)

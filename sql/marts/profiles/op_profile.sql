@@ -7,7 +7,7 @@
 -- avg_pmu, max_pmu: The mean and the largest value of the counter at `pmu_index`, which counts from 0.
 -- p50_usec, p95_usec, p99_usec: Percentiles of a call's self time, interpolated.
 CREATE MACRO op_profile(selector, grain := 'shape', pattern := NULL, pmu_index := NULL) AS TABLE
-    WITH summed AS (
+    WITH summed AS (  -- noqa: ST03
         SELECT *
         FROM summed_ops(
                 (SELECT list(run_id) FROM selected_runs(selector)), NULL, pattern, NULL, NULL, grain = 'layer', TRUE

@@ -5,7 +5,7 @@
 -- busy_cycles: The union of the event's spans within the op, so that overlapping ones count once.
 -- busy_pct: The same as a part of the op's cycles.
 CREATE MACRO thread_busy(selector) AS TABLE
-    WITH side_ops AS (SELECT * FROM selected_ops(selector))
+    WITH side_ops AS (SELECT * FROM selected_ops(selector))  -- noqa: ST03
 
     SELECT * EXCLUDE (position)
     FROM busy_threads('side_ops')

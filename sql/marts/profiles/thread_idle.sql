@@ -6,7 +6,7 @@
 -- busy_cycles, idle_cycles, unknown_cycles: The op's cycles, divided. Time after lost records is unknown, not idle.
 -- idle_pct, unknown_pct: The same as parts of the op's cycles.
 CREATE MACRO thread_idle(selector) AS TABLE
-    WITH side_ops AS (SELECT * FROM selected_ops(selector))
+    WITH side_ops AS (SELECT * FROM selected_ops(selector))  -- noqa: ST03
 
     SELECT * EXCLUDE (position, longest_bubbles, avg_idle_pct)
     FROM idle_threads('side_ops', 0)

@@ -32,20 +32,21 @@ CREATE MACRO chosen_ops(run_ids, devices, pattern, head, tail) AS TABLE
         QUALIFY NOT is_batch OR bool_and(is_batch) OVER (PARTITION BY run_id, device)
     ),
 
+    with_batches AS (
+        SELECT * FROM within_count
+        UNION
+        SELECT numbered.*
+        FROM numbered
+        SEMI JOIN within_count ON numbered.run_id = within_count.run_id AND numbered.batch_seq = within_count.batch_seq
+        WHERE numbered.is_batch
+    ),
+
     counted AS (
         SELECT
             run_id,
             seq,
             row_number() OVER (ORDER BY device, seq) AS position
-        FROM (
-            SELECT * FROM within_count
-            UNION
-            SELECT numbered.*
-            FROM numbered
-            SEMI JOIN within_count
-                ON numbered.run_id = within_count.run_id AND numbered.batch_seq = within_count.batch_seq
-            WHERE numbered.is_batch
-        )
+        FROM with_batches
     )
 
     SELECT

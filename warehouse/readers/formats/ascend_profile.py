@@ -11,7 +11,9 @@ from warehouse.readers.profile_csv import Cells, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.source import Source
 
-_CUES = tuple(spell(cue) for cue in ("Task Duration", "Wait Time", "Accelerator Core") for spell in (str, str.lower, str.upper))
+_CUES = tuple(
+    spell(cue) for cue in ("Task Duration", "Wait Time", "Accelerator Core") for spell in (str, str.lower, str.upper)
+)
 _COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
 
 
@@ -27,7 +29,9 @@ def members(folder: Path) -> list[Path]:
     if details := sorted(folder.rglob("kernel_details.csv")):
         return details
     newest = {(path.parent, path.stem.rstrip("0123456789")): path for path in sorted(folder.rglob("op_summary*.csv"))}
-    whole = [path for path in newest.values() if "_slice_" in path.name or not any(path.parent.glob("op_summary_slice_*"))]
+    whole = [
+        path for path in newest.values() if "_slice_" in path.name or not any(path.parent.glob("op_summary_slice_*"))
+    ]
     return [path for path in whole if has_header(Source(path), _is_header, _CUES)]
 
 
@@ -46,13 +50,14 @@ def _read_file(file: Source, rank: int) -> Iterator[Record]:
     def op_of(row: Row) -> dict[str, Any]:
         cells = Cells(row, file.name, "us")
         name, kind = cells.text("op name", "name"), cells.text("op type", "type")
+        kind = None if kind == "0" else kind
         if not (kind or name):
             raise Malformed("the op has no name")
         engine = cells.text("task type", "accelerator core")
         is_collective = (engine or "").upper() in _COLLECTIVE_ENGINES or (name or "").startswith("hcom_")
         duration = cells.duration("task duration", "duration")
         stream = cells.text("stream id") or ""
-        return {
+        op = {
             "device": f"npu:{cells.text('device_id') or rank}",
             "category": "collective" if is_collective else "op",
             "op": kind or name,
@@ -68,8 +73,10 @@ def _read_file(file: Source, rank: int) -> Iterator[Record]:
             "thread": int(stream) if stream.isdecimal() and len(stream) < 11 else None,
             "details": cells.details(),
         }
+        # The columns after the times cannot be trusted in a row that lacks a cell.
+        return op | dict.fromkeys(("dims", "dtypes", "details")) if row.is_short else op
 
-    return op_frames(delimited_rows(file, _is_header), op_of)
+    return op_frames(delimited_rows(file, _is_header, short_rows=True), op_of)
 
 
 def _tensors(inputs: str | None, outputs: str | None) -> str | None:

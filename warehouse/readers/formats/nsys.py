@@ -28,7 +28,11 @@ def _is_trace(header: Sequence[str]) -> bool:
 def _is_any_report(header: Sequence[str]) -> bool:
     """Other reports end a kernel report, so their headers must be seen too."""
     names = names_in(header)
-    return len(names) > 3 and bool({"total time", "total", "duration", "start", "avg"} & names) and not any(map(str.isdigit, names))
+    return (
+        len(names) > 3
+        and bool({"total time", "total", "duration", "start", "avg"} & names)
+        and not any(map(str.isdigit, names))
+    )
 
 
 def detect(source: Source) -> bool:

@@ -38,7 +38,7 @@ def in_batches(records: pl.DataFrame) -> pl.DataFrame:
     raw = pl.when(~is_event).then("start")
     is_first = raw.is_not_null() & (raw.is_not_null().cum_sum() == 1)
     anchor = pl.coalesce("start_cycles", pl.when((kind == Kind.BATCH_START) | is_first).then(raw))
-    return records.lazy().with_columns(batch=opens.cum_sum(), start_cycles=unwrapped(raw, anchor)).collect()
+    return records.with_columns(batch=opens.cum_sum(), start_cycles=unwrapped(raw, anchor))
 
 
 def still_open(batched: pl.DataFrame) -> int:
@@ -52,7 +52,6 @@ def still_open(batched: pl.DataFrame) -> int:
 
 def census(batched: pl.DataFrame) -> pl.DataFrame:
     """One row a batch that has a batch line: how many ops it announced, and how many the log has."""
-    is_batch_line = kind.is_in([Kind.BATCH_START, Kind.BATCH_END])
-    counts = batched.lazy().group_by("batch").agg(found_ops=(kind == Kind.OP).sum().cast(pl.Int64))
-    lines = batched.lazy().filter(is_batch_line).select("batch", "line", "announced_ops")
-    return lines.join(counts, "batch", maintain_order="left").collect()
+    is_batch_line = (kind == Kind.BATCH_START) | (kind == Kind.BATCH_END)
+    found_ops = (kind == Kind.OP).sum().over("batch").cast(pl.Int64)
+    return batched.select("line", "kind", "announced_ops", found_ops=found_ops).filter(is_batch_line)

@@ -13,8 +13,7 @@ from warehouse.readers.hexagon.spans import find_spans
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
 from warehouse.readers.source import Source
 
-import os
-CHUNK_BYTES = int(os.environ.get('CB',8)) << 20
+CHUNK_BYTES = 6 << 20
 # 2^32 cycles at 2.1 GHz.
 _WRAP_USEC = 2_000_000
 
@@ -48,6 +47,7 @@ class _Log:
         self._ops = 0
         self._missing_ops = 0
         self._is_verbose = False
+        self._layout_with_mhz = ""
         self._tags: dict[str, Setting] = {}
         self._held: dict[str, pl.DataFrame] = {}
         self._doubts = Doubts()
@@ -56,10 +56,10 @@ class _Log:
         line = pl.col("line").cast(pl.Int64) + self._lines
         self._lines += records.line_count
         self._note(records.other_lines)
-        yield from self._doubts.about(
-            records.unread.with_columns(line), "this profile record is cut off or garbled; skipped"
-        )
-        ops = records.ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
+        ops, cut = self._whole_and_cut(records.ops)
+        unread = pl.concat([records.unread[["line"]], cut[["line"]]]).with_columns(line).sort("line")
+        yield from self._doubts.about(unread, "this profile record is cut off or garbled; skipped")
+        ops = ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
         self._ops += len(ops)
         parts = [_NO_RECORDS]
         if len(ops):
@@ -83,7 +83,7 @@ class _Log:
             self._held[str(device)] = batched[cut:].drop("batch")
         if len(ops):
             ops = ops.hstack(pl.concat(placed).sort("seq").drop("seq"))
-            yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops"))
+            yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops", "has_mhz"))
         for batched in closed:
             yield from self._close(batched)
 
@@ -95,6 +95,19 @@ class _Log:
             yield Facts(device="hexagon", tags=self._tags | {"missing_ops": self._missing_ops or None})
         elif self._is_verbose:
             yield Diagnostic("the ggml-hex lines hold no timings; run with GGML_HEXAGON_PROFILE=1 and -v")
+
+    def _whole_and_cut(self, ops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """A line that stops before `mhz` was cut if the one before it, in the same layout, got that far."""
+        if ops.is_empty():
+            return ops, ops
+        before = self._layout_with_mhz
+        self._layout_with_mhz = ops["layout"][-1] if ops["has_mhz"][-1] else ""
+        if ops["has_mhz"].all():
+            return ops, ops.clear()
+        layouts = pl.col("layout").cast(pl.String)
+        previous = pl.when("has_mhz").then(layouts).otherwise(pl.lit("")).shift(fill_value=before)
+        is_cut = ~pl.col("has_mhz") & (previous == layouts)
+        return ops.filter(~is_cut), ops.filter(is_cut)
 
     def _batched(self, device: str, new: pl.DataFrame) -> pl.DataFrame:
         batched = in_batches(pl.concat([self._held[device], new]) if device in self._held else new)

@@ -24,8 +24,6 @@ _LEAST_MHZ = 300
 
 _line, _text, _timing = pl.col("line"), pl.col("text"), pl.col("timing")
 _body_at, _usec_at = pl.col("body_at"), pl.col("usec_at")
-# Slices of bytes copy nothing and count no characters.
-_bytes = _text.cast(pl.Binary)
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,8 @@ class RecordFinder:
             "line",
             "place",
             "is_ended",
-            shape=_bytes.bin.slice(_body_at, _usec_at - _body_at),
-            timing=_bytes.bin.slice(_usec_at + len(_USEC)).cast(pl.String),
+            shape=_text.str.slice(_body_at, _usec_at - _body_at),
+            timing=_text.str.slice(_usec_at + len(_USEC)),
         )
         timed = _plain_numbers(rows)
         if len(timed) < len(rows):
@@ -100,16 +98,16 @@ class RecordFinder:
         if lines.is_empty():
             return lines.select("line", "place")
         number_at = pl.col("number_at")
-        digits = _text.str.len_bytes() - number_at
+        digits = _text.str.len_chars() - number_at
         rows = (
-            lines.with_columns(number_at=_text.str.strip_chars_end("0123456789").str.len_bytes().cast(pl.Int64))
+            lines.with_columns(number_at=_text.str.strip_chars_end("0123456789").str.len_chars().cast(pl.Int64))
             # Without a line end, only a number of full length is known to be whole.
             .filter(digits.is_between(1, _COUNTER_DIGITS), pl.col("is_ended") | (digits == _COUNTER_DIGITS))
             .select(
                 "line",
                 "place",
-                shape=_bytes.bin.slice(_body_at, number_at - _body_at),
-                start=_bytes.bin.slice(number_at).cast(pl.String).cast(pl.Int64),
+                shape=_text.str.slice(_body_at, number_at - _body_at),
+                start=_text.str.slice(number_at).cast(pl.Int64),
             )
         )
         return self._event_shapes.joined(rows)
@@ -157,12 +155,14 @@ def _plain_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     return words.filter(
         (pl.col("word1") == "cycles") & (pl.col("word2") == "start") & (pl.col("word3") == "mhz") & ends_well,
         pl.all_horizontal(pl.col("usec", "cycles", "start").is_between(0, _LARGEST)),
-    ).select("line", "place", "is_ended", "shape", "usec", "cycles", "start", pmu=pmu)
+    ).select("line", "place", "is_ended", "shape", "usec", "cycles", "start", pmu=pmu, has_mhz=True)
 
 
 def _any_numbers(rows: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
     numbers = rows.with_columns(_timing.str.extract_groups(_TIMING).struct.unnest()).with_columns(
-        pl.col("usec", "cycles", "start").cast(pl.Int64), pmu=_counters(pl.col("pmu").str.replace_all(" ", ""))
+        pl.col("usec", "cycles", "start").cast(pl.Int64),
+        has_mhz=_timing.str.contains(" mhz "),
+        pmu=_counters(pl.col("pmu").str.replace_all(" ", "")),
     )
     # A known field among the details is one that was cut or garbled.
     is_garbled = pl.col("details").str.contains(r"\b(?:cycles|start|pmu)\b").fill_null(False)
@@ -172,5 +172,3 @@ def _any_numbers(rows: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
     )
     is_clean = pl.lit(is_tidy) | ~_timing.str.contains(rf"[\x00-\x1f]| $|{MARK}")
     return numbers.filter(pl.col("usec").is_not_null(), ~is_garbled, ~is_cut, is_clean).drop("timing")
-
-

@@ -55,8 +55,7 @@ class KnownShapes:
         wanted, known = rows["shape"].unique(), self._known
         new = wanted if known is None else wanted.filter(~wanted.is_in(known["shape"].implode()))
         if known is None or len(new):
-            texts = new.cast(pl.String)
-            fields = self._parse(texts.filter(~texts.str.contains(MARK, literal=True))).cast({"shape": pl.Binary})
+            fields = self._parse(new.filter(~new.str.contains(MARK, literal=True)))
             kept = [] if known is None else [known.filter(pl.col("shape").is_in(wanted.implode()))]
             self._known = known = pl.concat([*kept, fields], rechunk=True)
         return rows.join(known, "shape", maintain_order="left").drop("shape")

@@ -7,6 +7,8 @@ from warehouse.readers.hexagon.shapes import Kind
 
 COLUMNS = ("device", "thread", "event", "info", "start_cycles", "end_cycles", "batch_seq", "first_seq", "last_seq")
 
+# A thread has at most four digits.
+_THREADS = 10_000
 _at = pl.col("at")
 
 
@@ -14,8 +16,10 @@ def find_spans(batched: pl.DataFrame) -> pl.DataFrame:
     """The spans of whole batches. One that lacks its start or its stop has NULL there."""
     events = _timed_events(batched)
     spans = _paired(events)
-    spans = pl.concat([spans, _losses(batched, events, spans)], how="diagonal")
-    return _placed(spans, batched.filter(kind == Kind.OP)).select(*COLUMNS, "line")
+    if len(losses := _losses(batched, events, spans)):
+        spans = pl.concat([spans, losses], how="diagonal")
+    ops = batched.select("seq", "batch", "start_cycles", "cycles", "kind").filter(kind == Kind.OP)
+    return _placed(spans, ops).select(*COLUMNS, "line")
 
 
 def _changes(*columns: str) -> pl.Expr:
@@ -25,51 +29,56 @@ def _changes(*columns: str) -> pl.Expr:
 def _timed_events(batched: pl.DataFrame) -> pl.DataFrame:
     """Events by batch and thread, with their full count `at`. A trace-op line also has the `op_seq` of its op."""
     is_op_event = kind == Kind.OP_EVENT
-    batch_start = pl.col("start_cycles").drop_nulls().first().over("batch")
-    events = (
-        batched.lazy()
-        .with_columns(
-            op_seq=pl.when(is_op_event).then(pl.when(kind == Kind.OP).then("seq").forward_fill()),
-            base=pl.when(is_op_event).then(pl.col("start_cycles").forward_fill()).otherwise(batch_start),
-            # An excerpt may begin long after its batch did, so events can lie well before its first op.
-            slack=pl.when(kind.first().over("batch") == Kind.BATCH_START).then(BACKWARD_SLACK).otherwise(WRAP // 2),
-        )
-        .filter(is_event)
-        .select("device", "line", "batch", "batch_seq", "op_seq", "thread", "event", "info", "is_start", "start", "base", "slack")
-        .sort("batch", "thread", maintain_order=True)
-    )  # fmt: skip
-    raw, base, slack = pl.col("start"), pl.coalesce("base", "start"), pl.col("slack")
+    batch_start = pl.col("start_cycles").first(ignore_nulls=True).over("batch")
+    events = batched.select(
+        *("device", "line", "batch", "batch_seq", "kind", "thread", "event", "info", "is_start", "start"),
+        op_seq=pl.when(is_op_event).then(pl.col("seq").forward_fill()),
+        base=pl.when(is_op_event).then(pl.col("start_cycles").forward_fill()).otherwise(batch_start),
+        has_header=kind.first().over("batch") == Kind.BATCH_START,
+    ).filter(is_event)
+    events = _sorted_by(events, pl.col("batch").cast(pl.Int64) * _THREADS + pl.col("thread"))
+    raw, base = pl.col("start"), pl.coalesce("base", "start")
+    # An excerpt may begin long after its batch did, so events can lie well before its first op.
+    slack = pl.when("has_header").then(pl.lit(BACKWARD_SLACK, pl.Int64)).otherwise(pl.lit(WRAP // 2, pl.Int64))
     anchor = pl.when(_changes("batch", "thread", "op_seq")).then(base + (raw - base + slack) % WRAP - slack)
-    return events.with_columns(at=unwrapped(raw, anchor)).drop("start", "base", "slack").collect()
+    return events.with_columns(at=unwrapped(raw, anchor)).drop("kind", "start", "base", "has_header")
+
+
+def _sorted_by(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    """Most logs are in this order already."""
+    return rows if rows.select(key).to_series().is_sorted() else rows.sort(key, maintain_order=True)
 
 
 def _paired(events: pl.DataFrame) -> pl.DataFrame:
     """Among events with the same key, each stop ends the oldest start that is still open."""
-    key = ("batch", "op_seq", "thread", "event", "info")
-    is_start = pl.col("is_start")
+    new_key = _changes("batch", "op_seq", "thread", "event", "info")
+    if (spans := _neighbours(events, new_key)) is not None:
+        return spans
     ordered = events.sort("batch", "thread", pl.col("event").to_physical(), "info", maintain_order=True)
-    ordered = ordered.with_columns(key=_changes(*key).cum_sum())
-    starts, stops = ordered.gather_every(2), ordered.gather_every(2, offset=1)
-    if starts["is_start"].all() and not stops["is_start"].any() and starts["key"].equals(stops["key"]):
-        return starts.rename({"at": "start_cycles"}).with_columns(end_cycles=stops["at"])
+    if (spans := _neighbours(ordered, new_key)) is not None:
+        return spans
 
-    started, stopped = is_start.cum_sum().over("key"), (~is_start).cum_sum().over("key")
-    # The stops so far that found nothing open.
-    orphans = (stopped.cast(pl.Int64) - started).cum_max().over("key").clip(0)
-    is_orphan = pl.col("orphans") > pl.col("orphans").shift(fill_value=0).over("key")
-    turn = (
-        pl.when(is_start).then(started).when(is_orphan).then(-pl.col("orphans")).otherwise(stopped - pl.col("orphans"))
-    )
+    is_start, orphans = pl.col("is_start"), pl.col("orphans")
+    started, stopped = (edge.cum_sum().over("key").cast(pl.Int64) for edge in (is_start, ~is_start))
+    is_orphan = orphans > orphans.shift(fill_value=0).over("key")
     return (
-        ordered.with_columns(orphans=orphans)
-        .group_by("key", turn.alias("turn"), maintain_order=True)
-        .agg(
-            pl.exclude("at", "orphans").first(),
-            start_cycles=_at.filter(is_start).first(),
-            end_cycles=_at.filter(~is_start).first(),
-        )
-        .drop("turn")
+        ordered.with_columns(key=new_key.cum_sum())
+        # The stops so far that found nothing open.
+        .with_columns(orphans=(stopped - started).cum_max().over("key").clip(0))
+        .with_columns(turn=pl.when(is_start).then(started).when(is_orphan).then(-orphans).otherwise(stopped - orphans))
+        .with_columns(start_cycles=pl.when(is_start).then(_at), end_cycles=pl.when(~is_start).then(_at))
+        .group_by("key", "turn", maintain_order=True)
+        .agg(pl.exclude("start_cycles", "end_cycles").first(), pl.col("start_cycles", "end_cycles").max())
     )
+
+
+def _neighbours(events: pl.DataFrame, new_key: pl.Expr) -> pl.DataFrame | None:
+    """The spans, if every start is directly followed by its stop."""
+    is_start = pl.col("is_start")
+    fits = pl.when(pl.int_range(pl.len()) % 2 == 0).then(is_start).otherwise(~is_start & ~new_key)
+    if len(events) % 2 or not events.select(fits.all()).item():
+        return None
+    return events.with_columns(start_cycles=_at, end_cycles=_at.shift(-1)).filter(is_start)
 
 
 def _losses(batched: pl.DataFrame, events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
@@ -77,19 +86,19 @@ def _losses(batched: pl.DataFrame, events: pl.DataFrame, spans: pl.DataFrame) ->
 
     A full buffer shows as a start without a stop, and a cut log as fewer records than `evt-cnt` announced.
     """
+    thread = ["batch", "op_seq", "thread"]
     counts = pl.col("dtypes").cast(pl.String).str.extract("^evt-cnt ([0-9, ]+)$").str.extract_all("[0-9]{1,9}")
     announced = batched.filter(kind == Kind.BATCH_START).select("batch", counts=counts.cast(pl.List(pl.Int64)))
-    thread = ["batch", "op_seq", "thread"]
-    unstopped = spans.filter(pl.col("end_cycles").is_null()).select(*thread, is_unstopped=True).unique()
+    unstopped = spans.filter(pl.col("end_cycles").is_null()).select(thread).unique().with_columns(is_unstopped=True)
+    stretches = events.select(_changes(*thread).cum_sum().rle().struct[0]).to_series()
     return (
-        events.lazy()
-        .group_by(thread, maintain_order=True)
-        .agg(pl.col("device", "batch_seq", "line").last(), start_cycles=_at.max(), found=pl.len())
-        .join(announced.lazy(), "batch", "left", maintain_order="left")
-        .join(unstopped.lazy(), thread, "left", nulls_equal=True, maintain_order="left")
+        events[stretches.cum_sum() - 1]
+        .with_columns(found=stretches)
+        .join(announced, "batch", "left")
+        .join(unstopped, thread, "left", nulls_equal=True)
         .filter(pl.col("is_unstopped") | (pl.col("found") < pl.col("counts").list.get("thread", null_on_oob=True)))
-        .drop("found", "counts", "is_unstopped")
-        .collect()
+        .select(*thread, "device", "batch_seq", "line", start_cycles=_at)
+        .sort("line")
     )
 
 
@@ -103,7 +112,7 @@ def _placed(spans: pl.DataFrame, ops: pl.DataFrame) -> pl.DataFrame:
         """Sorts by batch first, so that a span stays in its batch even if another has the same cycles."""
         return (pl.col("batch").cast(pl.Int128) * 2**64 + cycles).alias("position")
 
-    ops = ops.select("seq", "batch", "start_cycles", "cycles").sort("batch", "start_cycles", maintain_order=True)
+    ops = _sorted_by(ops, position(pl.col("start_cycles")))
     op_starts = ops.select(position(pl.col("start_cycles"))).to_series()
     op_ends = ops.select(position(pl.col("start_cycles") + pl.col("cycles")).cum_max()).to_series()
     starts = spans.select(position(pl.col("start_cycles").fill_null(-(2**62)))).to_series()

@@ -19,7 +19,9 @@ def self_times(events: pl.DataFrame) -> pl.DataFrame:
     stack: list[tuple[int, int, int]] = []
     current_lane = None
     slices = events.select("lane", "start", "duration", "site", "is_op").iter_slices(_ROWS_AT_ONCE)
-    for row, (lane, start, duration, site, is_op) in enumerate(chain.from_iterable(map(pl.DataFrame.iter_rows, slices))):
+    for row, (lane, start, duration, site, is_op) in enumerate(
+        chain.from_iterable(map(pl.DataFrame.iter_rows, slices))
+    ):
         if lane != current_lane:
             current_lane, stack = lane, []
         end = start + duration

@@ -121,7 +121,9 @@ class _Trace:
         events, self._events = pl.concat(self._events), []
         nests = pl.Series([nests for *_, nests in self._lanes]).gather(events["lane"])
         category = pl.lit(sites["category"]).gather(pl.col("site"))
-        nested = events.filter(nests).sort("lane", "start", "duration", descending=[False, False, True], maintain_order=True)
+        nested = events.filter(nests).sort(
+            "lane", "start", "duration", descending=[False, False, True], maintain_order=True
+        )
         on_gpu = events.filter(~nests)
         del events
         nested = nested.hstack(self_times(nested.with_columns(is_op=category == "host")))

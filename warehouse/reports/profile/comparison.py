@@ -124,7 +124,8 @@ def _summary(sections: dict[str, list[Row]], batches: Row) -> Iterator[str]:
     clocks = []
     for category, rows in sections.items():
         (total,) = _at("category", rows)
-        yield f"  {CATEGORY_TITLES.get(category, category):<13}: A {number(total['count_a'])}  B {number(total['count_b'])}"
+        title = printable(CATEGORY_TITLES.get(category, category))
+        yield f"  {title:<13}: A {number(total['count_a'])}  B {number(total['count_b'])}"
         yield (
             f"  Tot op usec  : A {number(total['tot_usec_a'])}  B {number(total['tot_usec_b'])}  "
             f"delta {signed(total['delta_usec'])} ({change(total['delta_pct'])})"

@@ -23,7 +23,10 @@ _COLUMNS = (
     Column("avg_usec", "Avg usec", two_places),
     Column("per_call_pct", "Per call %", change, name="per-call"),
 )
-_ALIKE = "FROM op_history SEMI JOIN (FROM runs WHERE run_id IN (SELECT unnest($1))) USING (suite, backend, host, device, matrix)"
+_ALIKE = (
+    "FROM op_history SEMI JOIN (FROM runs WHERE run_id IN (SELECT unnest($1))) "
+    "USING (suite, backend, host, device, matrix)"
+)
 
 
 def op_history(database: Database, side: Side, op: str) -> Rows:
