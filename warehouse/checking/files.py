@@ -22,13 +22,13 @@ _NOT_IN_SOURCES = ("runs", "sources", "acceptances")
 
 
 def find(database: Database, on_progress: Callable[[float], None]) -> list[Finding]:
-    storage, sizes = database.snapshot.storage, database.snapshot.sizes
-    findings, done, total = [], 0, sum(sizes.values())
-    for path, size in sizes.items():
+    storage, active = database.snapshot.storage, database.snapshot.active
+    findings, done, total = [], 0, sum(extent.size for extent in active.values())
+    for path, extent in active.items():
         known = described(storage, path)
         if fault := fault_in(storage, known) if known else _fault_by_reading(storage, path):
             findings.append(Finding(path, fault, known.run_ids if known else ()))
-        done += size
+        done += extent.size
         on_progress(done / total)
     return findings
 

@@ -111,7 +111,7 @@ def _rebuild(storage: Storage) -> Path:
         shutil.copy(storage.url(path), aside / path.replace("/", "-"))
     with tempfile.TemporaryDirectory(dir=scratch_folder(storage.home)) as folder:
         fresh = type(storage)(folder)
-        create_log(fresh.root)
+        create_log(fresh)
         fresh.sync(entry_path(0))
         _write_entry(fresh, 1, "rebuilt", Manifest(list(_current_files(manifests, on_disk)), [], 1, 0))
         if storage.exists(LOG):

@@ -14,11 +14,11 @@ from deltalake.transaction import AddAction, RemoveAction
 
 from warehouse.errors import StoreError
 from warehouse.home import local_folder
+from warehouse.store.copying import merged_rows
 from warehouse.store.entries import LOG, STAMP, checkpoint_path, entry_path, parse_entry, stamp_of
 from warehouse.store.log import Snapshot
 from warehouse.store.manifests import DataFile, Manifest, checksum, manifest_path
 from warehouse.store.parquet import Batch, TableFile
-from warehouse.store.scanning import batches_of
 from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
 
 PATIENCE_S = 300
@@ -68,7 +68,7 @@ class Change:
             return
         file = self._new_file(table_of(paths[0]))
         try:
-            for batch in batches_of(self._storage, reading or paths, without=without):
+            for batch in merged_rows(self._storage, reading or paths, without):
                 file.write(batch)
             if file.row_count:
                 self._publish(file, made_from=paths)
@@ -120,7 +120,7 @@ class Change:
         self._storage.publish(file.path, path)
 
     def _undo_stale_rewrites(self) -> None:
-        gone = self._retired - self._snapshot.sizes.keys()
+        gone = self._retired - self._snapshot.active.keys()
         self._retired -= gone
         for file in [file for file in self._added if gone.intersection(file.made_from)]:
             self._added.remove(file)
@@ -176,7 +176,7 @@ class Change:
     def _actions(self, changes_rows: bool) -> list[AddAction | RemoveAction]:
         now = int(time.time() * 1000)
         actions: list[AddAction | RemoveAction] = [
-            RemoveAction(path, changes_rows, now, self._snapshot.sizes[path], {PARTITION: table_of(path)})
+            RemoveAction(path, changes_rows, now, self._snapshot.active[path].size, {PARTITION: table_of(path)})
             for path in sorted(self._retired)
         ]
         for file in self._added:

@@ -28,12 +28,12 @@ def clean_up(snapshot: Snapshot, grace: timedelta = GRACE) -> list[int]:
     abandoned_before = now - GRACE.total_seconds()
     with explaining("clean up", snapshot.home):
         # Commits go on meanwhile. What the log names before or after the listing stays.
-        active = set(snapshot.sizes)
+        active = set(snapshot.active)
         written = storage.listing(MANIFESTS)
         manifests = {path: read_manifest(storage, commit_of(path)) for path in written}
         files = {path: listed for table in TABLES for path, listed in storage.listing(folder_of(table)).items()}
         snapshot.refresh()
-        active.update(snapshot.sizes)
+        active.update(snapshot.active)
 
         retired_at: dict[str, float] = {}
         for path, manifest in manifests.items():

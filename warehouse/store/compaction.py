@@ -1,7 +1,7 @@
 """Merges small files: a query pays for every file that it opens."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 
 from warehouse.errors import BenchhouseError
@@ -12,8 +12,9 @@ from warehouse.store.errors import explaining
 from warehouse.store.log import Snapshot
 from warehouse.store.tables import TABLES
 
-# A merged file stays small enough for `forget` to rewrite in a second or two.
+# A merged file stays small enough to be sorted in memory, and for `forget` to rewrite in a second.
 FILE_BYTES = 16 << 20
+FILE_ROWS = 1_000_000
 # A landing compacts when one table has this many small files.
 DUE_AT_FILES = 20
 LOCK = "compact.lock"
@@ -27,7 +28,7 @@ def compact(snapshot: Snapshot, on_progress: Callable[[float], None] = lambda sh
         return
     with explaining("compact", snapshot.home), FileLock(local_folder(snapshot.home) / LOCK):
         snapshot.refresh()
-        groups = [group for table in TABLES for group in _packed(snapshot, _small_files(snapshot, table))]
+        groups = [group for table in TABLES for group in _packed(_small_files(snapshot, table))]
         for done, group in enumerate(groups, 1):
             _merge(snapshot, [group])
             on_progress(done / len(groups))
@@ -44,7 +45,7 @@ def compact_if_due(snapshot: Snapshot) -> None:
         try:
             with FileLock(local_folder(snapshot.home) / LOCK, blocking=False):
                 snapshot.refresh()
-                _merge(snapshot, [group for table in TABLES for group in _newest_tier(snapshot, table)])
+                _merge(snapshot, [group for table in TABLES for group in _newest_tier(_small_files(snapshot, table))])
                 clean_up_if_due(snapshot)
         except Timeout:
             return
@@ -53,41 +54,42 @@ def compact_if_due(snapshot: Snapshot) -> None:
         logging.getLogger("benchhouse").warning("warning: the warehouse could not be compacted: %s", cause)
 
 
-def _small_files(snapshot: Snapshot, table: str) -> list[str]:
-    """Smallest first."""
-    small = [path for path in snapshot.files(table) if snapshot.sizes[path] < FILE_BYTES // 2]
-    return sorted(small, key=snapshot.sizes.__getitem__)
+def _small_files(snapshot: Snapshot, table: str) -> dict[str, float]:
+    """Those less than half full, with how full they are, the emptiest first."""
+    extents = {path: snapshot.active[path] for path in snapshot.files(table)}
+    shares = sorted((max(size / FILE_BYTES, rows / FILE_ROWS), path) for path, (size, rows) in extents.items())
+    return {path: share for share, path in shares if share < 0.5}
 
 
-def _packed(snapshot: Snapshot, files: list[str]) -> Iterator[list[str]]:
+def _packed(files: dict[str, float]) -> list[list[str]]:
     """Groups of several files, each of which fits into one."""
     groups: list[list[str]] = []
-    room = 0
-    for path in files:
-        if snapshot.sizes[path] > room:
+    room = -1.0
+    for path, share in files.items():
+        if share > room:
             groups.append([])
-            room = FILE_BYTES
+            room = 1
         groups[-1].append(path)
-        room -= snapshot.sizes[path]
-    return (group for group in groups if len(group) > 1)
+        room -= share
+    return [group for group in groups if len(group) > 1]
 
 
-def _newest_tier(snapshot: Snapshot, table: str) -> list[list[str]]:
+def _newest_tier(files: dict[str, float]) -> list[list[str]]:
     """The smallest files. A larger one joins them only if that doubles it, so a row is rewritten just a few times."""
-    files = _small_files(snapshot, table)
     if len(files) < DUE_AT_FILES // 2:
         return []
-    count = len(files) // 2
-    while count < len(files) and snapshot.sizes[files[count]] <= sum(map(snapshot.sizes.__getitem__, files[:count])):
-        count += 1
-    return list(_packed(snapshot, files[:count]))[:1]
+    tier: dict[str, float] = {}
+    for path, share in files.items():
+        if len(tier) < len(files) // 2 or share <= sum(tier.values()):
+            tier[path] = share
+    return _packed(tier)[:1]
 
 
 def _merge(snapshot: Snapshot, groups: list[list[str]]) -> None:
     """Leaves out a group of which another writer has retired a file."""
     with closing(Change(snapshot)) as change:
         for group in groups:
-            if all(path in snapshot.sizes for path in group):
+            if all(path in snapshot.active for path in group):
                 change.rewrite(group)
         change.commit(changes_rows=False)
     snapshot.refresh()

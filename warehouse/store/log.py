@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
@@ -11,7 +12,7 @@ from warehouse.home import Home, local_folder, resolve_home
 from warehouse.store.entries import LOG, checkpoint_path, entry_path, parse_entry
 from warehouse.store.errors import DamageError, explaining, first_line
 from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
-from warehouse.store.storage import storage_at
+from warehouse.store.storage import Storage, storage_at
 from warehouse.store.tables import FORMAT_VERSION
 
 VERSION_KEY = "benchhouse.formatVersion"
@@ -23,6 +24,11 @@ _SETTINGS = {
 }
 
 
+class Extent(NamedTuple):
+    size: int
+    rows: int
+
+
 class Snapshot:
     """The warehouse as of one commit. Opening it writes nothing; `delta` is None until it has been created."""
 
@@ -31,11 +37,11 @@ class Snapshot:
         self.storage = storage_at(self.home)
         self.delta: DeltaTable | None = None
         self.version = -1
-        self.sizes: dict[str, int] = {}
+        self.active: dict[str, Extent] = {}
         self.refresh()
 
     def files(self, table: str) -> list[str]:
-        return [path for path in self.sizes if table_of(path) == table]
+        return [path for path in self.active if table_of(path) == table]
 
     def refresh(self) -> None:
         """Moves on to the newest commit."""
@@ -48,7 +54,7 @@ class Snapshot:
                 _check_format(self.delta, self.storage.root)
                 self._check_entries(self.delta.version())
                 self.version = self.delta.version()
-                self.sizes = _file_sizes(self.delta)
+                self.active = _active_files(self.delta)
 
     def create(self) -> None:
         """Makes the warehouse, unless it exists."""
@@ -57,7 +63,7 @@ class Snapshot:
         local_folder(self.home)
         with explaining("create", self.home):
             try:
-                create_log(self.storage.root)
+                create_log(self.storage)
             except DeltaError:
                 # Another process may have been first.
                 if not self.storage.exists(entry_path(0)):
@@ -85,7 +91,7 @@ class Snapshot:
                 return self.delta
             if not self.storage.is_local or self.storage.exists(LOG):
                 with suppress(TableNotFoundError):
-                    return DeltaTable(self.storage.root)
+                    return DeltaTable(self.storage.root, storage_options=self.storage.delta_options)
         except (DeltaError, OSError) as error:
             if not self.storage.is_local or "denied" in str(error):
                 raise
@@ -103,21 +109,23 @@ class Snapshot:
                 raise DamageError("this entry of the log is torn", source=self.storage.url(entry_path(version)))
 
 
-def create_log(root: str) -> None:
+def create_log(storage: Storage) -> None:
     DeltaTable.create(
-        root,
+        storage.root,
         delta_schema(),
         mode="ignore",
         partition_by=PARTITION,
         name="benchhouse",
         configuration=_SETTINGS,
         raise_if_key_not_exists=False,
+        storage_options=storage.delta_options,
     )
 
 
-def _file_sizes(delta: DeltaTable) -> dict[str, int]:
+def _active_files(delta: DeltaTable) -> dict[str, Extent]:
     added = delta.get_add_actions()
-    return dict(sorted(zip(added["path"].to_pylist(), added["size_bytes"].to_pylist(), strict=True)))
+    columns = (added[name].to_pylist() for name in ("path", "size_bytes", "num_records"))
+    return {path: Extent(size, rows or 0) for path, size, rows in sorted(zip(*columns, strict=True))}
 
 
 def _check_format(delta: DeltaTable, root: str) -> None:

@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
-from warehouse.store.errors import DamageError
 from warehouse.store.storage import Storage
 
 MANIFESTS = "_manifests"
@@ -85,9 +84,3 @@ def fault_in(storage: Storage, file: DataFile) -> str | None:
             return None if checksum(content) == file.crc32 else "damaged"
     except FileNotFoundError:
         return "missing"
-
-
-def verify(storage: Storage, path: str) -> None:
-    """Called before rows are copied, or a damaged value would get a fresh checksum."""
-    if (known := described(storage, path)) and (fault := fault_in(storage, known)):
-        raise DamageError(f"this file is {fault}", source=storage.url(path))

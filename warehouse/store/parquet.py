@@ -47,7 +47,9 @@ class TableFile:
         self._schema = _arrow_schema(table)
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = 0
-        options = {"write_statistics": [name for name, kind in TABLES[table].items() if kind != "BLOB"]}
+        options: dict[str, object] = {
+            "write_statistics": [name for name, kind in TABLES[table].items() if kind != "BLOB"]
+        }
         options |= WRITER_OPTIONS.get(table, {})
         try:
             self._writer = pq.ParquetWriter(path, self._schema, compression="zstd", store_schema=False, **options)

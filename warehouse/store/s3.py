@@ -30,7 +30,12 @@ def _as_os_error() -> Iterator[None]:
 class S3Storage(Storage):
     def __init__(self, home: str) -> None:
         super().__init__(home)
-        self._bucket = S3FileSystem(use_listings_cache=False, default_cache_type="none")
+        self._bucket = S3FileSystem(use_listings_cache=False, default_cache_type="none", skip_instance_cache=True)
+        if endpoint := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
+            self.delta_options = {
+                "AWS_ENDPOINT_URL": endpoint,
+                "AWS_ALLOW_HTTP": str(endpoint.startswith("http://")).lower(),
+            }
 
     @_as_os_error()
     def open(self, path: str) -> IO[bytes]:

@@ -2,22 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import duckdb
 
 from warehouse.store.errors import DamageError, first_line
-from warehouse.store.manifests import verify
-from warehouse.store.schema import PARTITION, table_of
+from warehouse.store.schema import PARTITION
 from warehouse.store.storage import Storage
-from warehouse.store.tables import TABLES
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-SORT_MEMORY = "300MB"
 
 _UNREADABLE = re.compile(
     rf"/{PARTITION}=\w+/|TProtocolException|don't know what type|ZSTD Decompression|[Pp]arquet file is likely corrupt"
@@ -59,31 +51,3 @@ def noticing_damage(storage: Storage) -> Iterator[None]:
         if not _UNREADABLE.search(first_line(error)):
             raise
         raise DamageError(f"a file cannot be read: {first_line(error)}", source=storage.home) from error
-
-
-def batches_of(
-    storage: Storage, paths: Sequence[str], *, without: Collection[str] = (), only: Collection[str] | None = None
-) -> "Iterator[pa.Table]":
-    """The rows of one table's files, without some runs or of some only, in bounded memory.
-
-    They are sorted by run, so that a row group's statistics tell a query whether its run is there. Kept files
-    stay in their order: their rows are too large to sort.
-    """
-    import pyarrow as pa
-
-    for path in paths:
-        verify(storage, path)
-    has_blobs = "BLOB" in TABLES[table_of(paths[0])].values()
-    join, run_ids = ("ANTI", without) if only is None else ("SEMI", only)
-    query = (
-        f"FROM {scan_of(storage, paths)} {join} JOIN (SELECT unnest({list_literal(run_ids)}) AS run_id) USING (run_id) "
-        + ("" if has_blobs else "ORDER BY run_id, file_index, file_row_number")
-    )
-    with connect(storage) as connection:
-        connection.execute(f"SET memory_limit = '{SORT_MEMORY}'; SET threads = 1; SET arrow_large_buffer_size = true")
-        try:
-            with noticing_damage(storage):
-                for batch in connection.sql(query).to_arrow_reader(16 if has_blobs else 8192):
-                    yield pa.Table.from_batches([batch])
-        except duckdb.Error as error:
-            raise OSError(first_line(error)) from error

@@ -27,6 +27,7 @@ class Storage(ABC):
     def __init__(self, home: str) -> None:
         self.home = home
         self.root = f"{home}/warehouse"
+        self.delta_options: dict[str, str] = {}
 
     def url(self, path: str) -> str:
         return f"{self.root}/{path}"

@@ -10,16 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from warehouse.errors import InputError
+from warehouse.store.copying import row_groups, stored_rows
 from warehouse.store.database import Database
 from warehouse.store.errors import first_line
 from warehouse.store.landing import Landing, files_holding
 from warehouse.store.log import check_format_version
 from warehouse.store.parquet import TableFile
-from warehouse.store.scanning import batches_of
 from warehouse.store.tables import FORMAT_VERSION, TABLES
 
 CONTENTS = "benchhouse.json"
@@ -33,7 +32,7 @@ def export_runs(database: Database, run_ids: Collection[str], target: Path) -> N
             file = TableFile(table, Path(scratch) / f"{table}.parquet")
             try:
                 for path in files_holding(database, table, run_ids):
-                    for batch in batches_of(database.snapshot.storage, [path], only=run_ids):
+                    for batch in stored_rows(database.snapshot.storage, path, run_ids, wanted=True):
                         file.write(batch)
                 file.close()
                 if file.row_count:
@@ -76,13 +75,11 @@ def _unpacked(export: Path, folder: Path) -> dict[str, Path]:
 
 
 def _land(database: Database, files: dict[str, Path], run_ids: set[str]) -> bool:
-    wanted = pa.array(run_ids, pa.string())
     with Landing(database) as landing:
         for table, path in files.items():
-            with pq.ParquetFile(path) as file:
-                for group in range(file.num_row_groups):
-                    rows = file.read_row_group(group)
-                    landing.add(table, rows.filter(pc.is_in(rows["run_id"], wanted)))
+            with path.open("rb") as file:
+                for rows in row_groups(file, table, run_ids, wanted=True):
+                    landing.add(table, rows)
         return landing.commit()
 
 

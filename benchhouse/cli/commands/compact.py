@@ -36,7 +36,7 @@ def command(
 
     waiting = parse_age(grace, "--grace") if grace is not None else None
     snapshot = Snapshot(home)
-    before = len(snapshot.sizes)
+    before = len(snapshot.active)
     with progress("Compacting", 1) as advance:
         compact(snapshot, advance)
     if waiting is None and snapshot.delta and snapshot.storage.has_other_readers():
@@ -44,4 +44,4 @@ def command(
         tell("Others may be reading, so files replaced in the last day stay; --grace 0 deletes them now.")
     deleted = clean_up(snapshot, waiting or timedelta(0))
     snapshot.storage.release()
-    show_rows(Rows(COLUMNS, [(before, len(snapshot.sizes), len(deleted), sum(deleted))]), format)
+    show_rows(Rows(COLUMNS, [(before, len(snapshot.active), len(deleted), sum(deleted))]), format)
