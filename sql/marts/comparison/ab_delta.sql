@@ -20,6 +20,7 @@ CREATE MACRO ab_delta(a, b) AS TABLE
         SELECT
             *,
             coalesce(y, x) AS shown,
+            coalesce(x.has_overlap OR y.has_overlap, FALSE) AS has_overlap,
             if(x.value = y.value, 0, 100 * (y.value - x.value) / nullif(x.value, 0)) AS delta_pct,
             list_transform(
                 [change - margin, change + margin],
@@ -98,10 +99,10 @@ CREATE MACRO ab_delta(a, b) AS TABLE
             if(noise_source = 'samples', 'run-to-run noise is unknown without repeats or history', NULL),
             if(noise_source IS NOT NULL AND is_constant, 'they never vary', NULL),
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
-            if(finding != 'itself' AND shown.overlaps_other_side, 'runs on both sides count for one only', NULL)
+            if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
         ) AS reason,
         unasked_differences(x.circumstances, y.circumstances, asked) AS differences,
-        shown.overlaps_other_side AS has_overlap,
+        has_overlap,
         x.series_id AS series_id_a,
         y.series_id AS series_id_b,
         x.run_ids AS run_ids_a,

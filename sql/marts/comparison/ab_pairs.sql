@@ -8,7 +8,7 @@ CREATE MACRO ab_pairs(a, b) AS TABLE
             noise.series_id,
             row_number() OVER () AS id,
             asked_keys(a, b) AS asked,
-            bool_and(noise.is_one_run) OVER () AS are_single_runs
+            noise.are_single_runs
         FROM ab_noise(a, b) AS noise
     ),
 

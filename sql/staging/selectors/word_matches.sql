@@ -1,4 +1,4 @@
--- One row a run that a bare word can mean, and in which way: a run id or its prefix, a label, or latest~N.
+-- Internal: one row a run that a bare word can mean, and in which way: a run id or its prefix, a label, or latest~N.
 CREATE MACRO word_matches(word) AS TABLE
     WITH invocation_times AS (
         SELECT

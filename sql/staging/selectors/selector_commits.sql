@@ -1,0 +1,35 @@
+-- Internal: one row a run that a selector matches, with the columns of `runs`, and how its commit stands to the
+-- newest commit that has an ok run. Runs with no commit count as one commit.
+CREATE MACRO selector_commits(selector) AS TABLE
+    WITH aged AS (
+        SELECT
+            runs.*,
+            matches.case_terms,
+            -- Depth orders the commits that have it. Time orders the others, and them against the newest of those.
+            (
+                CASE
+                    WHEN runs.commit_depth IS NULL
+                        THEN coalesce(runs.commit_time, if(runs.commit_sha IS NULL, runs.started_at, min(runs.started_at) OVER (PARTITION BY runs.commit_sha)))
+                    ELSE max(runs.commit_time) FILTER (WHERE runs.commit_depth IS NOT NULL) OVER ()
+                END,
+                coalesce(runs.commit_depth, 0),
+                coalesce(runs.commit_time, runs.started_at),
+                runs.landed_at,
+                runs.input_part
+            ) AS recency
+        FROM runs
+        INNER JOIN selector_matches(selector) AS matches ON runs.run_id = matches.run_id
+    ),
+
+    compared AS (
+        SELECT
+            *,
+            max((recency, commit_sha)) FILTER (WHERE status = 'ok') OVER () AS newest
+        FROM aged
+    )
+
+    SELECT
+        * EXCLUDE (recency, newest),
+        coalesce(is_same_commit(commit_sha, newest[2]), commit_sha IS NOT DISTINCT FROM newest[2]) AS is_at_newest,
+        coalesce(recency > newest[1], TRUE) AS is_newer
+    FROM compared;
