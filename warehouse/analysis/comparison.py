@@ -8,6 +8,7 @@ from warehouse.reports.cases import case_name, counted, percent
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
+LEADING_OPS = 10
 NAMED_IN_A_REASON = 3
 
 
@@ -21,27 +22,32 @@ class Gate:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`deltas` are the rows of ab_delta and `summary` the row of ab_summary. `gate` is None without a threshold."""
+    """Rows of ab_delta, ab_summary and, for the groups that changed most, ab_ops. `gate` needs a threshold."""
 
     a: str
     b: str
     deltas: Rows
     summary: dict[str, Any]
+    ops: Rows
     gate: Gate | None
 
 
 def compare(database: Database, a: str, b: str, fail_on_regression: float | None = None) -> Comparison:
+    """Resolving selectors and testing are the slow parts, so each is done once, into a temporary table."""
     failures = None if fail_on_regression is None else _failures(database, b)
     try:
-        database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2)", a, b)
+        database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
     except InputError as error:
-        # A side whose runs all failed is no mistake of the caller's.
         if failures:
-            raise RunError(failures.reason) from error
+            raise RunError(failures.reason, remedy="`benchhouse log RUN` shows what went wrong.") from error
         raise
-    (summary,) = database.query("FROM ab_summary('compared')")
+    database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_verdicts('compared_runs')")
+    (summary,) = database.query("FROM verdict_summary('compared')")
+    ops = Rows([], [])
+    if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
+        ops = database.query("FROM leading_ops('compared_runs', $1::DOUBLE, $2)", summary["geomean_pct"], LEADING_OPS)
     gate = None if fail_on_regression is None else failures or _judge(database, summary, fail_on_regression)
-    return Comparison(a, b, database.query("FROM compared"), summary, gate)
+    return Comparison(a, b, database.query("FROM compared"), summary, ops, gate)
 
 
 def _failures(database: Database, selector: str) -> Gate | None:
@@ -55,7 +61,7 @@ def _failures(database: Database, selector: str) -> Gate | None:
 def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
     regressions: list[str] = []
     doubts: list[str] = []
-    for row in database.query("FROM ab_gate('compared', $1)", pct):
+    for row in database.query("FROM gate_blockers('compared', $1)", pct):
         (regressions if row["is_regression"] else doubts).append(f"{case_name(row)} {percent(row['delta_pct'])}")
     if regressions:
         return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {_some(regressions)}")
@@ -63,7 +69,8 @@ def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
         return Gate(2, "nothing could be judged. Repeat the runs on both sides, or land some history first")
     if doubts:
         return Gate(2, f"too little evidence to judge {_some(doubts)}. Repeat the runs on both sides")
-    return Gate(0, f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more")
+    passed = f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more"
+    return Gate(0, f"{passed}, but B lacks {summary['only_a']} that A has" if summary["only_a"] else passed)
 
 
 def _some(names: list[str]) -> str:

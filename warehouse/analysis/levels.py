@@ -110,7 +110,7 @@ def _two_modes(residuals: Values, least_spread: float) -> Noise | None:
     """Two normal modes of one width, fitted by expectation and maximisation, if they fit clearly better than one."""
     low, high = np.quantile(residuals, [RAREST_MODE / 2, 1 - RAREST_MODE / 2])
     inner = residuals[np.abs(residuals - (low + high) / 2) <= high - low]
-    if len(inner) < 20 or high - low < 4 * least_spread:
+    if len(inner) < 20 or inner.std() <= least_spread:
         return None
     share, spread = 0.5, (high - low) / 4
     for _ in range(15):

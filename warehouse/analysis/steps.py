@@ -83,7 +83,8 @@ def _best_fit(rough: Levelled, handicaps: Values) -> _Fit:
 
 
 def _means(values: Values, cuts: list[int]) -> Values:
-    return np.add.reduceat(values, [0, *cuts]) / np.diff([0, *cuts, len(values)])
+    means: Values = np.add.reduceat(values, [0, *cuts]) / np.diff([0, *cuts, len(values)])
+    return means
 
 
 def _fit(rough: Levelled, cuts: list[int]) -> _Fit:

@@ -6,7 +6,7 @@ from typing import Any
 
 from warehouse.rows import Rows
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 
 _PLACE = ("suite", "backend", "host", "device")
 

@@ -2,6 +2,7 @@
 
 from warehouse.analysis.comparison import Comparison
 from warehouse.reports.cases import Row, named, percent, without_empty_columns
+from warehouse.reports.comparison_ops import ops_blocks
 from warehouse.reports.document import Bullets, Document, Heading
 from warehouse.reports.text import quantity
 from warehouse.rows import Rows
@@ -21,15 +22,22 @@ _GATE_OUTCOMES = ("passed", "failed", "undecided")
 
 
 def comparison_document(comparison: Comparison, *, title: str | None = None, everything: bool = False) -> Document:
-    """Shows the primary metrics, and others where they changed, unless `everything` is set."""
+    """Shows the primary metrics, and others where they alone changed, unless `everything` is set."""
     document = Document([Heading(title or f"{comparison.a} (A) against {comparison.b} (B)"), headline(comparison)])
     if comparison.gate:
         document.add(gate_line(comparison))
     if warnings := comparison_warnings(comparison):
         document.add(Bullets([f"Warning: {warning}" for warning in warnings]))
     rows = named(comparison.deltas)
+    if not everything:
+        verdicts = {_case(row): row["verdict"] for row in rows if row["is_primary"]}
+        rows = [
+            row
+            for row in rows
+            if row["is_primary"] or row["verdict"] in {"slower", "faster"} - {verdicts.get(_case(row))}
+        ]
     for verdict, heading in _SECTIONS.items():
-        section = [row for row in rows if row["verdict"] == verdict and (everything or row["is_primary"])]
+        section = [row for row in rows if row["verdict"] == verdict]
         if not section:
             continue
         if verdict != "same":
@@ -38,6 +46,7 @@ def comparison_document(comparison: Comparison, *, title: str | None = None, eve
         document.add(Heading(heading, 3), *_table(shown))
         if len(shown) < len(section):
             document.add(f"And {len(section) - len(shown)} more; --all shows them.")
+    document.add(*ops_blocks(comparison.ops))
     return document
 
 
@@ -72,6 +81,10 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
     if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:
         warnings.append("no series is on both sides; to compare across a field or param, set it in both selectors")
     return warnings
+
+
+def _case(row: Row) -> str:
+    return repr([row[field] for field in ("suite", "backend", "host", "device", "benchmark", "params", "occurrence")])
 
 
 def _table(rows: list[Row]) -> list[Rows | str]:

@@ -2,9 +2,9 @@
 -- A series on both sides has it on side a only, so that it is counted once.
 -- The noise is the size of the moves between nearby runs. An old step or a spike spoils only the few moves
 -- that cross it, and those are dropped as too large.
-CREATE MACRO ab_noise(a, b) AS TABLE
+CREATE MACRO ab_noise(side_runs) AS TABLE
     WITH sides AS MATERIALIZED (
-        FROM ab_series(a, b)
+        FROM ab_series(side_runs)
     ),
 
     ordered_runs AS MATERIALIZED (
@@ -98,24 +98,21 @@ CREATE MACRO ab_noise(a, b) AS TABLE
             -- About 3.5 standard deviations, and more where few runs make the first guess unsure.
             1.6 * t_critical(history_runs / 3) AS reach,
             -- A coarse clock mostly repeats itself, and then moves by one tick, which is noise and no step.
-            list_filter(steps, LAMBDA step: step > 0) AS ticks
-        FROM scaled
-    ),
-
-    first_guess AS (
-        SELECT
-            *,
+            list_filter(steps, LAMBDA step: step > 0) AS ticks,
             -- Two thirds of a normal distribution lie within 0.967 standard deviations.
-            clipped_rms(moves, reach * list_aggregate(steps, 'quantile_cont', 2 / 3) / 0.967) AS spread,
-            if(ticks[2] < 1.001 * ticks[1], 1.5 * ticks[1], 0) AS tick
-        FROM moved
+            reach * list_aggregate(steps, 'quantile_cont', 2 / 3) / 0.967 AS first_bound
+        FROM scaled
     ),
 
     bounded AS (
         SELECT
             *,
-            greatest(reach * spread, tick, list_min(moves)) AS bound
-        FROM first_guess
+            greatest(
+                reach * clipped_rms(moves, first_bound),
+                if(ticks[2] < 1.001 * ticks[1], 1.5 * ticks[1], 0),
+                list_min(moves)
+            ) AS bound
+        FROM moved
     ),
 
     noise AS (

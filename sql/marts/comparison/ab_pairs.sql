@@ -1,15 +1,15 @@
 -- Internal: one row a pair of rows of ab_noise, as the structs x (side a) and y (side b).
 -- A series that has no partner, or several that fit equally well, has a row of its own.
-CREATE MACRO ab_pairs(a, b) AS TABLE
+CREATE MACRO ab_pairs(side_runs) AS TABLE
     WITH sides AS (
         SELECT
             noise AS series,
             noise.side,
             noise.series_id,
             row_number() OVER () AS id,
-            asked_keys(a, b) AS asked,
+            noise.asked,
             noise.are_single_runs
-        FROM ab_noise(a, b) AS noise
+        FROM ab_noise(side_runs) AS noise
     ),
 
     keyed AS MATERIALIZED (

@@ -1,58 +1,23 @@
 -- Internal: one row a side ('a' or 'b') and series, with its mean and its spread between and within runs.
 -- A measurement on both sides is left out of a side that has others.
-CREATE MACRO ab_series(a, b) AS TABLE
-    WITH sides AS (
+-- `side_runs`, here and in the macros built on this one, names a table or CTE with the rows of ab_sides.
+CREATE MACRO ab_series(side_runs) AS TABLE
+    WITH measured AS MATERIALIZED (
         SELECT
-            'a' AS side,
-            *
-        FROM selected_runs(a)
-        UNION ALL
-        SELECT
-            'b' AS side,
-            *
-        FROM selected_runs(b)
-    ),
-
-    side_runs AS MATERIALIZED (
-        SELECT
-            side,
-            run_id,
-            suite,
-            backend,
-            host,
-            device,
-            case_terms,
-            tags AS run_tags,
-            measurement_id(run_id, content_hash, input_part) AS measurement_id,
-            (started_at, input_part) AS recency,
-            MAP {
-                'suite': suite,
-                'backend': backend,
-                'host': host,
-                'device': device,
-                'device_id': device_id,
-                'dirty': cast(dirty AS varchar)
-            } AS fields
-        FROM sides
-    ),
-
-    measured AS MATERIALIZED (
-        SELECT
-            side_runs.* EXCLUDE (run_id, case_terms, run_tags, fields),
+            run.* EXCLUDE (run_id, case_terms, run_tags, fields, has_ops),
             stored_results.* EXCLUDE (tags, samples),
-            map_entries(map_concat(run_tags, tags, fields, MAP { 'estimator': estimator })) AS circumstances,
+            map_entries(map_concat(run_tags, tags, fields, map { 'estimator': estimator })) AS circumstances,
             -- A tool that gives a spread without a count took a few samples; one that gives an interval took many.
             coalesce(n, if(low IS NULL, 3, 30)) AS sample_count
         FROM stored_results
-        INNER JOIN side_runs ON stored_results.run_id = side_runs.run_id
+        INNER JOIN query_table(side_runs) AS run ON stored_results.run_id = run.run_id
         WHERE meets_case_terms(case_terms, benchmark, params, tags)
     ),
 
     shared AS (
         SELECT
-            measurement_id,
-            seq,
-            TRUE AS is_shared
+            measurement_id AS shared_id,
+            seq AS shared_seq
         FROM measured
         GROUP BY measurement_id, seq
         HAVING min(side) != max(side)
@@ -71,9 +36,10 @@ CREATE MACRO ab_series(a, b) AS TABLE
             params,
             occurrence,
             metric,
-            is_shared IS NOT NULL AS is_shared,
+            shared_id IS NOT NULL AS is_shared,
             bool_or(higher_is_better) AS higher_is_better,
             bool_or(is_primary) AS is_primary,
+            any_value(asked) AS asked,
             min(seq) AS seq,
             count(*) AS runs,
             list_sort(list(run_id)) AS run_ids,
@@ -91,14 +57,14 @@ CREATE MACRO ab_series(a, b) AS TABLE
             min(sample_count) - 1 AS sample_df,
             list_distinct(flatten(list(circumstances))) AS circumstances
         FROM measured
-        LEFT JOIN shared USING (measurement_id, seq)
+        LEFT JOIN shared ON measurement_id = shared_id AND seq = shared_seq
         GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, params, occurrence, metric, is_shared
     )
 
     SELECT
         *,
         is_shared OR count(*) OVER same_series > 1 AS has_overlap,
-        (SELECT count(*) = 2 FROM side_runs) AS are_single_runs
+        (SELECT count(*) = 2 FROM query_table(side_runs)) AS are_single_runs
     FROM parts
     WINDOW same_series AS (PARTITION BY side, series_id, unit)
     QUALIFY NOT is_shared OR count(*) OVER same_series = 1;

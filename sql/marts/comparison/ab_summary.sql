@@ -1,23 +1,12 @@
--- One row that sums up the primary metrics of a comparison. `deltas` names a table or CTE with rows of ab_delta.
+-- One row that sums up the primary metrics of ab_delta(a, b).
 --
 -- slower, faster, same, unsure, only_a, only_b: How many have each verdict.
 -- judged: How many are slower, faster or same.
 -- from_samples: How many were tested on samples alone.
 -- geomean_pct: The geometric mean of the changes, in percent. Above zero is slower, whichever way each metric points.
-CREATE MACRO ab_summary(deltas) AS TABLE
-    SELECT
-        count(*) FILTER (WHERE verdict = 'slower') AS slower,
-        count(*) FILTER (WHERE verdict = 'faster') AS faster,
-        count(*) FILTER (WHERE verdict = 'same') AS same,
-        count(*) FILTER (WHERE verdict = 'unsure') AS unsure,
-        count(*) FILTER (WHERE verdict = 'only_a') AS only_a,
-        count(*) FILTER (WHERE verdict = 'only_b') AS only_b,
-        slower + faster + same AS judged,
-        count(*) FILTER (WHERE noise_source = 'samples') AS from_samples,
-        100 * exp(
-            avg(if(value_a > 0 AND value_b > 0, ln(value_b / value_a), NULL) * if(higher_is_better, -1, 1))
-        ) - 100 AS geomean_pct,
-        coalesce(list_sort(list_distinct(flatten(list(differences)))), []) AS differences,
-        coalesce(bool_or(has_overlap), FALSE) AS has_overlap
-    FROM query_table(deltas)
-    WHERE is_primary;
+CREATE MACRO ab_summary(a, b) AS TABLE
+    WITH pairs AS (  -- noqa: ST03
+        FROM ab_delta(a, b)
+    )
+
+    SELECT * FROM verdict_summary('pairs');

@@ -1,6 +1,6 @@
 -- Internal: one row a row of ab_pairs, with Welch's or Student's t test of its change.
 -- Positive values are tested as a log ratio, others as a difference.
-CREATE MACRO ab_tests(a, b) AS TABLE
+CREATE MACRO ab_tests(side_runs) AS TABLE
     WITH sourced AS (
         SELECT
             *,
@@ -15,7 +15,7 @@ CREATE MACRO ab_tests(a, b) AS TABLE
                 WHEN greatest(x.runs, y.runs) > 1 THEN 'repeats'
                 WHEN x.sample_error + y.sample_error IS NOT NULL THEN 'samples'
             END AS noise_source
-        FROM ab_pairs(a, b)
+        FROM ab_pairs(side_runs)
     ),
 
     -- Each side's evidence about the variance of one run: a sum of squares and its degrees of freedom.

@@ -23,7 +23,9 @@ CREATE MACRO unasked_differences(one, other, asked) AS list_transform(
         LAMBDA field: least(len(field.before), len(field.after)) = 1
         AND NOT list_contains(asked, field.name)
         AND NOT regexp_matches(
-            field.name, '(^|_)(date|time|timestamp|datetime|at|load|repeat|side|commit|build_number)(_|$)'
+            field.name,
+            '(^|_)(date|time|timestamp|at|before|after|load|mhz|repeat|side|commit|iterations)(_|$)'
+            || '|^(hostname|other_cpu_cores|build_number|executable)$'
         )
     ),
     LAMBDA field: concat(

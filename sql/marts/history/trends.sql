@@ -1,4 +1,4 @@
--- One row a series, over its baseline runs, or over all its runs if none is a baseline.
+-- Internal: one row a series, over its baseline runs, or over all its runs if none is a baseline.
 -- `measured` names a table, view or CTE with rows of `history`; `newest` is how many runs to look at.
 --
 -- runs: How many runs the series has, of which the other columns see the newest.

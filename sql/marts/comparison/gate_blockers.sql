@@ -1,9 +1,9 @@
--- One row a primary metric that keeps a comparison from passing at a threshold of pct percent.
+-- Internal: one row a primary metric that keeps a comparison from passing at a threshold of pct percent.
 -- `deltas` names a table or CTE with rows of ab_delta.
 --
 -- is_regression: True if it is slower by at least pct. False if it looks that much worse and the evidence is too
 --     thin for a verdict.
-CREATE MACRO ab_gate(deltas, pct) AS TABLE
+CREATE MACRO gate_blockers(deltas, pct) AS TABLE
     WITH worse AS (
         SELECT
             *,

@@ -1,0 +1,18 @@
+-- One row an op group of op_delta(a, b), with its part in the change of its category's time, largest first.
+--
+-- rank: The group's place in its category by the size of its change, from 1.
+-- share_pct: delta_usec as a percentage of the category's net change. Groups that moved against it are negative.
+-- calls_usec: The part of delta_usec that comes from more or fewer calls, at A's speed. All of it for a group
+--     that only one side has.
+-- speed_usec: The part that comes from slower or faster calls.
+-- category_usec_a, category_usec_b: Self time of all groups in the category, per run.
+-- category_delta_pct: How that changed, in percent.
+-- category_calls_usec, category_speed_usec: The sums of calls_usec and speed_usec over the category.
+-- remaining_usec, remaining_pct: The net change of all groups of higher rank, and its share.
+-- between_ops_usec: How much the time of batches changed beyond that of the ops in them. NULL without batches.
+CREATE MACRO ab_ops(a, b) AS TABLE
+    WITH both_sides AS MATERIALIZED (  -- noqa: ST03
+        FROM ab_sides(a, b)
+    )
+
+    SELECT * FROM attributed_ops('both_sides');

@@ -1,0 +1,73 @@
+-- Internal: the rows of ab_ops. `side_runs` names a table or CTE with the rows of ab_sides.
+CREATE MACRO attributed_ops(side_runs) AS TABLE
+    WITH profiled AS (
+        SELECT
+            list(run_id) FILTER (WHERE side = 'a') AS ids_a,
+            list(run_id) FILTER (WHERE side = 'b') AS ids_b
+        FROM query_table(side_runs)
+        WHERE has_ops
+    ),
+
+    landed AS (  -- noqa: ST03
+        SELECT
+            stored_op_totals.*,
+            profiled.*
+        FROM stored_op_totals
+        CROSS JOIN profiled
+        WHERE stored_op_totals.run_id IN (SELECT run.run_id FROM query_table(side_runs) AS run)
+    ),
+
+    split AS (
+        SELECT
+            *,
+            coalesce((avg_usec_b - avg_usec_a) * count_b, 0) AS speed_usec,
+            delta_usec - speed_usec AS calls_usec,
+            sum(delta_usec) FILTER (WHERE level = 'category' AND category = 'batch' AND count_a * count_b > 0) OVER ()
+                AS batch_delta_usec
+        FROM compared_totals('landed', ids_a, ids_b)
+        QUALIFY level = 'shape' AND is_op
+    ),
+
+    ranked AS (
+        SELECT
+            *,
+            row_number() OVER by_size AS rank,
+            sum(delta_usec) OVER by_size AS running_usec,
+            sum(tot_usec_a) OVER whole AS category_usec_a,
+            sum(tot_usec_b) OVER whole AS category_usec_b,
+            sum(calls_usec) OVER whole AS category_calls_usec,
+            sum(speed_usec) OVER whole AS category_speed_usec,
+            -- Rounding must not leave a net change to take shares of.
+            round(category_usec_b - category_usec_a, 6) AS net_usec
+        FROM split
+        WINDOW
+            whole AS (PARTITION BY category),
+            by_size AS (PARTITION BY category ORDER BY abs(delta_usec) DESC, op ASC, dims ASC, dtypes ASC)
+    )
+
+    SELECT
+        category,
+        rank,
+        op,
+        dims,
+        dtypes,
+        count_a,
+        count_b,
+        avg_usec_a,
+        avg_usec_b,
+        delta_usec,
+        100 * delta_usec / nullif(net_usec, 0) AS share_pct,
+        calls_usec,
+        speed_usec,
+        kernels_a,
+        kernels_b,
+        category_usec_a,
+        category_usec_b,
+        100 * net_usec / nullif(category_usec_a, 0) AS category_delta_pct,
+        category_calls_usec,
+        category_speed_usec,
+        round(net_usec - running_usec, 6) AS remaining_usec,
+        100 * remaining_usec / nullif(net_usec, 0) AS remaining_pct,
+        if(category = 'op', batch_delta_usec - net_usec, NULL) AS between_ops_usec
+    FROM ranked
+    ORDER BY abs(net_usec) DESC, category ASC, rank ASC;

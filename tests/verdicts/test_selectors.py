@@ -1,0 +1,148 @@
+from datetime import timedelta
+
+import pytest
+
+from tests.verdicts.landing import START, case
+from warehouse.errors import InputError
+
+FULL = "3f2a91c07be54d1a9c0e6f1b2d3c4e5f60718293"
+
+
+@pytest.fixture
+def side(sql):
+    def select(selector):
+        ids = [row["run_id"] for row in sql("FROM selected_runs($1)", selector)]
+        assert len(ids) == len(set(ids))
+        return set(ids)
+
+    return select
+
+
+def test_a_word_is_a_run_id_its_start_or_a_label(lab, side):
+    one = lab.run(1, run_id="abcd1111")
+    two = lab.run(1, run_id="abcd2222", label="it's, tuned")
+    assert side("abcd1111") == side("abcd1") == side("run_id=abcd1") == {one}
+    assert side("it's, tuned") == side("label=it's, tuned") == {two}
+
+
+def test_a_word_with_two_meanings_lists_them(lab, side):
+    lab.run(1, run_id="abcd1111")
+    lab.run(1, run_id="abcd2222", label="latest")
+    lab.run(1, label="abcd1")
+    with pytest.raises(InputError, match="run abcd1111 or run abcd2222"):
+        side("abcd")
+    with pytest.raises(InputError, match="a label or run abcd1111"):
+        side("abcd1")
+    with pytest.raises(InputError, match="a label or a recent invocation"):
+        side("latest")
+
+
+def test_a_label_may_look_like_terms_unless_they_match_other_runs(lab, side):
+    labelled = lab.run(1, label="unroll=4")
+    assert side("unroll=4") == {labelled}
+    lab.run(case("work", 1.0, {"unroll": 4}))
+    with pytest.raises(InputError, match="KEY=VALUE terms or a label"):
+        side("unroll=4")
+    assert side("label=unroll=4") == {labelled}
+
+
+def test_latest_counts_invocations_back_within_the_newest_suite(lab, side):
+    oldest = lab.run(1, suite="kernels")
+    lab.run(1, suite="other")
+    rust = lab.run(1, suite="kernels", invocation_id="nightly")
+    torch = lab.run(1, suite="kernels", invocation_id="nightly", backend="torch")
+    assert side("latest") == side("latest~0") == {rust, torch}
+    assert side("latest~1") == {oldest}
+    assert side("latest,backend=torch") == {torch}
+    with pytest.raises(InputError, match="no run matches"):
+        side("latest~2")
+
+
+def test_every_plain_column_of_runs_can_be_selected_on(lab, sql):
+    lab.run(1)
+    fields = {"flow_run_id": "f", "duration_s": 1.5, "label": "l", "exit_code": 0, "error": "e", "branch": "b"}
+    fields |= {"baseline_branch": "m", "dirty": True, "device_id": "0", "source": "s", "content_hash": "h"}
+    run_id = lab.commit(3, 1, **fields)
+    (run,) = sql("FROM runs WHERE run_id = $1", run_id)
+    terms = [f"{key}={value}" for key, value in run.items() if not isinstance(value, dict | list)]
+    assert sql("FROM selector_matches($1)", ",".join(terms)) == [{"run_id": run_id, "case_terms": []}]
+
+
+def test_terms_match_tags_matrix_values_params_and_benchmarks(lab, sql, side):
+    tagged = lab.run(case("mm", 1.0, {"n": 1}), case("mm", 2.0, {"n": 2}), case("add", 3.0), tags={"side": "a"})
+    swept = lab.run(case("mm", 4.0), matrix={"n": "2"}, tags={"side": "b"})
+
+    def values(selector):
+        return sorted(row["value"] for row in sql("FROM selected_results($1)", selector))
+
+    assert side("side=a") == {tagged}
+    assert side("n=2") == {tagged, swept}
+    assert values("n=2") == [2, 4]
+    assert values("side=a, benchmark=mm") == [1, 2]
+
+
+def test_a_column_wins_over_a_param_of_its_name(lab, side):
+    by_param = lab.run(case("mm", 1.0, {"backend": "cuda"}))
+    assert side("backend=cuda") == {by_param}
+    by_column = lab.run(1, backend="cuda")
+    assert side("backend=cuda") == {by_column}
+
+
+def test_a_side_is_the_ok_runs_at_the_newest_commit(lab, side):
+    repeats = {lab.commit(9, 1), lab.commit(9, 1)}
+    lab.commit(9, 1, status="failed")
+    lab.commit(10, 1, status="timeout")
+    lab.commit(4, 1, commit_time=START + timedelta(days=9))
+    lab.run(1, started_at=START - timedelta(days=1))
+    assert side("suite=adhoc") == repeats
+
+
+def test_without_depth_a_rerun_does_not_make_a_commit_new(lab, side):
+    lab.run(1, commit_sha="v1")
+    newest = lab.run(1, commit_sha="v2")
+    lab.run(1, commit_sha="v1")
+    assert side("suite=adhoc") == {newest}
+
+
+def test_runs_with_no_commit_count_as_one(lab, side):
+    lab.commit(1, 1)
+    assert {lab.run(1), lab.run(2)} == side("suite=adhoc")
+
+
+def test_a_hash_may_be_abbreviated_on_either_side_but_other_names_may_not(lab, side):
+    both = {lab.run(1, commit_sha=FULL), lab.run(1, commit_sha=FULL[:7])}
+    first = lab.commit(1, 1)
+    lab.commit(10, 1)
+    assert side(f"commit={FULL}") == side("commit_sha=3f2a") == side("ref=3f2a91c07") == both
+    assert side("commit=c1") == {first}
+
+
+def test_content_that_landed_twice_is_no_repeat(lab, side):
+    lab.run(1, content_hash="same", label="first")
+    again = lab.run(1, content_hash="same", label="again")
+    other_part = lab.run(1, content_hash="same", input_part=1)
+    assert side("suite=adhoc") == {again, other_part}
+
+
+@pytest.mark.parametrize("selector", ["", "nothing", "host=elsewhere", "=", "a=b,", "latest~x", "%", "'; --"])
+def test_no_match_lists_the_newest_runs(lab, side, selector):
+    run_id = lab.run(1)
+    with pytest.raises(InputError, match=f"(?s)no run matches.*{run_id}"):
+        side(selector)
+
+
+def test_an_empty_warehouse_and_a_failed_run_are_named_as_the_cause(lab, side):
+    with pytest.raises(InputError, match="warehouse is empty"):
+        side("latest")
+    run_id = lab.run(1, status="timeout")
+    with pytest.raises(InputError, match=rf"{run_id} \(timeout\)"):
+        side("latest")
+
+
+def test_failed_runs_are_those_at_the_sides_commit_or_after_it(lab, sql):
+    lab.commit(1, status="failed")
+    lab.commit(2, case("mm", 1.0))
+    failed = {lab.commit(2, status="timeout"), lab.commit(3, status="failed")}
+    elsewhere = lab.commit(3, status="failed", backend="torch")
+    assert {row["run_id"] for row in sql("FROM failed_runs('suite=adhoc')")} == {*failed, elsewhere}
+    assert {row["run_id"] for row in sql("FROM failed_runs('benchmark=mm')")} == failed

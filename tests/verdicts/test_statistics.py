@@ -1,0 +1,167 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.simulated_noise import SHAPES, noise_level
+from tests.verdicts.landing import case
+
+WOBBLE = [1.0, 1.01, 0.99, 1.005, 0.995, 1.012, 0.992, 1.0, 1.008, 0.99] * 2
+
+
+def land_columns(lab, table, **fields):
+    """A run for each row of the table, with a benchmark for each column."""
+    for row in table:
+        lab.run(*(case(f"b{index}", float(value)) for index, value in enumerate(row)), **fields)
+
+
+def land_series(lab, series, **metric):
+    """`series` gives each benchmark's values; the last two runs are labelled a and b."""
+    rows = list(zip(*series.values(), strict=True))
+    for row, label in zip(rows, [None] * (len(rows) - 2) + ["a", "b"], strict=True):
+        lab.run(*(case(name, float(value), **metric) for name, value in zip(series, row, strict=True)), label=label)
+
+
+def test_the_t_distribution_agrees_with_scipy(sql):
+    rows = sql(
+        "SELECT t, df, t_tail(t, df) AS tail, t_critical(df) AS critical"
+        " FROM unnest($1::DOUBLE[]) AS ts (t), unnest($2::DOUBLE[]) AS dfs (df)",
+        [0, 0.001, -0.3, 1, 1.96, -4, 8, 15],
+        [1, 1.37, 2, 3.5, 8, 29, 198, 1e7],
+    )
+    for row in rows:
+        assert row["tail"] == pytest.approx(2 * stats.t.sf(abs(row["t"]), row["df"]), rel=1e-3, abs=0)
+        assert row["critical"] == pytest.approx(stats.t.ppf(0.975, row["df"]), rel=1e-6)
+
+
+def test_repeats_get_welchs_test_and_benjamini_hochberg_as_in_scipy(lab, by_name):
+    random = np.random.default_rng(1)
+    a = random.normal(1, 0.01, (4, 30))
+    b = random.normal(np.linspace(0.95, 1.1, 30), 0.03, (7, 30))
+    land_columns(lab, a, label="a")
+    land_columns(lab, b, label="b")
+    rows = by_name()
+    (log_a, spread_a), (log_b, spread_b) = ((np.log(x.mean(0)), stats.variation(x, ddof=1)) for x in (a, b))
+    # Samples with the mean and spread that the test takes for each side's logarithm.
+    welch = stats.ttest_ind(
+        log_b + spread_b * stats.zscore(b, ddof=1), log_a + spread_a * stats.zscore(a, ddof=1), equal_var=False
+    )
+    low, high = 100 * np.expm1(welch.confidence_interval())
+    expected = {"p_value": welch.pvalue, "q_value": stats.false_discovery_control(welch.pvalue)}
+    for column, values in (expected | {"ci_low": low, "ci_high": high}).items():
+        assert [rows[f"b{index}"][column] for index in range(30)] == pytest.approx(values, rel=1e-4, abs=1e-5)
+    assert {row["noise_source"] for row in rows.values()} == {"repeats"}
+    assert all((row["verdict"] in ("slower", "faster")) == (row["q_value"] <= 0.05) for row in rows.values())
+
+
+def test_one_run_against_repeats_gets_students_test(lab, deltas):
+    land_columns(lab, [[1.0], [1.02], [0.98]], label="a")
+    lab.run(case("b0", 1.2), label="b")
+    (row,) = deltas()
+    assert row["p_value"] == pytest.approx(2 * stats.t.sf(np.log(1.2) / (0.02 * np.sqrt(1 / 3 + 1)), 2))
+
+
+@pytest.mark.parametrize("shape", ["normal", "persistent", "two modes"])
+def test_history_finds_slowdowns_without_false_alarms(lab, by_name, shape):
+    random = np.random.default_rng(2)
+    noise = np.array([SHAPES[shape](random, 31) for _ in range(100)])
+    noise[:10, -1] += 9
+    land_series(lab, {f"b{index}": np.exp(row * noise_level(random)) for index, row in enumerate(noise)})
+    rows = by_name()
+    assert all(rows[f"b{index}"]["verdict"] == "slower" for index in range(10))
+    assert sum(rows[f"b{index}"]["verdict"] in ("slower", "faster") for index in range(10, 100)) <= 2
+    assert sum(rows[f"b{index}"]["ci_low"] <= 0 <= rows[f"b{index}"]["ci_high"] for index in range(10, 100)) >= 80
+
+
+def test_old_steps_and_spikes_do_not_widen_the_noise(lab, by_name):
+    calm = [*WOBBLE, 1, 1.08]
+    stepped = [value * (2 if index < 7 else 1) for index, value in enumerate(calm)]
+    spiky = [value * (1.5 if index in (3, 12) else 1) for index, value in enumerate(calm)]
+    land_series(lab, {"calm": calm, "stepped": stepped, "spiky": spiky})
+    rows = by_name()
+    for row in rows.values():
+        assert (row["verdict"], row["noise_source"]) == ("slower", "history")
+        assert row["ci_high"] == pytest.approx(rows["calm"]["ci_high"], abs=0.5)
+
+
+def test_only_nearby_baseline_runs_are_history(lab, deltas):
+    for index in range(60):
+        lab.run(1 + index % 3)
+    for value in WOBBLE * 2:
+        lab.run(value, branch="main", baseline_branch="main")
+        lab.run(value**40, dirty=True)
+        lab.run(value**40, branch="try", baseline_branch="main")
+        lab.run(value**40, status="failed")
+    lab.run(1, label="a")
+    lab.run(1.08, label="b")
+    (row,) = deltas()
+    assert row["reason"] == "beyond the noise in 40 runs of history"
+
+
+def test_one_file_landed_many_times_is_no_history(lab, deltas):
+    for index in range(8):
+        lab.commit(index, 1, content_hash="same")
+    lab.run(1, label="a")
+    lab.run(1.02, label="b")
+    (row,) = deltas()
+    assert (row["verdict"], row["noise_source"], row["ci_low"], row["q_value"]) == ("unsure", None, None, None)
+
+
+def test_samples_alone_convict_only_large_changes_and_say_so(lab, by_name):
+    changes = {"equal": 1, "tiny": 1.015, "small": 1.05, "large": 1.2}
+    lab.run(*(case(name, samples=WOBBLE) for name in changes), label="a")
+    lab.run(*(case(name, samples=[value * by for value in WOBBLE]) for name, by in changes.items()), label="b")
+    rows = by_name()
+    assert [rows[name]["verdict"] for name in changes] == ["same", "same", "unsure", "slower"]
+    assert all(row["noise_source"] == "samples" and "noise is unknown" in row["reason"] for row in rows.values())
+
+
+def test_a_reported_interval_or_spread_stands_in_for_samples_but_one_sample_does_not(lab, by_name):
+    for label, by in (("a", 1.0), ("b", 2.0)):
+        interval = case("interval", by, low=0.99 * by, high=1.01 * by)
+        lab.run(interval, case("spread", by, stddev=0.01), case("one", samples=[by]), label=label)
+    rows = by_name()
+    assert {name: row["verdict"] for name, row in rows.items()} == {
+        "interval": "slower",
+        "spread": "slower",
+        "one": "unsure",
+    }
+    assert (rows["interval"]["ci_low"], rows["interval"]["ci_high"]) == pytest.approx((97.2, 102.8), abs=0.1)
+
+
+def test_slower_means_worse_whichever_way_the_metric_points(lab, sql, by_name):
+    land_series(lab, {"fell": [*WOBBLE, 1, 0.5], "rose": [*WOBBLE, 1, 1.25]}, unit="t/s", higher_is_better=True)
+    assert [(row["verdict"], row["delta_pct"]) for row in by_name().values()] == [("slower", -50), ("faster", 25)]
+    (summary,) = sql("FROM ab_summary('a', 'b')")
+    assert summary["geomean_pct"] == pytest.approx(100 * (np.sqrt(2 / 1.25) - 1))
+
+
+def test_zeros_constants_and_negative_counters(lab, by_name):
+    series = {
+        "zero": [0] * 22,
+        "from zero": [0] * 21 + [3],
+        "often zero": [0, 2, 1, 0] * 5 + [0, 1],
+        "to zero": [*WOBBLE, 1, 0],
+        "constant": [7] * 22,
+        "constant, then more": [7] * 21 + [8],
+        "rounding": [0.3] * 21 + [0.1 + 0.2],
+        "coarse clock": [12] * 5 + [13] + [12] * 5 + [13] + [12] * 9 + [13],
+        "negative": [-value for value in WOBBLE] + [-1, -0.5],
+        "across zero": [value - 1 for value in WOBBLE] + [-0.001, 0.001],
+    }
+    land_series(lab, series, unit="count")
+    rows = by_name()
+    assert {name: (row["verdict"], row["delta_pct"]) for name, row in rows.items()} == {
+        "zero": ("same", 0),
+        "from zero": ("slower", None),
+        "often zero": ("unsure", None),
+        "to zero": ("faster", -100),
+        "constant": ("same", 0),
+        "constant, then more": ("slower", pytest.approx(100 / 7)),
+        "rounding": ("same", pytest.approx(0)),
+        "coarse clock": ("unsure", pytest.approx(100 / 12)),
+        "negative": ("slower", -50),
+        "across zero": ("unsure", -200),
+    }
+    for row in rows.values():
+        assert 0 <= row["q_value"] <= 1
+        assert not row["value_a"] or row["ci_low"] <= row["delta_pct"] <= row["ci_high"]
