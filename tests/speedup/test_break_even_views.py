@@ -43,8 +43,8 @@ def rows_of(tmp_path_factory):
     benchhouse.ingest(write(folder / "sweep.jsonl", sweep_jsonl(lines)), home=folder / "home")
     with Database(folder / "home") as database:
         views = {
-            view: list(database.query(f"FROM {view} ORDER BY accelerator, params"))
-            for view in ("break_even", "sweep_speedups", "sweep_points")
+            view.strip("()"): list(database.query(f"FROM {view} ORDER BY accelerator, params"))
+            for view in ("break_even", "sweep_speedups()", "sweep_points()")
         }
 
     def rows(view, kernel, *columns):
@@ -123,7 +123,7 @@ def test_a_criterion_sweep_with_the_device_in_its_names(sql):
     text = criterion_text(*cpu, ("saxpy/cuda/1024", 2), ("saxpy/cuda/4096", 0.5), "copy_cpu_to_gpu/8")
     benchhouse.ingest(write("out.txt", text))
     assert curves(sql) == SAXPY
-    assert sql("SELECT DISTINCT cpu_threads FROM sweep_speedups") == [{"cpu_threads": 4}]
+    assert sql("SELECT DISTINCT cpu_threads FROM sweep_speedups()") == [{"cpu_threads": 4}]
 
 
 def test_a_sweep_of_one_run_a_device_takes_the_nearest_cpu_run(sql):
@@ -141,7 +141,7 @@ def test_a_sweep_of_one_run_a_device_takes_the_nearest_cpu_run(sql):
 def test_a_kernel_sweep_never_borrows_cpu_times_from_an_unrelated_file(sql):
     benchhouse.ingest(write("cpu.jsonl", sweep_jsonl(repetitions("cpu", 5))))
     benchhouse.ingest(write("metal.jsonl", sweep_jsonl(repetitions("metal", 1))))
-    assert sql("SELECT verdict FROM sweep_speedups") == [{"verdict": "no_baseline"}]
+    assert sql("SELECT verdict FROM sweep_speedups()") == [{"verdict": "no_baseline"}]
 
 
 def test_a_google_benchmark_sweep(sql):

@@ -28,6 +28,10 @@ PAIRS = [
     ("training_10_epochs", 1000, "training/10_epochs/1000", "training_10_epochs", "1000"),
     # Other spellings of one thing.
     ("calculate_k", None, "wave_number", "calculate_k", None),
+    ("train_step", 8, "training/single_step/8", "training_step", "8"),
+    ("train_100_epochs", 8, "training_loop/100_epochs/8", "training_100_epochs", "8"),
+    ("data_gen", 8, "generate_data/8", "data_generation", "8"),
+    ("compute_pde_residual", 8, "pde_residual/8", "pde_residual", "8"),
     ("Matmul/256", None, "matmul/256", "matmul", "256"),
     ("MatMul", 256, "mat_mul/256", "matmul", "256"),
     ("softmax", 200, "softmax/n=200", "softmax", "200"),

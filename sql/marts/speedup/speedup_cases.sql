@@ -11,7 +11,7 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
                 WHEN implementation = contender THEN 'contender'
             END AS side
         FROM runs
-        WHERE side IS NOT NULL AND (run_ids IS NULL OR list_contains(cast(run_ids AS varchar[]), run_id))
+        WHERE side IS NOT NULL AND is_among(run_id, run_ids)
     ),
 
     newest AS (

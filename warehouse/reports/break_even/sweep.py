@@ -8,8 +8,8 @@ from warehouse.reports.cases import Row, counted
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
-_OF_RUNS = "WHERE list_contains($1::VARCHAR[], run_id)"
-_SIZES = "try_cast(string_split(size, 'x') AS DOUBLE[])"
+_OF_RUNS = "WHERE is_among(run_id, $1)"
+_SETTINGS = "try_cast(string_split(size, 'x') AS DOUBLE[]), accelerator, threads, params, run_id"
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,14 @@ def cpu_setting(threads: int | None) -> str:
 
 def query_sweep(database: Database, selector: str) -> Sweep:
     run_ids = database.query("SELECT run_id FROM selected_runs($1)", selector).column("run_id")
+    neighbours = database.query(f"SELECT DISTINCT cpu_run_id FROM sweep_neighbours {_OF_RUNS}", run_ids)
+    scope = run_ids, neighbours.column("cpu_run_id")
     speedups = database.query(
-        f"FROM sweep_speedups {_OF_RUNS} ORDER BY kernel, elements, {_SIZES}, accelerator, threads, params", run_ids
+        f"FROM sweep_speedups(run_ids := $2) {_OF_RUNS} ORDER BY kernel, elements, {_SETTINGS}", *scope
     )
     with_baselines = list({*run_ids, *filter(None, speedups.column("cpu_run_id"))})
     points = database.query(
-        f"FROM sweep_points {_OF_RUNS} AND elements > 0 ORDER BY kernel, {_SIZES}, accelerator, threads, params",
-        with_baselines,
+        f"FROM sweep_points(run_ids := $1) WHERE elements > 0 ORDER BY kernel, {_SETTINGS}", with_baselines
     )
     if not points:
         raise InputError(
@@ -60,13 +61,13 @@ def query_sweep(database: Database, selector: str) -> Sweep:
             remedy="A size is S and n of a kernel sweep, the param `size`, or a number in the name, as in saxpy/1024.",
         )
     left_out = database.query(
-        f"SELECT DISTINCT benchmark FROM results {_OF_RUNS} AND is_primary AND series_id NOT IN"
-        " (SELECT unnest($2::VARCHAR[])) ORDER BY benchmark",
+        f"SELECT DISTINCT benchmark FROM results {_OF_RUNS} AND is_primary"
+        " AND series_id NOT IN (SELECT unnest($2::VARCHAR[])) ORDER BY benchmark",
         run_ids,
         points.column("series_id"),
     )
     return Sweep(
-        database.query(f"FROM break_even {_OF_RUNS} ORDER BY kernel, accelerator, params, run_id", run_ids),
+        database.query(f"FROM break_even_of($2) {_OF_RUNS} ORDER BY kernel, accelerator, params, run_id", *scope),
         speedups,
         points,
         database.query(f"FROM shader_library_loads {_OF_RUNS} ORDER BY run_id, position", run_ids),
