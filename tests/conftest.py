@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +10,9 @@ from benchhouse.cli import main
 
 # Tests start many processes, each of which would otherwise compile Prefect anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# No test may reach the Prefect server of whoever runs it.
+for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+    del os.environ[name]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -28,10 +32,13 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, tmp_path, monkeypatch):
-    """Every test has a warehouse of its own, and starts in an empty folder outside any repository."""
+    """Every test has a warehouse and locks of its own, and starts in an empty folder outside any repository."""
     folder = tmp_path_factory.mktemp("home") / "benchhouse"
     monkeypatch.setenv("BENCHHOUSE_HOME", str(folder))
-    monkeypatch.delenv("BENCHHOUSE_HOST", raising=False)
+    monkeypatch.setenv("BENCHHOUSE_LOCK_DIR", str(folder.parent / "locks"))
+    for name in list(os.environ):
+        if re.fullmatch(r"BENCHHOUSE_HOST|\w+_VISIBLE_DEVICES|ANDROID_SERIAL|(GITHUB|GITLAB|CI)_\w+", name):
+            monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     return folder
 

@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -53,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # every start would compile Prefect and Polars anew.
     sys.dont_write_bytecode = False
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    # Pasted SQL may open with a comment, which is no flag.
+    arguments = [f" {word}" if re.match(r"--(\s|[^=]*\n)", word) else word for word in arguments]
     try:
         build_app(arguments)(arguments, prog_name="benchhouse")
     except BenchhouseError as error:

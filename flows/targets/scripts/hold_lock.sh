@@ -1,4 +1,5 @@
 # Holds the lock $folder/$name.lock, in the name of $holder, until a line arrives or the connection ends.
+folder=${BENCHHOUSE_LOCK_DIR:-$folder}
 [ -d "$folder" ] || { mkdir -p "$folder" && chmod 1777 "$folder"; }
 [ -e "$folder/$name.lock" ] || (umask 022 && : >>"$folder/$name.lock")
 exec 3<&0

@@ -16,6 +16,8 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     samples: dict[str, list[tuple[float, float | None, float | None]]] = {}
     for number, line in source.lines([MARK]):
+        if MARK not in line:
+            continue
         try:
             sample = json.loads(line[line.index(MARK) + len(MARK) - 1 :])
             seconds = float(sample["seconds"]) if "seconds" in sample else (sample["to_ns"] - sample["from_ns"]) / 1e9
