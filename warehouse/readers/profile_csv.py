@@ -41,8 +41,9 @@ class Cells:
     def __init__(self, row: Row, source: str, default_unit: str) -> None:
         self._row = row
         self._source = source
-        self._default_unit = default_unit
         self._headers = _headers_by_name(tuple(row.cells))
+        # Old reports of nsys name the unit once.
+        self._default_unit = name_and_unit(self._header(("total time",)))[1] or default_unit
         self._left = dict(row.cells)
 
     def peek(self, name: str) -> str:
