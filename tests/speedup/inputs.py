@@ -3,6 +3,11 @@
 import json
 from pathlib import Path
 
+from warehouse.loading.staging import Staging
+from warehouse.readers.registry import readers_for
+from warehouse.readers.source import Source
+from warehouse.store.landing import Landing
+
 # Factors around a median of exactly 1, in an order that a tool might print them.
 SPREAD = (1.0, 0.98, 1.02, 0.99, 1.01, 0.97, 1.03)
 
@@ -10,6 +15,16 @@ SPREAD = (1.0, 0.98, 1.02, 0.99, 1.01, 0.97, 1.03)
 def write(path, text):
     Path(path).write_text(text, encoding="utf-8")
     return str(path)
+
+
+def land_together(home, runs):
+    """Lands each (Run, text) in one commit, which is much quicker than one each."""
+    with Landing(home, runs[0][0].run_id) as landing:
+        for run, text in runs:
+            source, staging = Source.pasted(text), Staging(landing, run.run_id)
+            staging.read(source, readers_for(source))
+            staging.finish(run)
+        landing.commit()
 
 
 def entry(name, n_points=None, ms=4.0, **more):

@@ -2,8 +2,8 @@
 
 import pytest
 
-import benchhouse
-from tests.speedup.inputs import criterion_text, entry, pytorch_json, write
+from tests.speedup.inputs import criterion_text, entry, land_together, pytorch_json
+from warehouse.loading.run import Run
 from warehouse.store.database import Database
 
 # PyTorch's name and n_points, Criterion's id, and the benchmark and size that they pair as.
@@ -53,6 +53,7 @@ PAIRS = [
 STRANGERS = [
     ("forward_pass", 200, "forward_backward/200", "no such name"),
     ("forward_pass", 200, "lffn_backward/200", "no such name"),
+    ("forward_pass", 200, "lffn/backward/200", "no such name"),
     ("mse_loss", 200, "rmse/200", "no such name"),
     ("mse_loss", 200, "mse_loss_backward/200", "no such name"),
     ("matmul_f32", 256, "matmul_f64/256", "no such name"),
@@ -106,9 +107,12 @@ CROWDS = {
 def views(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pairing")
     suites = {str(case[:3]): ([entry(*case[:2])], [case[2]]) for case in PAIRS + STRANGERS}
-    for suite, (entries, ids, *_) in (suites | CROWDS).items():
-        for text in (pytorch_json(*entries), criterion_text(*ids)):
-            benchhouse.ingest(write(folder / "input", text), home=folder / "home", suite=suite)
+    runs = [
+        (Run(f"{number}-{side}", "invocation", suite=suite), text)
+        for number, (suite, (entries, ids, *_)) in enumerate((suites | CROWDS).items())
+        for side, text in enumerate((pytorch_json(*entries), criterion_text(*ids)))
+    ]
+    land_together(folder / "home", runs)
     with Database(folder / "home") as database:
         pairs = list(database.query("FROM rust_vs_pytorch"))
         unpaired = list(database.query("FROM speedup_unpaired('pytorch', 'rust')"))

@@ -5,12 +5,8 @@ import pytest
 from scipy import stats
 
 import benchhouse
-from tests.speedup.inputs import criterion_text, entry, pytorch_json, write
+from tests.speedup.inputs import criterion_text, entry, land_together, pytorch_json, write
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Staging
-from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
-from warehouse.store.landing import Landing
 
 
 def land(text, **flags):
@@ -18,12 +14,7 @@ def land(text, **flags):
 
 
 def land_as_flow(home, run_id, text, **fields):
-    source = Source.pasted(text)
-    with Landing(home, run_id) as landing:
-        staging = Staging(landing, run_id)
-        staging.read(source, readers_for(source))
-        staging.finish(Run(run_id, run_id, trigger="manual", **fields))
-        landing.commit()
+    land_together(home, [(Run(run_id, run_id, trigger="manual", **fields), text)])
 
 
 def day(number):
@@ -125,8 +116,8 @@ def test_a_flow_brings_its_aliases_and_the_project_overrules_them(home, sql):
 
 def test_the_projects_aliases_reach_ingested_runs_in_the_command_and_in_sql(cli):
     land(pytorch_json(entry("attention", 8)))
-    land(criterion_text("sdpa/8"))
-    write("benchhouse.toml", '[aliases]\nself_attention = ["attention", "sdpa"]\n')
+    land(criterion_text("rust_sdpa_cpu/8"))
+    write("benchhouse.toml", '[aliases]\nself_attention = ["attention", "rust_sdpa_cpu"]\n')
     for command in (["speedup"], ["sql", "FROM rust_vs_pytorch"]):
         [row] = cli(*command, "--format", "json").rows
         assert (row["benchmark"], row["matched_by"]) == ("self_attention", "alias")

@@ -69,7 +69,8 @@ CREATE MACRO sweep_speedups(run_ids := NULL) AS TABLE
             min(cpu.setting) FILTER (WHERE cpu.setting.threads = 1) AS single,
             min(cpu.setting) FILTER (WHERE cpu.setting.threads IS DISTINCT FROM 1) AS multi
         FROM points
-        INNER JOIN cpu_points AS cpu ON points.run_id = cpu.run_id AND points.kernel = cpu.kernel AND points.size = cpu.size
+        INNER JOIN cpu_points AS cpu
+            ON points.run_id = cpu.run_id AND points.kernel = cpu.kernel AND points.size = cpu.size
         WHERE
             points.accelerator <> 'cpu'
             AND params_agree(

@@ -33,7 +33,10 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
             -- forward_cuda, run on CUDA, is the same benchmark as forward.
             [lower(cases.implementation), cases.device, if(cases.device = 'cpu', '', 'gpu')] AS implied,
             coalesce(nullif(name_words(cases.name, implied), ''), cases.name) AS own_name,
-            name_words(split_part(cases.name, '/', 1), implied) AS group_name,
+            -- mse/fused is a way to compute mse; mse/backward is other work.
+            if(regexp_matches(cases.name, '/.*(backward|bwd|grad)'), cases.name, split_part(cases.name, '/', 1))
+                AS first_part,
+            name_words(first_part, implied) AS group_name,
             name_key(name_words(cases.whole_name, implied)) AS whole_key
         FROM timed_cases AS cases
         INNER JOIN newest ON cases.run_id = newest.run_id AND cases.series_id = newest.series_id
@@ -42,14 +45,20 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
     aliased AS (
         SELECT
             worded.*,
-            coalesce(by_name.canonical, by_whole.canonical, worded.own_name) AS aliased_name,
-            coalesce(by_name.canonical, by_whole.canonical, by_group.canonical, worded.group_name) AS aliased_group
+            coalesce(
+                known.canonical[name_key(name_words(worded.whole_name))],
+                known.canonical[name_key(name_words(worded.name))],
+                known.canonical[name_key(worded.own_name)]
+            ) AS alias_of_name,
+            coalesce(alias_of_name, worded.own_name) AS aliased_name,
+            coalesce(
+                alias_of_name,
+                known.canonical[name_key(name_words(worded.first_part))],
+                known.canonical[name_key(worded.group_name)],
+                worded.group_name
+            ) AS aliased_group
         FROM worded
-        LEFT JOIN name_aliases AS by_name
-            ON worded.suite = by_name.suite AND name_key(worded.own_name) = by_name.alias_key
-        LEFT JOIN name_aliases AS by_whole ON worded.suite = by_whole.suite AND worded.whole_key = by_whole.alias_key
-        LEFT JOIN name_aliases AS by_group
-            ON worded.suite = by_group.suite AND name_key(worded.group_name) = by_group.alias_key
+        LEFT JOIN name_aliases AS known ON worded.suite = known.suite
     )
 
     SELECT

@@ -13,9 +13,9 @@ from warehouse.reports.text import printable
 
 Spec = dict[str, Any]
 
-# From Okabe and Ito's palette for colour-blind readers: cool for the CPU, warm for accelerators. Shapes differ too.
+# From Okabe and Ito's palette for colour-blind readers: greys and blues for the CPU. Shapes differ too.
 _CPU_COLOURS = ("#8c8c8c", "#56b4e9", "#0072b2", "#000000")
-_ACCELERATOR_COLOURS = ("#d55e00", "#e69f00", "#cc79a7", "#009e73")
+_ACCELERATOR_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00")
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left")
 _PANELS_A_ROW = 3
 _WIDTH, _HEIGHT = 320, 240
@@ -76,6 +76,9 @@ def _line_names(sweep: Sweep, points: Sequence[Row]) -> list[str]:
 def _panel(sweep: Sweep, kernel: str, values: list[Spec], by_line: Spec) -> Spec:
     curves = [curve | {"accelerator": sweep.name_of(curve)} for curve in sweep.curves if curve["kernel"] == kernel]
     x, y = _log_axis("elements", "elements"), _log_axis("elements_per_s", "elements per second")
+    sizes = [value["elements"] for value in values]
+    if min(sizes) == max(sizes):
+        x["scale"]["domain"] = [sizes[0] / 10, sizes[0] * 10]
     colour = by_line["color"]
     intervals = {
         "transform": [
@@ -86,7 +89,6 @@ def _panel(sweep: Sweep, kernel: str, values: list[Spec], by_line: Spec) -> Spec
         "mark": "rule",
         "encoding": {"x": x, "y": y | {"field": "least"}, "y2": {"field": "most"}, "color": colour},
     }
-    sizes = [value["elements"] for value in values]
     crossing = [curve for curve in curves if curve["crossover_elements"]]
     return {
         "title": {
