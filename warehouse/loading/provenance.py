@@ -3,10 +3,14 @@
 import json
 from dataclasses import asdict, dataclass
 
+COMMIT_FIELDS = ("commit_sha", "commit_time", "commit_depth")
+# What the input or a default fills in where the caller leaves it open.
+OPEN_FIELDS = ("started_at", "backend", "implementation", "label", "host", "device", "branch", "dirty", *COMMIT_FIELDS)
+
 
 @dataclass(frozen=True)
 class Provenance:
-    # The run's fields and tags that came from the caller, not from the input or a default.
+    # Those of the open fields, and of the tags, that the caller gave.
     fields: list[str]
     tags: list[str]
     # The sources in the order read, each with the format that the caller named.

@@ -9,7 +9,7 @@ from typing import Any
 from warehouse.errors import InputError
 from warehouse.loading import sources
 from warehouse.loading.ingest import describe_diagnostic
-from warehouse.loading.provenance import Provenance
+from warehouse.loading.provenance import COMMIT_FIELDS, OPEN_FIELDS, Provenance
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.staging import Part, Staging
 from warehouse.readers.reading import read_source
@@ -21,8 +21,6 @@ from warehouse.store.landing import Landing
 from warehouse.store.tables import TABLES
 
 _NOT_FROM_READERS = {"sources", "acceptances"}
-_FILLED_WHEN_READ = ("started_at", "backend", "implementation", "label", "host", "device", "branch", "dirty")
-_COMMIT = ("commit_sha", "commit_time", "commit_depth")
 
 
 class NoSourceError(InputError):
@@ -108,7 +106,7 @@ def _restored(database: Database, run_id: str, scratch: Path) -> dict[str, Sourc
 def _given(row: Mapping[str, Any], provenance: Provenance) -> Run:
     """The run as its caller described it."""
     given: dict[str, Any] = {field.name: row.get(field.name) for field in fields(Run)}
-    given |= {name: None for name in (*_FILLED_WHEN_READ, *_COMMIT) if name not in provenance.fields}
+    given |= {name: None for name in OPEN_FIELDS if name not in provenance.fields}
     given["tags"] = {key: value for key, value in row["tags"].items() if key in provenance.tags}
     return Run(**given)
 
@@ -151,7 +149,7 @@ def _as_before(
         if old := before.get(run_id):
             # What neither the caller nor the input said: the time of landing, and what git knew then.
             same_commit = part.run.commit_sha and (old["commit_sha"] or "").startswith(part.run.commit_sha)
-            known = {name: old[name] for name in _COMMIT} if same_commit and not part.run.commit_time else {}
+            known = {name: old[name] for name in COMMIT_FIELDS} if same_commit and not part.run.commit_time else {}
             started_at = part.run.started_at or old["started_at"]
             yield replace(part, run=replace(part.run, run_id=run_id, started_at=started_at, **known))
         elif part.key not in provenance.run_ids:

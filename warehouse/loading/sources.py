@@ -1,11 +1,10 @@
 """Keeps input files and logs with their run."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.decoding import storable
 from warehouse.readers.records import Reader
 from warehouse.readers.source import Source
@@ -14,7 +13,6 @@ from warehouse.store.landing import Landing
 
 # Part of every run's identity, so it can never change.
 _HASHED_PIECE_BYTES = 2 << 20
-_HASHING_THREADS = 4
 
 
 def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source]:
@@ -28,15 +26,9 @@ def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source
 def content_hash(files: dict[str, Source]) -> str:
     """SHA-256 over the members' names and the SHA-256 of each piece of their decompressed bytes."""
     digest = hashlib.sha256()
-    with ThreadPoolExecutor(_HASHING_THREADS) as threads:
-        for member, file in files.items():
-            digest.update(f"\0{member}\0".encode())
-            pending: deque[Future[bytes]] = deque()
-            for block in file.blocks(_HASHED_PIECE_BYTES):
-                pending.append(threads.submit(_sha256, block))
-                if len(pending) > _HASHING_THREADS:
-                    digest.update(pending.popleft().result())
-            digest.update(b"".join(piece.result() for piece in pending))
+    for member, file in files.items():
+        digest.update(f"\0{member}\0".encode())
+        digest.update(b"".join(mapped_ahead(_sha256, file.blocks(_HASHED_PIECE_BYTES))))
     return digest.hexdigest()
 
 
@@ -45,7 +37,7 @@ def _sha256(block: bytes) -> bytes:
 
 
 def keep(landing: Landing, run_id: str, role: str, name: str, files: dict[str, Source]) -> None:
-    """`role` is "input" for what was parsed, and "log" for what a command printed."""
+    """`role` is "input" for what was parsed, "log" for what a command printed, and "output" for what is both."""
     for member, file in files.items():
         for piece, block in enumerate(file.blocks()):
             row = {"run_id": run_id, "role": role, "source": name, "member": member, "piece": piece, "bytes": block}

@@ -8,7 +8,7 @@ from typing import Any
 
 from warehouse.loading.commits import known_commits
 from warehouse.loading.ops import OpStream
-from warehouse.loading.provenance import Provenance
+from warehouse.loading.provenance import OPEN_FIELDS, Provenance
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
 from warehouse.readers.decoding import storable
@@ -113,8 +113,8 @@ class Staging:
     def add(self, given: Run, parts: Sequence[Part], landed_at: datetime, gone: Mapping[str, str]) -> list[Run]:
         """`gone` are parts whose runs were forgotten, which must stay so."""
         provenance = Provenance(
-            fields=[name for name, value in vars(given).items() if value is not None],
-            tags=list(given.tags),
+            fields=[name for name in OPEN_FIELDS if getattr(given, name) is not None],
+            tags=sorted(given.tags),
             sources=self._sources,
             run_ids={**gone, **{part.key: part.run.run_id for part in parts}},
         )

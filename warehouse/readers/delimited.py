@@ -100,7 +100,7 @@ def _continued(line: str, ahead: deque[tuple[int, str]], header: _Header) -> str
     """Joins the lines of a cell with line breaks, if that gives a whole row. A row that was cut stays as it is."""
     joined = line
     for count, (_, following) in enumerate(ahead, 1):
-        if len(_split(following, header.delimiter) or ()) == len(header.names):
+        if following.count('"') % 2 == 0 and len(_split(following, header.delimiter) or ()) == len(header.names):
             break
         joined += "\n" + (without_margin(following) if header.has_margin else following)
         if len(_split(joined, header.delimiter) or ()) == len(header.names):

@@ -7,7 +7,7 @@ EXPANSION_RATIO = 500
 LINE_BYTES = 64 << 20
 # For formats that are read whole. Profile logs and traces are streamed.
 TEXT_BYTES = 512 << 20
-TABLE_ROWS = 20_000_000
+TABLE_ROWS = 5_000_000
 JSON_DEPTH = 200
 # Beyond this, sums of squares overflow.
 LARGEST_NUMBER = 1e150

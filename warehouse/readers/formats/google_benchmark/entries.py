@@ -1,6 +1,7 @@
 """Gathers the entries of one run, repetitions and aggregates, into benchmarks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +30,7 @@ class _Benchmark:
 
 
 def cases_of(entries: Sequence[Entry]) -> Iterator[Record]:
-    names = {optional_name(entry.fields.get("name")) for entry in entries}
+    names = Counter(optional_name(entry.fields.get("name")) for entry in entries)
     benchmarks: dict[tuple[str, str], _Benchmark] = {}
     failures = set()
     for entry in entries:
@@ -57,16 +58,19 @@ def cases_of(entries: Sequence[Entry]) -> Iterator[Record]:
         yield from or_diagnostic(partial(_case, name, benchmark), name, benchmark.line)
 
 
-def _identify(fields: Mapping[str, Any], names: set[str | None]) -> tuple[str | None, str | None]:
+def _identify(fields: Mapping[str, Any], names: Counter[str | None]) -> tuple[str | None, str | None]:
     """The benchmark's name, and which aggregate the entry is, if it is one."""
     name, run_name = optional_name(fields.get("name")), optional_name(fields.get("run_name"))
     if fields.get("run_type") == "iteration":
         return run_name or name, None
     if aggregate := optional_name(fields.get("aggregate_name")):
         return run_name or (name and name.removesuffix(f"_{aggregate}")), aggregate
-    # Old files have only the suffix, and a benchmark may be called BM_mean. Aggregates come with a deviation.
+    # Old files have only the suffix, and a benchmark may be called BM_mean. Aggregates follow repetitions,
+    # or else come with a deviation.
     if (parts := _SUFFIX.fullmatch(name or "")) and (
-        parts[2] in ("BigO", "RMS") or {f"{parts[1]}_mean", f"{parts[1]}_stddev"} <= names
+        parts[2] in ("BigO", "RMS")
+        or names[parts[1]] > 1
+        or (names[f"{parts[1]}_mean"] and names[f"{parts[1]}_stddev"])
     ):
         return parts[1], parts[2]
     return run_name or name, "other" if fields.get("run_type") == "aggregate" else None

@@ -1,6 +1,6 @@
 """The `table` format: CSV, TSV, JSON lines or Parquet with the columns benchmark, value and unit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from warehouse.readers.fields import Malformed
@@ -13,6 +13,7 @@ from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, R
 from warehouse.readers.source import Source
 from warehouse.readers.values import canonical, fault_in
 
+_TIME_PREFIXES = ("m", "u", "µ", "μ", "n", "p")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -39,6 +40,9 @@ def read(source: Source) -> Iterator[Record]:
             yield row
         else:
             rows.append(row)
+            table_rows.check_row_count(source, len(rows))
+    if rows and rows[-1].line == source.unfinished_line and _has_cut_unit(rows):
+        yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
     if not rows:
         yield Diagnostic("the table has no complete row under its header")
     numerals, dates = Numerals(source.name, rows), Dates(source.name, rows)
@@ -55,6 +59,14 @@ def read(source: Source) -> Iterator[Record]:
             for name, series in sorted(case.series.items(), key=lambda named: named[0] != "time")
         ]
         yield Case(benchmark, metrics, dict(params), line=case.line, run=run)
+
+
+def _has_cut_unit(rows: Sequence[TableRow]) -> bool:
+    *above, last = (row.text("unit") or "" for row in rows)
+    is_last_cell = rows[-1].delimiter is not None and list(rows[-1].cells)[-1] == "unit"
+    return (
+        is_last_cell and last not in above and (last in _TIME_PREFIXES or any(unit.startswith(last) for unit in above))
+    )
 
 
 def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, dates: Dates) -> None:

@@ -62,6 +62,7 @@ def read(source: Source) -> Iterator[TableRow | Diagnostic]:
         yield from _parquet(source)
     elif has_header(source, _is_header, CUES):
         source.check_size()
+        check_row_count(source, sum(chunk.count(b"\n") for chunk in source.chunks()) - 1)
         for row in delimited_rows(source, _is_header):
             if isinstance(row, Row):
                 _check_columns(source, list(row.cells), row.line)
@@ -96,6 +97,12 @@ def _check_columns(source: Source, columns: Sequence[str], line: int | None) -> 
     raise InputError(cause, source=source.name, line=line, remedy="A table needs one each of benchmark, value, unit.")
 
 
+def check_row_count(source: Source, count: int) -> None:
+    if count > limits.TABLE_ROWS:
+        cause = f"it has more than {limits.TABLE_ROWS:,} rows, which is the limit"
+        raise InputError(cause, source=source.name, remedy="Split it.")
+
+
 def _parquet(source: Source) -> Iterator[TableRow]:
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -105,9 +112,7 @@ def _parquet(source: Source) -> Iterator[TableRow]:
         file = pq.ParquetFile(pa.BufferReader(b"".join(source.blocks())))
         _check_columns(source, file.schema_arrow.names, None)
         # Parquet stores a million equal rows in a few bytes.
-        if file.metadata.num_rows > limits.TABLE_ROWS:
-            cause = f"it has more than {limits.TABLE_ROWS:,} rows, which is the limit"
-            raise InputError(cause, source=source.name, remedy="Split it.")
+        check_row_count(source, file.metadata.num_rows)
         table = file.read()
         columns = [name for name in table.column_names if not name.startswith("__index_level_")]
         for name in columns:
