@@ -1,0 +1,244 @@
+"""Every format, saved and damaged in the ways that people bring it."""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import re
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import benchhouse
+from benchhouse import InputError
+from tests.readers.inputs import SAMPLES, TABLE, fixture, messages, read, values
+from warehouse.readers import limits
+from warehouse.readers.source import SEARCH_BYTES, Source
+
+
+def prefixed(prefix):
+    return lambda text: "".join(f"{prefix}{line}\n" for line in text.split("\n")).encode()
+
+
+def zstd(data):
+    return pa.compress(data, "zstd", asbytes=True)
+
+
+SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "through code page 437": lambda text: text.encode().decode("cp437").encode("utf-16"),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "no last line end": lambda text: text.rstrip().encode(),
+    "colour": lambda text: re.sub(r"(?<= )\d+\.\d+", "\x1b[1m\\g<0>\x1b[0m", text).encode(),
+    "GitHub": prefixed("2026-08-02T22:16:35.9201795Z "),
+    "gh": prefixed("bench\tRun it\t2026-08-02T22:16:35.9201795Z "),
+    "GitLab": prefixed("2026-08-02T22:16:35.920179Z 01O "),
+    "Jenkins": prefixed("[2026-08-02T22:16:35.920Z] "),
+    "reply": prefixed("> > "),
+    "fence": lambda text: f"Here is mine:\n\n```text\n{text}\n```\nThanks!\n".encode(),
+    "stray bytes": lambda text: b"said \xe2\x82 \xff\x81\n" + text.encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "zstd frames": lambda text: zstd(text[:50].encode()) + zstd(text[50:].encode()),
+    "xz": lambda text: lzma.compress(text.encode(), preset=0),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+}
+
+
+def outcome(content):
+    reading = read(content)
+    return [row | {"line": None} for row in reading], messages(reading)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_however_it_is_saved_it_reads_the_same(name):
+    clean = outcome(SAMPLES[name])
+    for way, save in SAVED.items():
+        assert outcome(save(SAMPLES[name])) == clean, way
+
+
+def measurements(reading):
+    return {
+        (row["benchmark"], str(row["params"]), row["unit"], value)
+        for row in reading
+        for value in row["samples"] or [row["value"]]
+    }
+
+
+# The last two spread one result over several entries, of which any part is a result too.
+@pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"llama-bench-both.log", "google-benchmark-aggregates.json"}))
+def test_a_cut_never_changes_a_number(name):
+    text = SAMPLES[name]
+    whole = measurements(read(text))
+    for end in range(len(text), 1, -1 - len(text) // 150):
+        try:
+            assert measurements(read(f"\n{text[:end]}")) <= whole, text[:end][-80:]
+        except InputError:
+            continue
+
+
+@pytest.mark.parametrize(
+    ("name", "last_words"),
+    [
+        ("criterion.txt", "[2.0934 ms 2.11"),
+        ("criterion-bencher.txt", "21171"),
+        ("llama-bench.md", "1021."),
+        ("llama-bench.json", '"avg_ts": 1021.'),
+        ("llama-bench.csv", '"models/'),
+        ("llama-bench.sql", "'models/"),
+        ("google-benchmark.txt", "21."),
+        ("hyperfine.json", '"mean": 0.02'),
+        ("pytest-benchmark.json", '"median":'),
+        ("go.txt", "2485 ns/o"),
+        ("test-backend-ops.txt", "3.2"),
+        ("table.csv", "20.25,m"),
+        ("table.csv", "scan,8,20"),
+    ],
+)
+def test_a_cut_result_is_reported(name, last_words):
+    text = SAMPLES[name]
+    rows = read(text[: text.rindex(last_words) + len(last_words)])
+    assert any(re.search("cut off|cells", message) for message in messages(rows))
+
+
+def assert_result_or_clear_error(content):
+    try:
+        reading = read(content)
+    except InputError as error:
+        assert error.remedy and "reader failed" not in error.cause
+    else:
+        assert not any("reader failed" in message for message in messages(reading))
+        json.dumps(reading, allow_nan=False, ensure_ascii=False, default=str).encode()
+
+
+PIECES = st.sampled_from([*'|,;"{}[]\n\t \\-.0²', "NaN", "1e999", "9" * 400, "\\ud800", "\x1b[", "time: [", ""])
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@given(edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), PIECES), min_size=1, max_size=12))
+def test_damaged_text_gives_a_result_or_a_clear_error(name, edits):
+    text = SAMPLES[name]
+    for place, length, piece in edits:
+        start = int(place * len(text))
+        text = text[:start] + piece + text[start + length :]
+    assert_result_or_clear_error(text + "\n")
+
+
+ODD_VALUES = st.sampled_from(
+    [None, True, -1, 0, 10**400, 1e308, float("nan"), "", "x\ud800", [], [[]], ["x"], {"a": {}}]
+)
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith(".json")])
+@given(random=st.randoms(use_true_random=False), odd=ODD_VALUES)
+def test_json_of_the_wrong_shape_gives_a_result_or_a_clear_error(name, random, odd):
+    def leaves(value):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield value, key
+            yield from leaves(child) if isinstance(child, dict | list) else ()
+
+    document = json.loads(SAMPLES[name])
+    for parent, key in random.sample(list(leaves(document)), 4):
+        parent[key] = odd
+    assert_result_or_clear_error(json.dumps(document))
+
+
+@given(
+    content=st.binary(max_size=200),
+    start=st.sampled_from([b"", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"PAR1"]),
+)
+def test_any_bytes_give_a_clear_error(content, start):
+    with pytest.raises(InputError):
+        read(start + content)
+
+
+def test_one_log_holds_several_formats_after_megabytes_of_compiler_output():
+    names = ["criterion.txt", "llama-bench.json", "go.txt", "hyperfine.json", "pytest-benchmark.json"]
+    names += ["google-benchmark.json", "test-backend-ops.txt"]
+    noise = f"   Compiling {'x' * 2000}\n" * 2000
+    rows = read(noise + "".join(SAMPLES[name] + "\n" for name in names))
+    assert sorted((row["benchmark"], row["value"]) for row in rows) == sorted(
+        pair for name in names for pair in values(SAMPLES[name])
+    )
+    assert min(row["line"] for row in rows) == 2007
+
+
+def test_a_cue_is_found_across_the_border_of_two_blocks():
+    assert values("." * (SEARCH_BYTES - 5) + "\nx time: [1 s 2 s 3 s]\n") == [("x", 2)]
+
+
+def test_lines_far_from_any_cue_are_left_out():
+    filler = "." * 1023 + "\n"
+    lines = dict(Source.pasted(filler * 8192 + "needle\n" + filler * 8192).lines(["needle"]))
+    assert lines[8193] == "needle" and len(lines) <= 4 * 1024 + 1
+
+
+@given(text=st.text("aµ€😀\n", max_size=200), size=st.integers(1, 70), encoding=st.sampled_from(["utf-8", "utf-16"]))
+def test_chunks_end_at_lines_wherever_blocks_end(text, size, encoding):
+    Path("input").write_bytes(text.encode(encoding))
+    chunks = [chunk.decode() for chunk in Source(Path("input")).chunks(size)]
+    assert "".join(chunks) == text
+    assert all(chunk.endswith("\n") for chunk in chunks[:-1])
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zstd, lzma.compress, bz2.compress])
+def test_a_compressed_file_that_ends_early_is_refused(compress):
+    with pytest.raises(InputError, match="damaged or cut off"):
+        read(compress(fixture("go.txt").encode())[:-30])
+
+
+@pytest.mark.parametrize(
+    ("limit", "content"),
+    [
+        ("FILE_BYTES", TABLE.encode() * 100),
+        ("EXPANDED_BYTES", zstd(b"\n" * 10_000_000)),
+        ("LINE_BYTES", b"time:" + b" " * 2000 + b"\n"),
+        ("TEXT_BYTES", fixture("pytest-benchmark.json").encode()),
+        ("TABLE_ROWS", TABLE.encode() * 300),
+        ("JSON_DEPTH", b'{"avg_ts": ' + b"[" * 100_000),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_input_beyond_a_limit_is_refused(monkeypatch, limit, content):
+    monkeypatch.setattr(limits, limit, 1000)
+    with pytest.raises(InputError, match="which is the limit"):
+        read(content)
+
+
+def test_a_key_given_twice_has_no_value():
+    with pytest.raises(InputError, match="is missing"):
+        read('{"benchmark": "a", "value": 1, "value": 2, "unit": "s"}')
+
+
+def test_text_that_parquet_refuses_still_lands(cli, sql):
+    path = Path(os.fsdecode(b"caf\xe9.jsonl"))
+    path.write_text('{"benchmark": "a\\ud800", "value": 1, "unit": "s", "k\\udfff": "\\ud800", "host": "\\ud800"}\n')
+    assert cli("ingest", path).code == 0
+    assert sql("SELECT benchmark, params, host FROM results") == [
+        {"benchmark": "a�", "params": {"k�": "�"}, "host": "�"}
+    ]
+
+
+def test_a_folder_of_other_files_says_what_to_do():
+    Path("logs").mkdir()
+    with pytest.raises(InputError, match=r"(?s)this is a folder.*logs/\*"):
+        read("logs")
+
+
+def test_read_stores_nothing_and_warns_of_what_it_skipped(home):
+    with pytest.warns(UserWarning, match="BenchmarkBroken"):
+        assert len(benchhouse.read(fixture("go.txt"))) == 3
+    assert not home.exists() and not list(Path().iterdir())
+    with pytest.raises(InputError, match="no such file"):
+        benchhouse.read("absent.json")
+
+
+def test_read_gives_a_profiles_ops():
+    line = "ggml-hex: HTP0 profile-op ADD: a x b -> c : 8:1 x 8:1 -> 8:1 : f32 x f32 -> f32 : 4:32 x 4:32 -> 4:32"
+    assert read(f"{line} : usec 55 cycles 116160\n").ops.select("op", "usec").rows() == [("ADD", 55)]
