@@ -7,7 +7,8 @@
     --     goes on in indented lines.
 
 A column that is not listed means what it does in the nearest view that this one reads, else in `results`.
-A view whose comment starts with "Internal:" is not public.
+A view whose comment starts with "Internal:" is not public. A macro that takes the name of a table needs a line
+"Example: QUERY", since its columns cannot be known without one.
 """
 
 import re
@@ -21,6 +22,7 @@ from warehouse.store import catalog
 from warehouse.store.database import STORED, Database
 
 _MEANING = re.compile(r"([a-z_]\w*(?:, [a-z_]\w*)*): (.*)")
+_EXAMPLE = re.compile(r"^Example: (.*)\n?", re.MULTILINE)
 _TABLE_MACRO = re.compile(r"CREATE MACRO \w+\((.*?)\)\s+AS\s+TABLE\b", re.DOTALL)
 
 
@@ -32,6 +34,7 @@ class View:
     parameters: list[str] | None
     summary: str
     meanings: dict[str, str]
+    example: str | None
 
     @property
     def usage(self) -> str:
@@ -50,16 +53,17 @@ def _all_views() -> dict[str, View]:
     return views
 
 
-def _read_header(sql: str) -> tuple[str, dict[str, str]]:
+def _read_header(sql: str) -> tuple[str, dict[str, str], str | None]:
     header = "\n".join(line[3:] for line in takewhile(lambda line: line.startswith("--"), sql.splitlines()))
-    summary, _, rest = header.partition("\n\n")
+    example = _EXAMPLE.search(header)
+    summary, _, rest = _EXAMPLE.sub("", header).partition("\n\n")
     meanings: dict[str, str] = {}
     for line in re.sub(r"\n +", " ", rest).splitlines():
         if found := _MEANING.fullmatch(line):
             meanings |= dict.fromkeys(found[1].split(", "), found[2])
         else:
             summary += f" {line}"
-    return " ".join(summary.split()), meanings
+    return " ".join(summary.split()), meanings, example[1] if example else None
 
 
 def public_views() -> dict[str, View]:
@@ -77,7 +81,7 @@ def describe_view(database: Database, name: str) -> Rows:
         raise InputError(f"there is no view {name!r}", remedy=f"The views are {', '.join(public_views())}.")
     required = [parameter for parameter in view.parameters or () if ":=" not in parameter]
     arguments = "" if view.parameters is None else f"({', '.join('NULL' for _ in required)})"
-    columns = database.query(f"DESCRIBE FROM {view.name}{arguments}")
+    columns = database.query("DESCRIBE " + (view.example or f"FROM {view.name}{arguments}"))
     meanings = _meanings_for(view.name)
     return Rows(
         ("column", "type", "meaning"),

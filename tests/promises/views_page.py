@@ -1,0 +1,44 @@
+"""Writes docs/views.md from the comments in sql/: python -m tests.promises.views_page"""
+
+import tempfile
+from pathlib import Path
+
+from warehouse.store.database import Database
+from warehouse.store.meanings import describe_view, public_views
+
+PAGE = Path(__file__).parents[2] / "docs" / "views.md"
+FIRST = ("runs", "results")
+INTRODUCTION = """\
+# Views
+
+Every figure that benchhouse reports comes from one of these views and table macros. [sql.md](sql.md) shows how to
+query them, and [selectors.md](selectors.md) what a macro's `selector`, `a` and `b` can be. `benchhouse sql --views NAME`
+prints the same for one view.
+
+This page is generated from the comment that heads each file in `sql/`, by `python -m tests.promises.views_page`.
+"""
+
+
+def page(database):
+    views = public_views()
+    names = [*FIRST, *(name for name in views if name not in FIRST)]
+    parts = [INTRODUCTION, ", ".join(f"[`{name}`](#{name})" for name in names) + "\n"]
+    said = set()
+    for name in names:
+        view, lines, known = views[name], [], []
+        for column, kind, meaning in describe_view(database, name).values:
+            if (column, meaning) in said and column not in view.meanings:
+                known.append(f"`{column}`")
+            else:
+                lines.append(f"| `{column}` | {kind} | {(meaning or '').replace('|', '&#124;')} |\n")
+            said.add((column, meaning))
+        parts += [f"## {name}\n", ("" if view.parameters is None else f"`{view.usage}`. ") + f"{view.summary}\n"]
+        parts += [f"```sql\n{view.example}\n```\n"] if view.example else []
+        parts += ["| column | type | meaning |\n|---|---|---|\n" + "".join(lines)] if lines else []
+        parts += [f"{'Also, as' if lines else 'As'} above: {', '.join(known)}.\n"] if known else []
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as empty, Database(empty) as opened:
+        PAGE.write_text(page(opened), encoding="utf-8")
