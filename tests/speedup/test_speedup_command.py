@@ -45,7 +45,7 @@ def test_small_times_get_a_unit_that_fits_and_a_tie_has_no_winner(cli):
     assert line_with(text, " ns") == "400.0 ns 2.000 ns 200.00 Rust 200.0x"
     assert line_with(text, "3.000 ms") == "3.000 ms 3.000 ms 1.00 no clear difference"
     assert "Rust is faster in 1/2, PyTorch in 0, with no clear difference in 1." in text
-    assert "PyTorch: each value is the mean, with no interval." in text
+    assert "PyTorch on cpu: each value is the mean, with no interval." in text
     assert "Intervals cover" not in text
 
 

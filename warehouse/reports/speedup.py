@@ -120,9 +120,12 @@ def _systems(speedups: Speedups) -> Bullets:
     for run, about in zip(speedups.runs, facts, strict=True):
         own = [f"{_TAG_NAMES.get(key, key)} {value}" for key, value in about.items() if value and key not in shared]
         origin = f"from {run['source']}" if run["trigger"] == "ingest" else f"at {cell_text(run['started_at'])} UTC"
-        who = f"{_PROPER_NAMES.get(run['backend'], run['backend'])} on {run['device']}"
-        lines.append("; ".join([f"{who}: run {run['run_id']} {origin}", *own]))
+        lines.append("; ".join([f"{_who(run)}: run {run['run_id']} {origin}", *own]))
     return Bullets(lines)
+
+
+def _who(run: Row) -> str:
+    return f"{_PROPER_NAMES.get(run['backend'], run['backend'])} on {run['device']}"
 
 
 def _commit(run: Row) -> str:
@@ -191,7 +194,7 @@ def _method(speedups: Speedups) -> Iterable[str]:
         f"Speedup is the time of {speedups.baseline} over that of {speedups.contender}: "
         f"above 1, {speedups.contender} is faster."
     )
-    yield from dict.fromkeys(f"{speedups.name_of(run['side'])}: {_estimate(run)}" for run in speedups.runs)
+    yield from dict.fromkeys(f"{_who(run)}: {_estimate(run)}" for run in speedups.runs)
     if any(speedups.runs.column("has_rates")):
         yield "A rate, such as tokens a second, is shown as the time for one unit."
     if speedups.pairs:

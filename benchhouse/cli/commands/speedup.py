@@ -17,10 +17,8 @@ def _file(flag: str, help: str) -> Any:
 
 
 def command(
-    sides: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[BASELINE CONTENDER]", help="Two implementations or backends. Default: pytorch rust."),
-    ] = None,
+    baseline: Annotated[str | None, typer.Argument(help="An implementation or backend. Default: pytorch.")] = None,
+    contender: Annotated[str | None, typer.Argument(help="What is set against it. Default: rust.")] = None,
     suite: Annotated[str | None, typer.Option(help="Only this suite. With files: the suite they land in.")] = None,
     python_cpu: Annotated[str | None, _file("--python-cpu-results", "PyTorch results JSON, measured on a CPU.")] = None,
     python_gpu: Annotated[str | None, _file("--python-gpu-results", "PyTorch results JSON, measured on a GPU.")] = None,
@@ -44,7 +42,8 @@ def command(
     from warehouse.reports.speedup import no_results, query_speedups, speedup_document
     from warehouse.store.database import Database
 
-    if sides and len(sides) != 2:
+    sides = [side for side in (baseline, contender) if side]
+    if len(sides) == 1:
         raise InputError("a speedup has two sides", remedy="Write benchhouse speedup BASELINE CONTENDER.")
     named = [
         path for path in (python_cpu, python_gpu, rust_cpu, rust_gpu, python_older, rust_older) if path is not None
