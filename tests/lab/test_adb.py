@@ -15,7 +15,7 @@ pytestmark = [
 
 ADB = """
     on_phone() {{ printf '%s' "$1" | sed 's|/data/local/tmp|{phone}|g'; }}
-    if [ "$1" = devices ]; then printf 'List of devices attached\\nOFF offline\\nP1 device model:Test_Phone\\n'; exit; fi
+    if [ "$1" = devices ]; then printf 'List of devices attached\\nOFF offline\\nP1 device model:Test_Phone'; exit; fi
     [ "$2" = P1 ] || {{ echo "adb: device offline" >&2; exit 1; }}
     case $3 in
         push) cp "$4" "$(on_phone "$5")" && chmod 644 "$(on_phone "$5")" ;;

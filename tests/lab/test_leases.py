@@ -62,7 +62,8 @@ def test_waiting_ends_with_who_is_using_what(cli, tool):
     suite_on("ascend", more='wait = "0.2s"')
     done = cli("run", "--format", "json")
     assert done.code == 1
-    assert "ascend:0 is busy (used by trainer (process 4242)); ascend:1 is unhealthy" in done.rows[0]["error"]
+    assert "ascend:0 is busy (used by trainer (process 4242))" in done.rows[0]["error"]
+    assert "ascend:1 is unhealthy (its health is Alarm)" in done.rows[0]["error"]
     assert "there is no ascend device 7" in cli("run", "--device", "7").err
 
 
