@@ -114,6 +114,10 @@ def test_a_record_that_another_interrupts_is_reported(read):
     assert [line for line, _ in parsed.doubts] == [1, 2]
 
 
+def test_a_line_that_lost_its_beginning_is_reported(read):
+    assert [line for line, _ in read(write(op()[40:], op())).doubts] == [1]
+
+
 @pytest.mark.parametrize("end", ["", "\n"])
 @pytest.mark.parametrize("cut_after", ["|usec 1", "cycles 20", "start 12", "pmu [1,2"])
 def test_a_cut_last_line_is_reported_and_not_counted(cut_after, end, read):

@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.readers.hexagon.shapes import MARK, Kind, KnownShapes, event_shapes, op_shapes
 
 _KEYWORD = "(?:profile-op|profile-batch|trace-evt|trace-op)"
-_LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec"
+_LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec|usec [0-9]+ cycles [0-9]"
 
 _TIMING = (
     r"^ *(?<usec>[0-9]{1,15})(?: +(?:op-)?cycles +(?<cycles>[0-9]{1,18})(?: +start +(?<start>[0-9]{1,18}))?"
@@ -59,7 +59,6 @@ class RecordFinder:
         if len(unread):
             odd_ops, odd_events, unread = self._parse(_tidied(unread), is_tidy=True)
             ops, events = _merged(ops, odd_ops), _merged(events, odd_events)
-            unread = unread.filter(_text.str.contains(_LOOKS_LIKE_A_RECORD))
         return Records(ops, events, unread, rest["text"].filter(~is_odd), len(lines))
 
     def _parse(self, lines: pl.DataFrame, *, is_tidy: bool) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
@@ -127,12 +126,12 @@ def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
         .str.replace(f"{MARK}{MARK}", f"{MARK}HTP0 ", literal=True)
     )
     piece = pl.int_range(pl.len()).over("line")
-    pieces = lines.with_columns(text.str.split(MARK).list.slice(1)).explode("text")
-    return pieces.with_columns(
+    pieces = lines.with_columns(text.str.split(MARK)).explode("text")
+    pieces = pieces.with_columns(is_ended=pl.col("is_ended") & _line.is_last_distinct())
+    return pieces.filter(_text.str.contains(_LOOKS_LIKE_A_RECORD)).with_columns(
         # A record that another one follows may end in that one's log level.
         text=MARK + _text.str.replace(r" (?:[0-9]+(?:\.[0-9]+){3} )?[DIWE] $", "").str.strip_chars_end(),
         place=pl.col("place") + piece.clip(upper_bound=_PLACES_A_LINE - 1),
-        is_ended=pl.col("is_ended") & pl.col("line").is_last_distinct(),
     )
 
 

@@ -28,12 +28,17 @@ def _changes(*columns: str) -> pl.Expr:
 
 def _timed_events(batched: pl.DataFrame) -> pl.DataFrame:
     """Events by batch and thread, with their full count `at`. A trace-op line also has the `op_seq` of its op."""
+
+    def last_op(column: str) -> pl.Expr:
+        latest = pl.when(kind == Kind.OP).then(column).forward_fill()
+        return pl.when(pl.when(kind == Kind.OP).then("batch").forward_fill() == pl.col("batch")).then(latest)
+
     is_op_event = kind == Kind.OP_EVENT
     batch_start = pl.col("start_cycles").first(ignore_nulls=True).over("batch")
     events = batched.select(
         *("device", "line", "batch", "batch_seq", "kind", "thread", "event", "info", "is_start", "start"),
-        op_seq=pl.when(is_op_event).then(pl.col("seq").forward_fill()),
-        base=pl.when(is_op_event).then(pl.col("start_cycles").forward_fill()).otherwise(batch_start),
+        op_seq=pl.when(is_op_event).then(last_op("seq")),
+        base=pl.when(is_op_event).then(last_op("start_cycles")).otherwise(batch_start),
         has_header=kind.first().over("batch") == Kind.BATCH_START,
     ).filter(is_event)
     events = _sorted_by(events, pl.col("batch").cast(pl.Int64) * _THREADS + pl.col("thread"))

@@ -1,0 +1,114 @@
+"""Times `benchhouse profile` beside llama.cpp's ggml-hexagon-profile.py, as whole processes, on synthetic logs.
+
+    python benchmarks/profiles.py --script ggml-hexagon-profile.py --generator make_hexagon_log.py --cache FOLDER
+
+The generator prints a log for --tokens, --mode, --seed and --slow. The cached logs take 2.9 GB.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from warehouse.known_files import SETTLED_NS
+
+OPS = 5200 * 192
+LOGS = {
+    "a": ["--tokens", "5200"],
+    "b": ["--tokens", "5200", "--seed", "2", "--slow", "ROPE:1.5"],
+    "trace": ["--tokens", "651", "--mode", "trace"],
+    "long": ["--tokens", "52000"],
+}
+REPEATS = 3
+PROFILE = (Path(sys.executable).with_name("benchhouse"), "profile")
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def cost_of(*command: str | Path) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def median_cost(home: Path, *arguments: str | Path, landing: bool = False) -> Cost:
+    """With `landing`, each repeat starts from an empty warehouse."""
+    costs = []
+    for _ in range(REPEATS):
+        if landing:
+            shutil.rmtree(home, ignore_errors=True)
+        costs.append(cost_of(*PROFILE, *arguments, "--home", home))
+    return sorted(costs)[REPEATS // 2]
+
+
+def cached_logs(generator: Path, cache: Path) -> dict[str, Path]:
+    cache.mkdir(parents=True, exist_ok=True)
+    logs = {name: cache / f"hexagon-{name}.log" for name in LOGS}
+    for name, log in logs.items():
+        if not log.exists():
+            with log.with_suffix(".part").open("wb") as part:
+                subprocess.run([sys.executable, generator, *LOGS[name]], stdout=part, check=True)
+            Path(part.name).rename(log)
+            time.sleep(SETTLED_NS / 1e9)
+    return logs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for flag in ("--script", "--generator", "--cache"):
+        parser.add_argument(flag, type=Path, required=True)
+    options = parser.parse_args()
+    logs = cached_logs(options.generator, options.cache)
+
+    def script(*arguments: str | Path) -> Cost:
+        return cost_of(sys.executable, options.script, *arguments)
+
+    def show(work: str, theirs: Cost | str, ours: Cost | str, result: str, target: str) -> None:
+        print(f"| {work} | {theirs} | {ours} | {result} | {target} |", flush=True)
+
+    def race(work: str, theirs: Cost, ours: Cost, target: str) -> None:
+        show(work, theirs, ours, f"{theirs.seconds / ours.seconds:.1f} times as fast", target)
+
+    print("| work | script | benchhouse | result | target |\n| --- | --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory(dir=options.cache) as scratch:
+        home = Path(scratch) / "home"
+        rollup, first = script(logs["a"]), median_cost(home, logs["a"], landing=True)
+        race("first report on a million ops, landing included", rollup, first, "10 times, 500 MB")
+        stored = sum(file.stat().st_size for file in home.rglob("*") if file.is_file())
+        race("the same report again", rollup, median_cost(home, logs["a"]), "20 times")
+
+        cost_of(*PROFILE, logs["b"], "--home", home)
+        for work, arguments in [
+            ("`--filter MUL_MAT`, landed", [logs["a"], "--filter", "MUL_MAT"]),
+            ("`--compare`, both landed", [logs["a"], "--compare", logs["b"]]),
+        ]:
+            race(work, script(*arguments), median_cost(home, *arguments), "20 times")
+
+        bubbles = [logs["trace"], "--timeline", "bubbles", "--filter", "OPBATCH"]
+        work = "`--timeline bubbles --filter OPBATCH` on a million lines, landing included"
+        race(work, script(*bubbles), median_cost(home, *bubbles, landing=True), "4 times")
+
+        long = median_cost(home, logs["long"], landing=True)
+        growth = f"{long.seconds / first.seconds:.1f} times the time, {long.megabytes / first.megabytes:.2f} the memory"
+        show("first report on ten million ops, against one million", "", long, growth, "12 and 1.5")
+        show("a million ops on disk", "", f"{stored / 1e6:.1f} MB", f"{stored / OPS:.1f} bytes an op", "16")
+
+
+if __name__ == "__main__":
+    main()
