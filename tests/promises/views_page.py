@@ -12,8 +12,8 @@ INTRODUCTION = """\
 # Views
 
 Every figure that benchhouse reports comes from one of these views and table macros. [sql.md](sql.md) shows how to
-query them, and [selectors.md](selectors.md) what a macro's `selector`, `a` and `b` can be. `benchhouse sql --views NAME`
-prints the same for one view.
+query them, and [selectors.md](selectors.md) what a macro's `selector`, `a` and `b` can be.
+`benchhouse sql --views NAME` prints the same for one view.
 
 This page is generated from the comment that heads each file in `sql/`, by `python -m tests.promises.views_page`.
 """

@@ -62,7 +62,7 @@ def test_sql_cannot_change_the_warehouse(home, cli):
 @pytest.mark.parametrize(
     "script",
     [
-        " -- a comment; with a semicolon\n(select 1 AS copy);;",
+        "-- a comment; with a semicolon\n(select 1 AS copy);;",
         "SELECT 1 AS \"copy\" WHERE 'copy x to y;' != 'é' -- the end",
         "CREATE TEMP MACRO one() AS 1; SET VARIABLE n = 0; SELECT one() + getvariable('n') AS copy",
         "PIVOT (SELECT 'copy' AS k, 1 AS v) ON k USING first(v)",
@@ -152,6 +152,12 @@ def test_text_stays_text_in_the_terminal_and_in_markdown(cli):
     query = "SELECT chr(27) || '[2J<b>|*x*' AS a"
     assert cli("sql", query).out.splitlines()[2] == r"\x1b[2J<b>|*x*"
     assert cli("sql", query, "--format", "md").out.splitlines()[2] == r"| \\x1b\[2J&lt;b>\|\*x\* |"
+
+
+def test_columns_line_up_whatever_their_script(cli):
+    out = cli("sql", "FROM (VALUES ('日本', 1), ('abc', 100)) AS t(name, n)").out
+    assert out.splitlines() == ["name    n", "────  ───", "日本    1", "abc   100"]
+    assert cli("sql", "SELECT 1 AS n WHERE false").out == "n\n─\n"
 
 
 def test_output_files_take_their_format_from_the_name(home, cli):
