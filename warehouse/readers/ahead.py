@@ -1,6 +1,5 @@
 """Parses the next chunks of a large input while the caller works on this one."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,8 +8,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Each chunk in flight costs memory, and beyond a few the caller cannot keep up.
-WORKERS = min(os.cpu_count() or 1, 4)
+# Each chunk in flight costs memory, and the caller could not keep up with more.
+WORKERS = 2
 
 
 def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

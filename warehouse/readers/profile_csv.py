@@ -2,9 +2,10 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from warehouse.errors import InputError
@@ -24,11 +25,17 @@ _EITHER = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code_path", "details")
 
 
-@cache
+@lru_cache(maxsize=1024)
 def name_and_unit(header: str) -> tuple[str, str | None]:
     """ "Total Time (ns)" is the column "total time", in ns."""
+    header = _half_width(header)
     found = _UNIT.fullmatch(header)
     return (found[1].lower(), found[2].lower()) if found else (header.lower(), None)
+
+
+def _half_width(text: str) -> str:
+    """East Asian input methods write digits and brackets wide."""
+    return unicodedata.normalize("NFKC", text)
 
 
 def names_in(header: Iterable[str]) -> set[str]:
@@ -93,7 +100,7 @@ class Cells:
         header, cell = self._header(names), self.text(*names)
         if cell is None:
             return None
-        written = cell.removeprefix("'")
+        written = _half_width(cell).removeprefix("'")
         if not _PLAIN.fullmatch(written):
             written = self._plain(written, header)
         if not _PLAIN.fullmatch(written):

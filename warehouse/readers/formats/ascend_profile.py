@@ -8,7 +8,7 @@ from typing import Any
 from warehouse.readers.delimited import Row, delimited_rows, has_header
 from warehouse.readers.fields import Malformed
 from warehouse.readers.profile_csv import Cells, names_in, op_frames
-from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
+from warehouse.readers.records import Diagnostic, Facts, Reader, Record
 from warehouse.readers.source import Source
 
 _CUES = tuple(
@@ -36,13 +36,15 @@ def members(folder: Path) -> list[Path]:
 
 
 def read(source: Source) -> Iterator[Record]:
-    paths = members(source.path) if source.is_folder else []
-    captures = sorted({path.parent for path in paths})
-    files = [(Source(path), path.relative_to(source.path).as_posix(), captures.index(path.parent)) for path in paths]
-    for file, member, rank in files or [(source, None, 0)]:  # type: ignore[list-item]
-        for record in _read_file(file, rank):
-            if isinstance(record, Frame):
-                yield Facts(device="ascend")
+    yield Facts(device="ascend")
+    if not source.is_folder:
+        yield from _read_file(source, 0)
+        return
+    paths = members(source.path)
+    ranks = sorted({path.parent for path in paths})
+    for path in paths:
+        member = path.relative_to(source.path).as_posix()
+        for record in _read_file(Source(path), ranks.index(path.parent)):
             yield replace(record, member=member) if isinstance(record, Diagnostic) else record
 
 

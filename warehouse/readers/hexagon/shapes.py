@@ -52,13 +52,21 @@ class KnownShapes:
 
     def joined(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows whose `shape` can be read, with its fields in its place."""
-        wanted, known = rows["shape"].unique(), self._known
-        new = wanted if known is None else wanted.filter(~wanted.is_in(known["shape"].implode()))
-        if known is None or len(new):
+        shapes, known = rows["shape"], self._known
+        places = _places(shapes, known)
+        if known is None or places.has_nulls():
+            new = shapes.filter(places.is_null()).unique()
             fields = self._parse(new.filter(~new.str.contains(MARK, literal=True)))
-            kept = [] if known is None else [known.filter(pl.col("shape").is_in(wanted.implode()))]
+            kept = [] if known is None else [known[places.drop_nulls().unique()]]
             self._known = known = pl.concat([*kept, fields], rechunk=True)
-        return rows.join(known, "shape", maintain_order="left").drop("shape")
+            places = _places(shapes, known)
+            rows, places = rows.filter(places.is_not_null()), places.drop_nulls()
+        return rows.drop("shape").hstack(known.drop("shape")[places])
+
+
+def _places(shapes: pl.Series, known: pl.DataFrame | None) -> pl.Series:
+    """The row of each shape among the known ones, or NULL. A cast finds them sooner than a join."""
+    return shapes.cast(pl.Enum([] if known is None else known["shape"]), strict=False).to_physical().cast(pl.UInt32)
 
 
 def op_shapes(shapes: pl.Series) -> pl.DataFrame:
