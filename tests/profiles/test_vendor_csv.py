@@ -54,6 +54,8 @@ def test_numbers_that_a_spreadsheet_wrote(read):
     rows = ["a;A;X;1,7364E+15;50,621;0", "b;B;X;1;1.234,5;0"]
     assert read(write(DETAILS.replace(",", ";"), *rows)).columns("usec") == [(50.621,), (1234.5,)]
     assert read(write(DETAILS, 'a,A,X,1,"1,234.5",0')).columns("usec") == [(1234.5,)]
+    grouped = write(KERNELS.replace(",", ";"), "90,0;1.234.000;1.000;1.234,0;1,0;1;2.500;1,0;k")
+    assert read(grouped).columns("usec", "calls", "max_usec") == [(1234, 1000, 2.5)]
     with pytest.raises(InputError, match="decimals or thousands"):
         read(write(DETAILS, 'a,A,X,1,"1,234",0'))
 

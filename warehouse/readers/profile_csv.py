@@ -21,7 +21,7 @@ _PLAIN = re.compile(r"[0-9]{1,19}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?")
 _GROUPED = {
     mark: re.compile(rf"[0-9]{{1,3}}(?:[{group} '][0-9]{{3}})+(?:[{mark}][0-9]+)?") for mark, group in (".,", ",.")
 }
-_EITHER = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code_path", "details")
 
 
@@ -63,7 +63,7 @@ class Cells:
         return None if cell in _ABSENT else cell
 
     def count(self, *names: str) -> int | None:
-        number = self._number(names)
+        number = self._number(names, is_whole=True)
         if number is not None and number != int(number):
             raise Malformed(f"{self._header(names)} is not a whole number")
         return None if number is None else int(number)
@@ -74,7 +74,7 @@ class Cells:
         units_a_second = per_second((name_and_unit(header)[1] or self._default_unit).replace("sec", "s"))
         if units_a_second is None:
             raise Malformed(f"{header} is not in a unit of time")
-        number = self._number(names)
+        number = self._number(names, is_whole=units_a_second == 1e9)
         return None if number is None else _bounded(number * 10**9 / int(units_a_second), header)
 
     def duration(self, *names: str) -> Decimal:
@@ -96,30 +96,40 @@ class Cells:
     def _header(self, names: tuple[str, ...]) -> str:
         return next((self._headers[name] for name in names if name in self._headers), "")
 
-    def _number(self, names: tuple[str, ...]) -> Decimal | None:
+    def _number(self, names: tuple[str, ...], *, is_whole: bool) -> Decimal | None:
         header, cell = self._header(names), self.text(*names)
         if cell is None:
             return None
         written = _half_width(cell).removeprefix("'")
-        if not _PLAIN.fullmatch(written):
-            written = self._plain(written, header)
+        if _EITHER.fullmatch(written):
+            mark = written[-4]
+            written = written.replace(mark, "" if is_whole or not self._marks_decimals(mark, header) else ".")
+        elif not _PLAIN.fullmatch(written):
+            written = _ungrouped(written)
         if not _PLAIN.fullmatch(written):
             raise Malformed(f"{header} is not a number of zero or more")
         return _bounded(Decimal(written), header)
 
-    def _plain(self, cell: str, header: str) -> str:
-        """Undoes a spreadsheet's formatting. One that separates cells by semicolons writes decimal commas."""
-        if _EITHER.fullmatch(cell) and self._row.delimiter != ";":
+    def _marks_decimals(self, mark: str, header: str) -> bool:
+        """For 1.234 and 1,234. A spreadsheet that writes decimal commas separates cells by semicolons."""
+        if self._row.delimiter == ";":
+            figures = (cell for name, cell in self._row.cells.items() if name_and_unit(name)[1])
+            return mark == "," or not any("," in figure for figure in figures)
+        if mark == ",":
             raise InputError(
-                f"{header} is {cell}, where the comma could mark decimals or thousands",
+                f"{header} is {self._row.cells[header]}, where the comma could mark decimals or thousands",
                 source=self._source,
                 line=self._row.line,
                 remedy="Use the profiler's own file, or save numbers with a decimal point and no grouping.",
             )
-        for mark, pattern in _GROUPED.items():
-            if pattern.fullmatch(cell) and not _EITHER.fullmatch(cell) and not cell.startswith("0"):
-                return re.sub(f"[^0-9{mark}]", "", cell).replace(",", ".")
-        return cell.replace(",", ".")
+        return True
+
+
+def _ungrouped(cell: str) -> str:
+    for mark, pattern in _GROUPED.items():
+        if pattern.fullmatch(cell) and not cell.startswith("0"):
+            return re.sub(f"[^0-9{mark}]", "", cell).replace(",", ".")
+    return cell.replace(",", ".")
 
 
 @cache

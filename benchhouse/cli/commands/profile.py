@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 
 from benchhouse.cli.options import HomeOption
 from benchhouse.cli.selecting import selector
-from benchhouse.cli.terminal import show_report, show_rows, tell, warn
+from benchhouse.cli.terminal import show_report, tell, warn
 from warehouse.errors import InputError
 from warehouse.reports.document import Code, Document
 from warehouse.reports.output import Format
@@ -98,7 +98,8 @@ def command(
         side = sides[run]
         for_programs = format in (Format.CSV, Format.JSON)
         if perfetto:
-            return tell(f"Wrote {write_trace(database, side, choice, perfetto)} events to {perfetto}.")
+            tell(f"Wrote {write_trace(database, side, choice, perfetto)} events to {perfetto}.")
+            return
         if other:
             found = comparison.compare(database, side, sides[other], choice)
             rows = comparison.comparison_rows(found, min_delta, top)
@@ -110,9 +111,7 @@ def command(
             document = history_document(found, history, style)
         elif kind:
             found = timeline.timeline(database, side, choice, kind, bubble_threshold, by_device)
-            if for_programs:
-                return show_rows(timeline.timeline_rows(found), format or Format.JSON)
-            rows = found
+            rows = timeline.timeline_rows(found)
             document = Document([Code(timeline.timeline_text(found, side, kind, bubble_threshold, by_device))])
         else:
             found = rollup.roll_up(database, side, choice, grouping)
@@ -125,7 +124,6 @@ def command(
         show_report(document, rows, format)
     elif found:
         print(piped(document), end="", flush=True)
-    return None
 
 
 def _check_flags(choice: Choice, grouping: Grouping, reports: dict[str, object]) -> None:

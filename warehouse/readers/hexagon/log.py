@@ -78,9 +78,9 @@ class _Log:
         for (device,), new in rows.partition_by("device", as_dict=True).items():
             batched = self._batched(str(device), new)
             placed.append(batched.tail(len(new)).filter(~is_event).select("seq", "batch_seq", "start_cycles"))
-            cut = still_open(batched)
-            closed.append(batched[:cut])
-            self._held[str(device)] = batched[cut:].drop("batch")
+            first_open = still_open(batched)
+            closed.append(batched[:first_open])
+            self._held[str(device)] = batched[first_open:].drop("batch")
         if len(ops):
             ops = ops.hstack(pl.concat(placed).sort("seq").drop("seq"))
             yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops", "has_mhz"))

@@ -78,8 +78,8 @@ def op_shapes(shapes: pl.Series) -> pl.DataFrame:
             break
         fits = unread["shape"].str.contains(pattern)
         if fits.any():
-            fields = pl.col("shape").str.extract_groups(pattern).struct.unnest()
-            part = unread.filter(fits).with_columns(fields, layout=pl.lit(layout))
+            groups = pl.col("shape").str.extract_groups(pattern).struct.unnest()
+            part = unread.filter(fits).with_columns(groups, layout=pl.lit(layout))
             parts.append(_from_inline(part) if layout == "inline" else part)
             unread = unread.filter(~fits)
     fields = pl.concat(parts, how="diagonal").lazy().with_columns(pl.col(_OP_FIELDS).str.strip_chars())

@@ -154,6 +154,7 @@ def _thread(tid: str, lane: int) -> int:
 def _site_fields(category: str, name: Any = None, *details: Any) -> tuple[str | None, ...]:
     if category == "container":
         return None, category, None, None, None, None
+    fields: tuple[str | None, ...]
     if category in _ON_GPU:
         device, grid, block = details
         launch = f"grid {_sizes(grid)} block {_sizes(block)}" if grid and block else None
@@ -173,5 +174,5 @@ def _sizes(value: Any) -> str:
     if not isinstance(value, list):
         return str(value) or "()"
     if value and not isinstance(value[0], list):
-        return ":".join(map(str, value))
+        return ":".join(str(size).removesuffix(".0") for size in value)
     return f"({', '.join(map(_sizes, value))})"

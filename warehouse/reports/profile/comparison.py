@@ -19,6 +19,7 @@ from warehouse.reports.profile.tables import (
     present,
     signed,
     two_places,
+    without,
 )
 from warehouse.reports.text import printable
 from warehouse.rows import Rows
@@ -61,8 +62,7 @@ def compare(database: Database, a: Side, b: Side, choice: Choice) -> Rows:
 def comparison_rows(compared: Rows, min_delta: float, top: int | None) -> Rows:
     """The rows and columns of `op_delta`."""
     rows = [row for row in compared if row["is_op"] and row["level"] == "shape" and _is_shown(row, min_delta)]
-    columns = [name for name in compared.columns if name not in ("level", "is_op", "avg_mhz_a", "avg_mhz_b")]
-    return Rows(columns, [[row[name] for name in columns] for row in rows[:top]])
+    return without(("level", "is_op", "avg_mhz_a", "avg_mhz_b"), compared, rows[:top])
 
 
 def comparison_warnings(compared: Rows, a: Side, b: Side) -> list[str]:

@@ -21,6 +21,7 @@ from warehouse.reports.profile.tables import (
     present,
     run_title,
     two_places,
+    without,
 )
 from warehouse.rows import Rows
 from warehouse.store.database import Database
@@ -108,8 +109,7 @@ def roll_up(database: Database, side: Side, choice: Choice, grouping: Grouping) 
 def rollup_rows(groups: Rows, top: int | None) -> Rows:
     """For programs, which add rows up: batches and overheads are there only if no op is."""
     rows = [row for row in groups if row["is_op"]] or list(groups)
-    columns = [name for name in groups.columns if name != "is_op"]
-    return Rows(columns, [[row[name] for name in columns] for row in rows[:top]])
+    return without(("is_op",), groups, rows[:top])
 
 
 def rollup_document(groups: Rows, side: Side, grouping: Grouping, style: Style) -> Document:

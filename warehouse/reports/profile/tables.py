@@ -104,6 +104,12 @@ def present(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
     return [column for column in columns if any(row[column.field] is not None for row in rows)]
 
 
+def without(hidden: Sequence[str], result: Rows, rows: Sequence[Row]) -> Rows:
+    """Some rows of a result, less the columns that only a report needs."""
+    columns = [name for name in result.columns if name not in hidden]
+    return Rows(columns, [[row[name] for name in columns] for row in rows])
+
+
 def by_category(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """In the order of `CATEGORY_TITLES`, then any that a plug-in reader made up."""
     sections: dict[str, list[Row]] = {category: [] for category in CATEGORY_TITLES}

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import groupby
 
 from warehouse.reports.profile.choice import CHOSEN_OPS, Choice, Side, prepare_raw_ops
-from warehouse.reports.profile.tables import Row, device_banner, number, run_title
+from warehouse.reports.profile.tables import Row, device_banner, number, run_title, without
 from warehouse.reports.text import printable
 from warehouse.rows import Rows
 from warehouse.store.database import Database
@@ -33,8 +33,7 @@ def timeline(database: Database, side: Side, choice: Choice, kind: Timeline, min
 
 
 def timeline_rows(rows: Rows) -> Rows:
-    columns = [name for name in rows.columns if name != "position"]
-    return Rows(columns, [[row[name] for name in columns] for row in rows if row["thread"] is not None])
+    return without(("position",), rows, [row for row in rows if row["thread"] is not None])
 
 
 def timeline_text(rows: Rows, side: Side, kind: Timeline, min_cycles: int, by_device: bool) -> str:
