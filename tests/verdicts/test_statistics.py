@@ -53,6 +53,14 @@ def test_repeats_get_welchs_test_and_benjamini_hochberg_as_in_scipy(lab, by_name
     assert all((row["verdict"] in ("slower", "faster")) == (row["q_value"] <= 0.05) for row in rows.values())
 
 
+def test_one_disturbed_repeat_in_five_does_not_hide_a_change(lab, deltas):
+    land_columns(lab, [[1.0], [1.01], [0.99], [1.0], [1.6]], label="a")
+    land_columns(lab, [[1.1], [1.11], [1.09], [1.1], [1.1]], label="b")
+    (row,) = deltas()
+    assert (row["verdict"], row["runs_a"], row["delta_pct"]) == ("slower", 5, pytest.approx(10))
+    assert row["reason"] == "beyond the noise in 4 and 5 repeats; outlying runs left out: 1"
+
+
 def test_one_run_against_repeats_gets_students_test(lab, deltas):
     land_columns(lab, [[1.0], [1.02], [0.98]], label="a")
     lab.run(case("b0", 1.2), label="b")

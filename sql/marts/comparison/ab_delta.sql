@@ -2,7 +2,7 @@
 -- Where the two series differ in a field, the row has b's.
 --
 -- runs_a, runs_b: How many runs measured the series on each side.
--- value_a, value_b: The mean of those runs' values.
+-- value_a, value_b: The mean of those runs' values, less any far outlier that `reason` mentions.
 -- delta_pct: 100 × (b − a) / a. NULL for a change from zero.
 -- ci_low, ci_high: The 95% interval of delta_pct.
 -- q_value: The least false discovery rate over the comparison at which this change counts as real.

@@ -45,8 +45,8 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             list_sort(list(run_id)) AS run_ids,
             list(measurement_id) AS measurement_ids,
             arg_max(run_id, recency) AS newest_run_id,
-            if(min(value) = max(value), min(value), favg(value)) AS value,
-            coalesce(var_samp(value), 0) AS repeat_variance,
+            list_sort(list(value)) AS all_values,
+            median(value) AS middle,
             -- The interval of a median from a few samples is far wider than 95%, so there the spread is used.
             min(
                 coalesce(
@@ -59,12 +59,33 @@ CREATE MACRO ab_series(side_runs) AS TABLE
         FROM measured
         LEFT JOIN shared ON measurement_id = shared_id AND seq = shared_seq
         GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, params, occurrence, metric, is_shared
+    ),
+
+    cored AS (
+        SELECT
+            *,
+            list_select(all_values, list_grade_up([abs(v - middle) FOR v IN all_values]))[:runs - runs // 5] AS core,
+            list_max(core) - list_min(core) AS core_range
+        FROM parts
+    ),
+
+    -- One disturbed run would hide a real change, so up to a fifth may go if they are far outside the others' range.
+    trimmed AS (
+        SELECT
+            * EXCLUDE (all_values, middle, core, core_range),
+            list_filter(
+                all_values, LAMBDA v: core_range = 0 OR abs(v - middle) <= (thresholds()).outlier_ranges * core_range
+            ) AS kept
+        FROM cored
     )
 
     SELECT
-        *,
+        * EXCLUDE (kept),
+        len(kept) AS repeats,
+        if(kept[1] = kept[-1], kept[1], list_avg(kept)) AS value,
+        coalesce(list_var_samp(kept), 0) AS repeat_variance,
         is_shared OR count(*) OVER same_series > 1 AS has_overlap,
         (SELECT count(*) = 2 FROM query_table(side_runs)) AS are_single_runs
-    FROM parts
+    FROM trimmed
     WINDOW same_series AS (PARTITION BY side, series_id, unit)
     QUALIFY NOT is_shared OR count(*) OVER same_series = 1;

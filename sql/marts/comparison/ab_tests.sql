@@ -7,12 +7,12 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
             x.value > 0 AND y.value > 0 AS is_ratio,
             if(is_ratio, x.value, 1) AS scale_a,
             if(is_ratio, y.value, 1) AS scale_b,
-            x.history_df + y.history_df > 0 AND least(x.runs, y.runs) < (thresholds()).enough_repeats AS uses_history,
+            x.history_df + y.history_df > 0 AND least(x.repeats, y.repeats) < (thresholds()).enough_repeats AS uses_history,
             CASE
                 WHEN x IS NULL OR y IS NULL OR (x.is_shared AND y.is_shared) THEN NULL
-                WHEN least(x.runs, y.runs) > 1 THEN 'repeats'
+                WHEN least(x.repeats, y.repeats) > 1 THEN 'repeats'
                 WHEN x.history_df + y.history_df > 0 THEN 'history'
-                WHEN greatest(x.runs, y.runs) > 1 THEN 'repeats'
+                WHEN greatest(x.repeats, y.repeats) > 1 THEN 'repeats'
                 WHEN x.sample_error + y.sample_error IS NOT NULL THEN 'samples'
             END AS noise_source
         FROM ab_pairs(side_runs)
@@ -22,8 +22,8 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
     evidence AS (
         SELECT
             *,
-            if(noise_source = 'samples', x.sample_df, x.runs - 1 + if(uses_history, x.history_df, 0)) AS df_a,
-            if(noise_source = 'samples', y.sample_df, y.runs - 1 + if(uses_history, y.history_df, 0)) AS df_b,
+            if(noise_source = 'samples', x.sample_df, x.repeats - 1 + if(uses_history, x.history_df, 0)) AS df_a,
+            if(noise_source = 'samples', y.sample_df, y.repeats - 1 + if(uses_history, y.history_df, 0)) AS df_b,
             sum_of_squares(x, noise_source = 'samples', uses_history) / (scale_a * scale_a) AS squares_a,
             sum_of_squares(y, noise_source = 'samples', uses_history) / (scale_b * scale_b) AS squares_b
         FROM sourced
@@ -32,9 +32,12 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
     variances AS (
         SELECT
             *,
-            least(df_a, df_b) = 0 OR (uses_history AND least(x.history_df, y.history_df) = 0) AS is_pooled,
-            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_a / df_a) / x.runs AS variance_a,
-            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_b / df_b) / y.runs AS variance_b
+            least(df_a, df_b) = 0
+            OR (uses_history AND least(x.history_df, y.history_df) = 0)
+            -- So few runs cannot tell two variances apart, and with equal counts it matters little.
+            OR (noise_source = 'repeats' AND df_a = df_b AND df_a < 4) AS is_pooled,
+            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_a / df_a) / x.repeats AS variance_a,
+            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_b / df_b) / y.repeats AS variance_b
         FROM evidence
     ),
 

@@ -32,7 +32,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
             CASE
                 WHEN noise_source = 'samples' THEN 'the samples of one run a side'
                 WHEN noise_source = 'history' THEN concat(x.history_runs + y.history_runs, ' runs of history')
-                ELSE concat(x.runs, ' and ', y.runs, ' repeats', if(uses_history, ' and their history', ''))
+                ELSE concat(x.repeats, ' and ', y.repeats, ' repeats', if(uses_history, ' and their history', ''))
             END AS evidence
         FROM sized
     )
@@ -80,6 +80,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                 WHEN 'noisy' THEN 'too much noise in ' || evidence || ' to tell'
                 ELSE 'within the noise in ' || evidence
             END,
+            'outlying runs left out: ' || nullif(x.runs + y.runs - x.repeats - y.repeats, 0),
             if(noise_source = 'samples', 'run-to-run noise is unknown without repeats or history', NULL),
             if(noise_source IS NOT NULL AND is_constant, 'they never vary', NULL),
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),

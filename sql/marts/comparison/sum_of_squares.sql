@@ -2,7 +2,7 @@
 CREATE MACRO sum_of_squares(series, from_samples, with_history) AS if(
     from_samples,
     series.sample_df * pow(series.sample_error, 2),
-    (series.runs - 1) * series.repeat_variance
+    (series.repeats - 1) * series.repeat_variance
     + if(with_history, series.history_df * series.history_variance, 0)
     * if(series.is_history_relative AND series.value != 0, pow(series.value, 2), 1)
 );

@@ -2,6 +2,7 @@
 CREATE MACRO thresholds() AS {
     'false_discovery_rate': 0.05,
     'enough_repeats': 3,
+    'outlier_ranges': 4,
     'least_history': 5,
     'history_window': 40,
     'runs_searched': 400,
