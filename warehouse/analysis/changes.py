@@ -28,6 +28,11 @@ def find_changes(
 ) -> Rows:
     """The rows of described_steps, accepted ones included. `on_progress` is told the share that is done."""
     choose_series(database, choice or SeriesChoice())
+    return database.query(_DESCRIBED, json.dumps(search_steps(database, on_progress)))
+
+
+def search_steps(database: Database, on_progress: Callable[[float], None] | None = None) -> list[dict[str, Any]]:
+    """What described_steps takes as `found`, for the temporary table `chosen`. It leaves the table `points`."""
     database.query("CREATE OR REPLACE TEMP TABLE points AS FROM history_points('chosen')")
     courses = database.query(_COURSES).values
     found = []
@@ -44,7 +49,7 @@ def find_changes(
         ]
         if on_progress:
             on_progress(done / len(courses))
-    return database.query(_DESCRIBED, json.dumps(found))
+    return found
 
 
 def searched_note(database: Database) -> str:

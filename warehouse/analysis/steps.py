@@ -122,10 +122,15 @@ def _gain(fit: _Fit, number: int) -> float:
 
 
 def _best_place(fit: _Fit, number: int, handicaps: Values) -> int:
+    """The median of the places between the cut's neighbours, each weighted by its likelihood."""
     start, cut, end = [0, *fit.cuts, len(handicaps)][number : number + 3]
     first, gains = _gains(fit, number)
     places = np.arange(start + SHORTEST_LEVEL, end - SHORTEST_LEVEL + 1)
-    return int(places[np.argmax(gains[places - first] - handicaps[places])]) if len(places) else cut
+    if not len(places):
+        return cut
+    scores = gains[places - first] - handicaps[places]
+    likelihoods = np.cumsum(np.exp((scores - scores.max()) / 2))
+    return int(places[np.searchsorted(likelihoods, likelihoods[-1] / 2)])
 
 
 def _without_spells(rough: Levelled, fit: _Fit) -> Levelled | None:

@@ -1,10 +1,5 @@
 -- Internal: one row a series, over its baseline runs, or over all its runs if none is a baseline.
 -- `measured` names a table, view or CTE with rows of `history`; `newest` is how many runs to look at.
---
--- runs: How many runs the series has, of which the other columns see the newest.
--- recent: Their values, oldest first.
--- lowest, highest, latest: The least, the greatest and the last of those values.
--- delta_pct: The change from the first of those values to the last, in percent. It is no verdict.
 CREATE MACRO trends(measured, newest) AS TABLE
     WITH shown AS (
         SELECT *
