@@ -106,6 +106,14 @@ def test_libtest_lines_with_commas_rates_and_output_in_between():
     assert (late["benchmark"], late["value"]) == ("late one", 12e-9)
 
 
+def test_bencher_lines_in_other_units():
+    rows = read("test a ... bench: 28 cycles/iter (+/- 1)\ntest b ... bench: 19 MS/s (+/- 4)\n")
+    assert [(row["unit"], row["value"], row["higher_is_better"]) for row in rows] == [
+        ("cycles", 28, False),
+        ("MS/s", 19, True),
+    ]
+
+
 def test_cargo_criterion_json_is_read_once_beside_its_console_text():
     typical = {"estimate": 2e6, "lower_bound": 1e6, "upper_bound": 3e6, "unit": "ns"}
     message = {"reason": "benchmark-complete", "id": "sum", "unit": "ns", "typical": typical, "slope": typical}

@@ -37,6 +37,7 @@ SAVED = {
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
     "colour": lambda text: re.sub(r"(?<= )\d+\.\d+", "\x1b[1m\\g<0>\x1b[0m", text).encode(),
+    "colour made visible": lambda text: f"^[[0m{text}".replace("\x1b", "^[").replace("\n", "\n^[[0m").encode(),
     "GitHub": prefixed("2026-08-02T22:16:35.9201795Z "),
     "gh": prefixed("bench\tRun it\t2026-08-02T22:16:35.9201795Z "),
     "GitLab": prefixed("2026-08-02T22:16:35.920179Z 01O "),

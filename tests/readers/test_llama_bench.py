@@ -64,6 +64,16 @@ def test_two_forms_in_one_log_count_once_and_keep_depth_and_samples():
     assert not rows.diagnostics
 
 
+def test_csv_and_json_in_one_log_do_not_disturb_each_other():
+    rows = read(fixture("llama-bench.csv") + JSON + fixture("llama-bench.sql"))
+    assert (len(rows), rows.diagnostics) == (4, [])
+
+
+def test_a_mean_with_a_deviation_is_a_speed_whatever_its_column_is_called():
+    rows = read("| Quant | Task | t/s (main) | mine |\n| Q4_0 | tg8 | 10.0 ± 0.1 | 12.0 ± 0.1 |\n")
+    assert [(row["params"]["column"], row["tps"]) for row in rows] == [("t/s (main)", 10), ("mine", 12)]
+
+
 def test_a_bar_in_a_tensor_override_is_part_of_the_cell():
     table = "".join(line for line in fixture("llama-bench-both.log").splitlines(True) if line.startswith("|"))
     assert [row["params"]["tensor_buft_overrides"] for row in read(table)] == ["ffn_(up|down)=CPU"] * 6
@@ -104,6 +114,12 @@ def test_long_input_is_read_to_its_end():
     table = header("ngl") + "".join(row(layers, "tg1", "1234.56 ± 1.00") for layers in range(1000))
     assert values(table) == [("tg1", 1234.56)] * 1000
     assert values(json.dumps(json.loads(JSON) * 50)) == SPEEDS * 50
+
+
+@pytest.mark.parametrize("quote", ['"', ""])
+def test_csv_rows_megabytes_below_their_header_are_read(quote):
+    line = ",".join(f"{quote}{cell}{quote}" for cell in ("m" * 4000, 8, 5.5))
+    assert values("model_type,n_gen,avg_ts\n" + f"{line}\n" * 1000) == [("tg8", 5.5)] * 1000
 
 
 @pytest.mark.parametrize(
@@ -152,6 +168,9 @@ def test_two_speed_columns_are_two_results_and_the_ratio_is_no_setting():
         "".join(f"> {line}" for line in MARKDOWN.splitlines(keepends=True)),
         MARKDOWN.replace(" test ", " Test ").replace("4709.12 ± 70.01", "**4709.12 ± 70.01**"),
         MARKDOWN.replace("| llama", "loading...| llama"),
+        MARKDOWN.replace("| llama", "| Repacked 3 tensors | | | | | | |\n| llama", 1),
+        MARKDOWN.replace(" backend ", " back\nend ").replace("4709.12", "47\n09.12"),
+        MARKDOWN.replace("| BLAS   ", "| BLAS\n"),
         "\n".join("\t".join(line.strip("|").split("|")) for line in MARKDOWN.splitlines()),
     ],
 )

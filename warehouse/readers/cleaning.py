@@ -3,6 +3,9 @@
 import re
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+# What `gh`, `cat -v`, browsers and the Windows console show for the escape character.
+_SHOWN_ESCAPE = ("^[[", "␛[", "\ufffd[", "←[")
+_SHOWN_COLOUR = re.compile(f"(?:{'|'.join(map(re.escape, _SHOWN_ESCAPE))})[0-9;]*[mK]")
 _DAMAGE = {
     # What is left of a byte order mark or of UTF-16 where one file was appended to another.
     "\0": "",
@@ -39,6 +42,8 @@ def repaired(text: str) -> str:
     """Without colour codes, and with characters put right that a wrong encoding damaged."""
     if "\x1b" in text:
         text = _ESCAPES.sub("", text)
+    if any(stand_in in text for stand_in in _SHOWN_ESCAPE):
+        text = _SHOWN_COLOUR.sub("", text)
     for damaged, right in _DAMAGE.items():
         text = text.replace(damaged, right)
     return text

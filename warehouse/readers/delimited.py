@@ -13,6 +13,8 @@ from warehouse.readers.source import Source
 
 _DELIMITERS = ",\t;|"
 _LIKE_A_NUMBER = re.compile(r"[-+\d.,eE]+")
+# Lines of JSON or SQL, which have commas too.
+_OTHER_FORMAT = re.compile(r'\s*(?:\[?\{\s*"|"\w+"\s*:|[\]}],$|INSERT INTO |\w+ (?:TEXT|INTEGER|REAL),$)')
 _LONGEST_HEADER = 1 << 16
 _MOST_LINES_IN_A_ROW = 50
 _OPEN_QUOTE = {
@@ -69,6 +71,8 @@ def delimited_rows(
         if '"' in line and _OPEN_QUOTE[header.delimiter].fullmatch(line):
             ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
             line = _continued(line, ahead, header)
+        if _OTHER_FORMAT.match(line):
+            continue
         if header.delimiter in line:
             yield from _row(line, number, header, may_be_short=short_rows and number != source.unfinished_line)
         elif number == source.unfinished_line and without_margin(line).strip():

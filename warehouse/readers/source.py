@@ -11,7 +11,6 @@ from typing import Self
 
 from warehouse.errors import InputError
 from warehouse.readers import limits
-from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.cleaning import repaired, without_margin
 from warehouse.readers.decoding import decompressed, storable, utf8_blocks
 
@@ -136,13 +135,8 @@ class Source:
             found: set[str] = set()
             border = b""
             reach = max(len(cue.encode()) for cue in wanted)
-
-            def search(block: bytes) -> tuple[bytes, set[str]]:
-                return block, _occurring(wanted - found, block)
-
-            for block, occurring in mapped_ahead(search, utf8_blocks(self.blocks(SEARCH_BYTES))):
-                # A new set, since other threads are reading the old one.
-                found = found | occurring | _occurring(wanted, border + block[:reach])
+            for block in utf8_blocks(self.blocks(SEARCH_BYTES)):
+                found |= _occurring(wanted - found, block) | _occurring(wanted, border + block[:reach])
                 border = block[-reach:]
                 if found == wanted:
                     break

@@ -28,7 +28,8 @@ _TITLE_COLUMN = 24
 
 _TEST = re.compile(r"(?:^|\s)test (\S.{0,2000}?) \.\.\.(?: |$)")
 _BENCH = re.compile(
-    r"(?<!\w)bench:\s++(-?\d{1,3}(?:,\d{3})++(?:\.\d+)?|-?\d++(?:\.\d+)?|NaN|inf) ++(\S+)/iter(?:.*= (\d+) MB/s)?"
+    r"(?<!\w)bench:\s++(-?\d{1,3}(?:,\d{3})++(?:\.\d+)?|-?\d++(?:\.\d+)?|NaN|inf) ++"
+    r"(\S+?)(?:/iter|(?= \(\+/-))(?:.*= (\d+) MB/s)?"
 )
 _LIKE_BENCH = re.compile(r"\.\.\. bench:")
 
@@ -128,7 +129,11 @@ class _Console:
             return
         metric, unit, divisor = measured(found[2])
         # The figure after +/- is a deviation from Criterion and a range from libtest, and a line does not say which.
-        metrics = [Metric(metric, unit, float(found[1].replace(",", "")) / divisor, "median")]
+        metrics = [
+            Metric(
+                metric, unit, float(found[1].replace(",", "")) / divisor, "median", higher_is_better=unit.endswith("/s")
+            )
+        ]
         if found[3] and per_second(found[2]):
             metrics.append(rate("bytes", float(found[3]) * 1e6))
         self.records.append(Case(title.strip(), metrics, line=number))

@@ -19,6 +19,7 @@ from warehouse.readers.sql_inserts import inserted_rows
 _FIELDS = ("avg_ts", "model_filename", "cpu_info")
 _CUES = (*_FIELDS, "AVG_TS", "Avg_Ts", "Avg_ts")
 _SPEED_FIELD = re.compile(r"\bavg_ts\b", re.IGNORECASE)
+_BETWEEN_CELLS = '","'
 _PROGRESS = "llama-bench: benchmark"
 
 
@@ -51,7 +52,9 @@ def _from_json(source: Source) -> Iterator[Printed | Diagnostic]:
 
 def _from_csv(source: Source) -> Iterator[Printed | Diagnostic]:
     if has_header(source, _is_header, _CUES):
-        for row in delimited_rows(source, _is_header, _CUES):
+        # As printed, every row has quotes to find it by. Saved from a spreadsheet, none need have.
+        near = (*_CUES, _BETWEEN_CELLS) if source.mentions(_BETWEEN_CELLS) else ()
+        for row in delimited_rows(source, _is_header, near):
             if isinstance(row, Row):
                 yield Printed({name.lower(): cell for name, cell in row.cells.items()}, row.line)
             else:

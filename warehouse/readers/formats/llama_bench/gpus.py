@@ -4,6 +4,8 @@ import re
 
 CUES = ("Device 0", "ggml_vulkan", "ggml_metal", "ggml_opencl")
 
+# Much quicker to rule out than the patterns.
+_WORDS = ("Device ", "ggml_", "Vulkan", ":gpu:", "NVIDIA", "Radeon", "Apple", "Intel")
 _ANNOUNCED = re.compile(
     r"^\s*Device \d+: ([^,|]+),"
     r"|(?:ggml_vulkan: \d+ =|^Vulkan\d+:) ([^|]{1,200}?)(?: \([^()|]*\))? \| uma"
@@ -28,6 +30,8 @@ class Gpus:
         self._is_used = False
 
     def take(self, line: str) -> None:
+        if not any(word in line for word in _WORDS):
+            return
         if found := _ANNOUNCED.search(line):
             if self._is_used:
                 self._announced, self._is_used = [], False
