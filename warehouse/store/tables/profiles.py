@@ -67,17 +67,16 @@ TABLES = {
 _REPEATED = (*_GROUP, "names", "strides", "kernel", "buffers", "layout")
 DICTIONARY_COLUMNS = {"ops": _REPEATED, "spans": ("run_id", "device", "event")}
 
+# BYTE_STREAM_SPLIT would be smaller for some columns, but Spark cannot read it.
 _DELTA = "DELTA_BINARY_PACKED"
-_SPLIT = "BYTE_STREAM_SPLIT"
 
 # Options for pyarrow's ParquetWriter. Statistics cost more time than the rest, so only filtered columns have them.
 WRITER_OPTIONS = {
     "ops": {
         "use_dictionary": [*_REPEATED, "usec", "max_usec", "calls", "thread"],
-        "column_encoding": {
-            **dict.fromkeys(("seq", "batch_seq", "start_cycles", "start_ns"), _DELTA),
-            **dict.fromkeys(("cycles", "duration_ns", "pmu.list.element"), _SPLIT),
-        },
+        "column_encoding": dict.fromkeys(
+            ("seq", "batch_seq", "start_cycles", "start_ns", "cycles", "duration_ns", "pmu.list.element"), _DELTA
+        ),
         "write_statistics": ["run_id", "seq"],
     },
     "spans": {
