@@ -68,6 +68,13 @@ def test_fewer_params_pair_on_the_shared_ones_only_if_that_is_unique(lab, deltas
     assert "narrow the selectors" in reasons["vague"]
 
 
+def test_sides_that_each_record_a_param_of_their_own_pair_if_most_are_shared(lab, deltas):
+    shared = {"model": "7B", "ngl": 99, "threads": 4}
+    lab.run(case("mostly", 1.0, shared | {"old": 0}), case("hardly", 2.0, {"threads": 4}), label="a")
+    lab.run(case("mostly", 10.0, shared | {"new": 0}), case("hardly", 20.0, {"batch": 4}), label="b")
+    assert values(deltas()) == [(1, 10), (2, None), (None, 20)]
+
+
 def test_a_field_set_on_one_side_prefers_the_same_series(lab, deltas):
     lab.run(1, label="a")
     lab.run(2, label="b")

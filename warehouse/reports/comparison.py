@@ -1,7 +1,7 @@
 """A comparison as a report for the terminal or a pull request."""
 
 from warehouse.analysis.comparison import Comparison
-from warehouse.reports.cases import Row, named, percent, without_empty_columns
+from warehouse.reports.cases import Row, counted, named, percent, without_empty_columns
 from warehouse.reports.comparison_ops import ops_blocks
 from warehouse.reports.document import Bullets, Document, Heading
 from warehouse.reports.text import quantity
@@ -75,7 +75,7 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
         warnings.append("some runs are on both sides, and a run is no evidence against itself")
     if summary["from_samples"]:
         warnings.append(
-            f"{summary['from_samples']} tested on the samples of one run a side, which say little about the next run;"
+            f"{counted(summary['from_samples'], 'benchmark')} tested on the samples of one run a side, which say little about the next run;"
             " repeat the runs for verdicts to rely on"
         )
     if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:

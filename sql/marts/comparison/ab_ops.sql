@@ -1,5 +1,7 @@
 -- One row an op group of op_delta(a, b), with its part in the change of its category's time, largest first.
 --
+-- category, op, dims, dtypes, count_a, count_b, avg_usec_a, avg_usec_b, delta_usec, kernels_a, kernels_b: As in
+--     op_delta.
 -- rank: The group's place in its category by the size of its change, from 1.
 -- share_pct: delta_usec as a percentage of the category's net change. Groups that moved against it are negative.
 -- calls_usec: The part of delta_usec that comes from more or fewer calls, at A's speed. All of it for a group

@@ -47,9 +47,31 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
             id,
             side,
             case_key,
-            settings
+            settings,
+            list_transform(settings, LAMBDA setting: split_part(setting, chr(31), 1)) AS names
         FROM keyed
         WHERE id NOT IN (SELECT unnest([exact.id_a, exact.id_b]) FROM exact)
+    ),
+
+    layouts AS (
+        SELECT DISTINCT
+            side,
+            case_key,
+            names
+        FROM left_over
+    ),
+
+    -- Two versions of a tool may each record a few params that the other does not.
+    narrowed AS MATERIALIZED (
+        SELECT
+            own.id,
+            own.side,
+            own.case_key,
+            if(own.side = 'a', [own.names, other.names], [other.names, own.names]) AS names,
+            list_filter(own.settings, LAMBDA setting: split_part(setting, chr(31), 1) IN other.names) AS shared
+        FROM left_over AS own
+        INNER JOIN layouts AS other ON own.case_key = other.case_key
+        WHERE own.side != other.side AND len(shared) >= 2 / 3 * least(len(own.names), len(other.names))
     ),
 
     candidates AS (
@@ -59,11 +81,9 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
             x.id AS id_a,
             y.id AS id_b,
             2 AS distance
-        FROM left_over AS x
-        INNER JOIN left_over AS y ON x.case_key = y.case_key AND len(x.settings) != len(y.settings)
-        WHERE
-            x.side = 'a' AND y.side = 'b'
-            AND (list_has_all(x.settings, y.settings) OR list_has_all(y.settings, x.settings))
+        FROM narrowed AS x
+        INNER JOIN narrowed AS y ON x.case_key = y.case_key AND x.names = y.names AND x.shared = y.shared
+        WHERE x.side = 'a' AND y.side = 'b'
     ),
 
     closest AS MATERIALIZED (

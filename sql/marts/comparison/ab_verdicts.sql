@@ -26,7 +26,8 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                     THEN if(size_pct < limits.usual_noise_pct, 'usual', 'unproven')
                 WHEN q_value <= limits.false_discovery_rate THEN 'real'
                 WHEN p_value <= 0.05 THEN 'chance'
-                WHEN change != 0 AND 100 * margin / if(is_ratio, 1, abs(x.value)) > limits.widest_same_pct THEN 'noisy'
+                WHEN change != 0 AND abs(change) + margin > limits.widest_same * if(is_ratio, 1, abs(x.value))
+                    THEN 'noisy'
                 ELSE 'within'
             END AS finding,
             CASE

@@ -9,7 +9,7 @@ CREATE MACRO thresholds() AS {
     'longest_lag': 5,
     'usual_noise_pct': 3,
     'large_change_pct': 8,
-    'widest_same_pct': 25,
+    'widest_same': 0.3,
     'noise_when_constant': 0.001,
     'acceptance_reach': 3
 };
