@@ -75,8 +75,8 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
         warnings.append("some runs are on both sides, and a run is no evidence against itself")
     if summary["from_samples"]:
         warnings.append(
-            f"{counted(summary['from_samples'], 'benchmark')} tested on the samples of one run a side, which say little about the next run;"
-            " repeat the runs for verdicts to rely on"
+            f"{counted(summary['from_samples'], 'benchmark')} tested on the samples of one run a side,"
+            " which say little about the next run; repeat the runs for verdicts to rely on"
         )
     if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:
         warnings.append("no series is on both sides; to compare across a field or param, set it in both selectors")
