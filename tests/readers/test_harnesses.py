@@ -111,6 +111,12 @@ def test_go_counts_are_samples_also_where_the_benchmark_prints():
     assert messages(rows) == ["BenchmarkBroken: it failed"]
 
 
+def test_go_results_behind_other_text_are_read_or_reported():
+    rows = read("loadingBenchmarkGet-8 \t 10\t 5 ns/op\n 10\t 6 ns/op\nBenchmarkPut 10 1,200 ns/op\n")
+    assert [(row["benchmark"], row["samples"]) for row in rows] == [("BenchmarkGet-8", [5e-9])]
+    assert [row["line"] for row in rows.diagnostics] == [2, 3]
+
+
 def test_go_json_events_are_joined():
     text = "".join(json.loads(line).get("Output", "") for line in fixture("go.jsonl").splitlines())
     assert len(values(text)) == 3

@@ -14,7 +14,8 @@ from warehouse.readers.values import fault_in
 _CUE = "Benchmark"
 _EVENT_CUE = '"Action"'
 
-_NAME = re.compile(r"\s*(Benchmark(?![a-z])\S*)(.*)")
+_NAME = re.compile(r"\s{0,200}+(Benchmark(?![a-z])\S*)(.*)")
+_LIKE_A_RESULT = re.compile(r"\d ns/op(?!\S)")
 _CONFIGURATION = re.compile(r"(?:\s+(?=goos|goarch|pkg|cpu))?([a-z][^\sA-Z:]*):(?:[ \t]+(.*))?$")
 # What the toolchain and compilers print in the same shape.
 _NOT_CONFIGURATION = {"go", "warning", "error", "panic", "fatal", "signal", "testing", "coverage"}
@@ -91,7 +92,8 @@ def _scan(
             yield Diagnostic(f"{failure[1]}: it failed", number)
             waiting = None
             continue
-        if named := _NAME.match(line):
+        # A print that lacks its line end can stand before the name.
+        if named := _NAME.match(line) or (_LIKE_A_RESULT.search(line) and _NAME.search(line)):
             yield from _unfinished(waiting)
             line = named[2]
             waiting = named[1], number, bool(re.match(r"\s*\t|\s+\d+(?:\s|$)", line)) and named[1] != _CUE
@@ -107,8 +109,9 @@ def _scan(
             else:
                 samples.append(_Sample(waiting[0], values, configuration, number))
             waiting = None
-        elif measured and "ns/op" in line:
-            yield Diagnostic("these numbers have no benchmark name before them; skipped", number)
+        elif _LIKE_A_RESULT.search(line):
+            yield Diagnostic("this result lacks its name, or is not in Go's form; skipped", number)
+            waiting = None
         elif direction := _DIRECTION.match(line):
             directions[direction[1]] = direction[2]
         elif (setting := _CONFIGURATION.match(line)) and setting[1] not in _NOT_CONFIGURATION:
