@@ -3,6 +3,7 @@ import os
 import shutil
 
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable
 
@@ -151,6 +152,13 @@ def test_polars_reads_the_store_as_delta(home, cli):
     results = pl.scan_delta(str(home / "warehouse")).filter(pl.col("tbl") == "results")
     sums = results.group_by("run_id").agg(pl.col("value").sum()).collect()
     assert dict(sums.rows()) == {"bbbb": 6.0, "cccc": 10.0}
+
+
+def test_files_use_only_encodings_that_spark_reads(home):
+    land(home, "a")
+    groups = [pq.read_metadata(path).row_group(0) for path in data_files(home)]
+    used = {name for group in groups for index in range(group.num_columns) for name in group.column(index).encodings}
+    assert used <= {"PLAIN", "RLE", "RLE_DICTIONARY", "DELTA_BINARY_PACKED"}
 
 
 def test_querying_creates_nothing(home, cli):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from warehouse.store.errors import DamageError, first_line
+from warehouse.store.errors import DamageError, gist
 from warehouse.store.manifests import described, fault_in
 from warehouse.store.schema import table_of
 from warehouse.store.storage import Storage
@@ -35,7 +35,7 @@ def stored_rows(storage: Storage, path: str, run_ids: Collection[str], *, wanted
         with storage.open(path) as file:
             yield from row_groups(file, table_of(path), run_ids, wanted=wanted)
     except pa.ArrowInvalid as error:
-        raise DamageError(f"this file is damaged: {first_line(error)}", source=storage.url(path)) from error
+        raise DamageError(f"this file is damaged: {gist(error)}", source=storage.url(path)) from error
 
 
 def merged_rows(storage: Storage, paths: Sequence[str], without: Collection[str]) -> Iterator[pa.Table]:

@@ -1,5 +1,6 @@
 """How the store's failures reach the user."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,7 +20,10 @@ class DamageError(StoreError):
         super().__init__(cause, source=source, remedy=remedy)
 
 
-def first_line(error: BaseException) -> str:
+def gist(error: BaseException) -> str:
+    if isinstance(error, DeltaError | OSError):
+        # deltalake draws its chain of causes over several lines, in colour.
+        return re.sub(r"\s*\n\s*", ": ", re.sub(r"\x1b\[\d+m|↳", "", str(error)).strip())[:500]
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
@@ -34,4 +38,4 @@ def explaining(verb: str, home: str) -> Iterator[None]:
             if home.startswith(S3)
             else "Check the folder's permissions and that its disk has room, then try again."
         )
-        raise StoreError(f"cannot {verb} the warehouse: {first_line(error)}", source=home, remedy=remedy) from error
+        raise StoreError(f"cannot {verb} the warehouse: {gist(error)}", source=home, remedy=remedy) from error

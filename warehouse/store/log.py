@@ -10,7 +10,7 @@ from deltalake.exceptions import DeltaError, TableNotFoundError
 from warehouse.errors import StoreError
 from warehouse.home import Home, local_folder, resolve_home
 from warehouse.store.entries import LOG, checkpoint_path, entry_path, parse_entry
-from warehouse.store.errors import DamageError, explaining, first_line
+from warehouse.store.errors import DamageError, explaining, gist
 from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
 from warehouse.store.storage import Storage, storage_at
 from warehouse.store.tables import FORMAT_VERSION
@@ -95,7 +95,7 @@ class Snapshot:
         except (DeltaError, OSError) as error:
             if not self.storage.is_local or "denied" in str(error):
                 raise
-            raise DamageError(f"the log cannot be read: {first_line(error)}", source=self.storage.url(LOG)) from error
+            raise DamageError(f"the log cannot be read: {gist(error)}", source=self.storage.url(LOG)) from error
         if has_data:
             raise DamageError("the log is missing", source=self.storage.url(LOG))
         return None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import duckdb
 
-from warehouse.store.errors import DamageError, first_line
+from warehouse.store.errors import DamageError, gist
 from warehouse.store.schema import PARTITION
 from warehouse.store.storage import Storage
 
@@ -48,6 +48,6 @@ def noticing_damage(storage: Storage) -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, OSError) as error:
-        if not _UNREADABLE.search(first_line(error)):
+        if not _UNREADABLE.search(gist(error)):
             raise
-        raise DamageError(f"a file cannot be read: {first_line(error)}", source=storage.home) from error
+        raise DamageError(f"a file cannot be read: {gist(error)}", source=storage.home) from error

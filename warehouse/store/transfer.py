@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from warehouse.errors import InputError
 from warehouse.store.copying import row_groups, stored_rows
 from warehouse.store.database import Database
-from warehouse.store.errors import first_line
+from warehouse.store.errors import gist
 from warehouse.store.landing import Landing, files_holding
 from warehouse.store.log import check_format_version
 from warehouse.store.parquet import TableFile
@@ -97,7 +97,7 @@ def _reading(export: Path) -> Iterator[None]:
         zlib.error,
         pa.ArrowException,
     ) as error:
-        cause = getattr(error, "strerror", None) or f"not an export, or a damaged one ({first_line(error)})"
+        cause = getattr(error, "strerror", None) or f"not an export, or a damaged one ({gist(error)})"
         raise InputError(
             f"cannot import it: {cause}",
             source=str(export),
