@@ -45,6 +45,10 @@ def show_result(session: Session, statement: str, format: Format, *, most_rows: 
 
 def _write(session: Session, statement: str, format: Format, output: Path) -> None:
     suffix = output.suffix.lower().removeprefix(".")
+    if format is Format.TABLE and suffix not in ("", "txt", "parquet", *Format):
+        raise InputError(
+            f"cannot write .{suffix} files", remedy="End the name in .parquet, .csv, .json or .md, or give --format."
+        )
     with replacing(output, session.database) as path:
         if suffix == "parquet":
             session.write_parquet(statement, path)

@@ -166,6 +166,7 @@ def test_output_files_take_their_format_from_the_name(home, cli):
         assert cli("sql", "SELECT run_id, value FROM results", "--output", name).code == 0
     assert pq.read_table("out.parquet").to_pylist() == [{"run_id": "a", "value": 2.5}] * 2
     assert cli("sql", "SELECT error('no')", "--output", "out.csv").code == 2
+    assert cli("sql", "SELECT 1", "--output", "out.xlsx").code == 2
     assert Path("out.csv").read_text() == "run_id,value\na,2.5\na,2.5\n"
     assert {path.name for path in Path().iterdir()} == {"out.parquet", "out.csv"}
 
@@ -176,9 +177,11 @@ def project(home):
     Path("benchhouse.toml").write_text('name = "x"\n')
     Path("sql").mkdir()
     Path("sql/a.sql").write_text("CREATE VIEW total AS SELECT sum(twice(value)) AS n FROM results -- last")
-    Path("sql/b.sql").write_text("create or replace macro twice(x) AS 2 * x;")
+    Path("sql/b.sql").write_text(
+        "CREATE TABLE two (n INT); INSERT INTO two VALUES (2); create or replace macro twice(x) AS x * (FROM two);"
+    )
     Path("sql/broken.sql").write_text("CREATE VIEW fine AS SELECT 1;\n\nCREATE VIEW bad AS FROM nowhere;")
-    Path("sql/migration.sql").write_text("COPY (SELECT 1) TO 'written.csv';")
+    Path("sql/results.sql").write_text("COPY (SELECT 1) TO 'written.csv';")
 
 
 def test_a_broken_project_file_stops_only_what_needs_it(project, cli, caplog):

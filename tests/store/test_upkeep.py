@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import benchhouse
-from tests.store.helpers import WHOLE, contents, data_files, land, land_all, whole
+from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, whole
 from warehouse.store import compaction, parquet
 from warehouse.store.cleanup import clean_up
 from warehouse.store.database import Database
@@ -129,6 +129,20 @@ def test_the_clean_up_waits_out_the_grace_period(home, cli):
     clean_up(Snapshot(home))
     assert not stray.exists()
     assert contents(home) == whole("bbbb")
+    assert cli("check").code == 0
+
+
+def test_old_entries_of_the_log_go_and_an_old_reader_catches_up(home, cli):
+    land(home, "a")
+    reader = Snapshot(home)
+    land(home, "b"), cli("compact"), land(home, "c")
+    age((home / "warehouse" / "_delta_log").iterdir(), days=30)
+    before = len(log_entries(home))
+    clean_up(Snapshot(home))
+    assert len(log_entries(home)) < before
+    assert contents(home) == whole(*"abc")
+    reader.refresh()
+    assert reader.active == Snapshot(home).active
     assert cli("check").code == 0
 
 

@@ -59,10 +59,11 @@ def _versions(storage: Storage) -> list[int]:
 
 def _bad_entries(storage: Storage) -> dict[int, Finding]:
     versions, findings = _versions(storage), {}
+    checkpoints = [int(Path(path).name[:20]) for path in storage.listing(LOG) if path.endswith(".checkpoint.parquet")]
     for version in range(min(versions), max(versions) + 1) if versions else ():
         content = storage.read(entry_path(version))
-        # A clean-up may be removing the oldest entries just now.
-        if not parse_entry(content) and (content is not None or min(_versions(storage)) < version):
+        # The clean-up removes entries that a checkpoint covers, in any order.
+        if not parse_entry(content) and (content is not None or version > max(checkpoints, default=0)):
             written = _manifest_for(storage, version)
             run_ids = sorted({run_id for file in written[1].added for run_id in file.run_ids}) if written else []
             findings[version] = Finding(entry_path(version), "missing" if content is None else "torn", run_ids)

@@ -2,13 +2,14 @@
 
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
 from warehouse.errors import InputError
 from warehouse.home import project_folder
-from warehouse.store.database import Database, lists_the_catalog
+from warehouse.store.database import Database, all_names, lists_the_catalog
 from warehouse.store.read_only import admitted, is_query
 
 _DEFINED = re.compile(
@@ -35,10 +36,11 @@ class ProjectSql:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        # The statements that have run, in order.
         self.definitions: list[str] = []
         project = project_folder()
-        paths = sorted((project / "sql").glob("*.sql")) if project else []
-        self._waiting = {path: _names_in(path) for path in paths}
+        self._names = {path: _names_in(path) for path in (sorted((project / "sql").glob("*.sql")) if project else ())}
+        self._tried: dict[Path, InputError | None] = {}
 
     def load_for(self, sql: str) -> None:
         if lists_the_catalog(sql):
@@ -47,7 +49,7 @@ class ProjectSql:
 
     def load_all(self) -> None:
         """A broken file is a warning."""
-        for path in list(self._waiting):
+        for path in self._names:
             try:
                 self._load(path)
             except InputError as error:
@@ -55,16 +57,23 @@ class ProjectSql:
 
     def _load_named(self, sql: str) -> None:
         words = set(re.findall(r"\w+", sql.lower()))
-        for path in [path for path, names in self._waiting.items() if names & words]:
-            self._load(path)
+        for path, names in self._names.items():
+            if names & words:
+                self._load(path)
 
     def _load(self, path: Path) -> None:
-        names = self._waiting.pop(path, None)
-        if names is None:
-            return
-        sql = statement = ""
+        if path not in self._tried:
+            self._tried[path] = None
+            try:
+                self._run(path)
+            except InputError as error:
+                self._tried[path] = error
+        if fault := self._tried[path]:
+            raise fault
+
+    def _run(self, path: Path) -> None:
+        sql, statement = read_sql_file(path), ""
         try:
-            sql = read_sql_file(path)
             for statement in admitted(self._database.connection, sql, in_project=True):
                 # A saved query defines nothing.
                 if not is_query(statement):
@@ -73,7 +82,6 @@ class ProjectSql:
                     self._database.connection.execute(statement)
                     self.definitions.append(statement)
         except (duckdb.Error, InputError) as error:
-            self._waiting[path] = names
             if isinstance(error, InputError) and error.source:
                 raise
             raise InputError(
@@ -85,7 +93,8 @@ class ProjectSql:
 
 
 def _names_in(path: Path) -> set[str]:
-    try:
-        return {path.stem.lower(), *_DEFINED.findall(re.sub(r"--.*", "", read_sql_file(path).lower()))}
-    except InputError:
-        return {path.stem.lower()}
+    """What the file defines. Its own name counts too, in case it is too broken to tell."""
+    names = {path.stem.lower()} - set(all_names())
+    with suppress(InputError):
+        names.update(_DEFINED.findall(re.sub(r"--.*", "", read_sql_file(path).lower())))
+    return names

@@ -12,7 +12,7 @@ _EXPLAIN = r"explain (analy[sz]e |\( (analy[sz]e|format) [^()]*\) )?"
 _DEFINITION = r"create (or replace )?(temp |temporary ){}(view|table|macro|function|type) |set variable "
 
 _ALLOWED = re.compile(rf"({_EXPLAIN})?{_QUERY}|{_DEFINITION.format('')}")
-_ALLOWED_IN_PROJECTS = re.compile(rf"{_QUERY}|{_DEFINITION.format('?')}")
+_ALLOWED_IN_PROJECTS = re.compile(rf"{_QUERY}|{_DEFINITION.format('?')}|insert |comment on ")
 # DuckDB counts WITH x AS (COPY … TO 'file') FROM x as a query, and two functions run SQL that is held in a string.
 _MAY_WRITE = re.compile(r'(?<!")\bcopy .* to |\b(query|json_execute_serialized_sql) \(')
 
@@ -39,7 +39,7 @@ def admitted(connection: duckdb.DuckDBPyConnection, sql: str, *, in_project: boo
 
 
 def is_query(statement: str) -> bool:
-    return not _skeleton(statement).startswith(("create ", "set "))
+    return not _skeleton(statement).startswith(("create ", "set ", "insert ", "comment "))
 
 
 def is_complete(sql: str) -> bool:
