@@ -119,6 +119,19 @@ def test_a_missing_object_is_named(shared, cli):
     assert cli("check", "--repair").code == 0
 
 
+def test_a_server_that_would_let_writers_overwrite_each_other_is_refused(shared, cli, monkeypatch):
+    import s3fs
+
+    put = s3fs.S3FileSystem._pipe_file
+
+    async def unconditionally(self, path, data, **_):
+        return await put(self, path, data)
+
+    monkeypatch.setattr(s3fs.S3FileSystem, "_pipe_file", unconditionally)
+    outcome = cli("ingest", result_file("r.json"))
+    assert (outcome.code, "If-None-Match" in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize("setting", [{"AWS_SECRET_ACCESS_KEY": "wrong"}, {"BENCHHOUSE_HOME": "s3://absent/x"}])
 def test_a_wrong_secret_or_bucket_is_not_an_empty_warehouse(shared, setting):
     done = benchhouse("sql", "FROM runs", env=os.environ | setting)

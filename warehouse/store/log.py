@@ -62,6 +62,12 @@ class Snapshot:
             return
         local_folder(self.home)
         with explaining("create", self.home):
+            if not self.storage.can_refuse_to_overwrite():
+                raise StoreError(
+                    "this server ignores If-None-Match, so two writers could lose each other's runs",
+                    source=self.home,
+                    remedy="Use a server that supports conditional writes.",
+                )
             try:
                 create_log(self.storage)
             except DeltaError:

@@ -1,8 +1,9 @@
 """A warehouse in a bucket. deltalake and s3fs both take the endpoint and credentials from the AWS_* variables."""
 
 import os
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO
@@ -44,6 +45,17 @@ class S3Storage(Storage):
     @_as_os_error()
     def exists(self, path: str) -> bool:
         return bool(self._bucket.exists(self.url(path)))
+
+    @_as_os_error()
+    def can_refuse_to_overwrite(self) -> bool:
+        probe = self.url(f"_probe-{uuid.uuid4().hex}")
+        self._bucket.pipe_file(probe, b"first")
+        try:
+            with suppress(OSError):
+                self._bucket.pipe_file(probe, b"second", mode="create")
+            return bool(self._bucket.cat_file(probe) == b"first")
+        finally:
+            self._bucket.rm_file(probe)
 
     @_as_os_error()
     def listing(self, folder: str) -> dict[str, Listed]:

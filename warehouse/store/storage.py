@@ -46,6 +46,10 @@ class Storage(ABC):
     def exists(self, path: str) -> bool: ...
 
     @abstractmethod
+    def can_refuse_to_overwrite(self) -> bool:
+        """That is what keeps two writers from both writing one entry of the log."""
+
+    @abstractmethod
     def listing(self, folder: str) -> dict[str, Listed]:
         """The files directly in a folder, by path."""
 
@@ -85,6 +89,9 @@ class FolderStorage(Storage):
 
     def exists(self, path: str) -> bool:
         return Path(self.url(path)).exists()
+
+    def can_refuse_to_overwrite(self) -> bool:
+        return True
 
     def listing(self, folder: str) -> dict[str, Listed]:
         found = {}
