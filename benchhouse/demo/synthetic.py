@@ -1,5 +1,6 @@
 """Made-up data for the parts of the demo that need an NPU or months of history. It lands labelled as synthetic."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -21,9 +22,15 @@ _LAYER = (
 _NIGHTLY = (
     ("attention/2048", 4.1, 0.008, 41, 1.12),
     ("layer_norm/2048", 0.23, 0.01, 23, 0.85),
+    ("dequantize/q4_0", 0.087, 0.009, 30, 1.06),
+    ("gelu/4096", 0.034, 0.012, 36, 0.91),
     ("matmul/1024", 11.5, 0.006, 0, 1),
+    ("rope/2048", 0.19, 0.015, 12, 0.72),
     ("softmax/2048", 0.61, 0.025, 0, 1),
 )
+# Kernel, and nanoseconds an element on the CPU and on the GPU.
+_SWEPT = (("softmax", 2.4, 0.11), ("prefix_sum", 0.7, 0.16))
+GPU_LAUNCH_S = 1.6e-4
 
 
 def hexagon_log(seed: int, slower: dict[str, float]) -> str:
@@ -51,13 +58,35 @@ def hexagon_log(seed: int, slower: dict[str, float]) -> str:
     return "".join(f"ggml-hex: HTP0 {line}\n" for line in lines) + "common_perf_print: synthetic\n"
 
 
-def nightly_history(nights: int = 48) -> str:
-    """A `table` file that ends last night."""
-    noise, lines = random.Random(7), ["benchmark,value,unit,commit,time"]
+def nights(count: int) -> list[tuple[str, datetime]]:
+    """A commit and a time for each night up to the last."""
     last_night = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    for night in range(nights):
-        commit, time = f"{noise.getrandbits(160):040x}", last_night - timedelta(days=nights - 1 - night)
+    return [
+        (f"{random.Random(ago).getrandbits(160):040x}", last_night - timedelta(days=ago))
+        for ago in reversed(range(count))
+    ]
+
+
+def nightly_history() -> str:
+    """A `table` file."""
+    noise, lines = random.Random(7), ["benchmark,value,unit,backend,commit,time"]
+    for night, (commit, time) in enumerate(nights(48)):
         for name, usual, spread, step_night, step in _NIGHTLY:
             value = usual * (step if night >= step_night else 1) * noise.gauss(1, spread)
-            lines.append(f"{name},{value:.4f},ms,{commit},{time.isoformat()}")
+            lines.append(f"{name},{value:.6f},ms,kernels,{commit},{time.isoformat()}")
+    return "\n".join(lines) + "\n"
+
+
+def size_sweep() -> str:
+    """A `kernel-sweep` file, in which the GPU pays for each launch."""
+    noise, lines = random.Random(11), []
+    for kernel, cpu_ns, gpu_ns in _SWEPT:
+        for n in (4**power for power in range(5, 13)):
+            for backend, precision, seconds in (
+                ("cpu", "f32", 2e-6 + n * cpu_ns / 1e9),
+                ("metal", "f32", GPU_LAUNCH_S + n * gpu_ns / 1e9),
+                ("metal", "f16", GPU_LAUNCH_S + n * gpu_ns / 2e9),
+            ):
+                case = {"kernel": kernel, "S": 1, "n": n, "backend": backend, "threads": 8, "precision": precision}
+                lines += [json.dumps(case | {"wall_seconds": seconds * noise.gauss(1, 0.03)}) for _ in range(7)]
     return "\n".join(lines) + "\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from benchhouse.demo import synthetic
+from benchhouse.demo import phone, synthetic
 from flows.commands import run
 from flows.request import Request
 from warehouse.home import SUITE_FILE, local_folder
@@ -42,13 +42,13 @@ def measure(home: str) -> int:
 
 
 def land_samples(home: str) -> None:
+    phone.land_nights(home)
     inputs = [
         (_HERE / "samples" / name, Flags(label=label, suite="rust-vs-pytorch", host="recorded"))
         for label, name in _RECORDED.items()
     ]
     made_up = {
-        "before.log": (synthetic.hexagon_log(1, {}), "synthetic-before", "synthetic-hexagon"),
-        "after.log": (synthetic.hexagon_log(2, {"SOFT_MAX": 2.2}), "synthetic-after", "synthetic-hexagon"),
+        "sweep.jsonl": (synthetic.size_sweep(), "synthetic-sweep", "synthetic-sweep"),
         "nightly.csv": (synthetic.nightly_history(), "synthetic", "synthetic-nightly"),
     }
     for name, (text, label, suite) in made_up.items():

@@ -1,0 +1,50 @@
+-- Internal: one row a suite, backend and host. One that has reported ok in five different hours, over three days or
+-- more, is expected again by `due_by`: within twice the longer of its recent gaps, and no sooner than in a day.
+CREATE VIEW dashboard_reporting AS
+WITH reports AS (
+    SELECT
+        suite,
+        backend,
+        host,
+        max(started_at) AS reported_at,
+        epoch(reported_at) - lag(epoch(reported_at)) OVER (PARTITION BY suite, backend, host ORDER BY reported_at) AS gap_s
+    FROM runs
+    WHERE status = 'ok'
+    GROUP BY suite, backend, host, date_trunc('hour', started_at)
+),
+
+rhythms AS (
+    SELECT
+        suite,
+        backend,
+        host,
+        max(reported_at) AS reported_at,
+        if(count(*) >= 5 AND sum(gap_s) >= 3 * 86400, max_by(gap_s, reports.reported_at, 20), NULL) AS gaps
+    FROM reports
+    GROUP BY suite, backend, host
+),
+
+totals AS (
+    SELECT
+        suite,
+        backend,
+        host,
+        count(*) AS runs,
+        max_by(status, (started_at, run_id)) AS newest_status,
+        max_by(run_id, (started_at, run_id)) AS newest_run_id
+    FROM runs
+    GROUP BY suite, backend, host
+)
+
+SELECT
+    totals.*,
+    rhythms.reported_at,
+    list_median(rhythms.gaps) AS usual_gap_s,
+    if(
+        usual_gap_s IS NULL,
+        NULL,
+        rhythms.reported_at + to_seconds(greatest(86400, 2 * list_aggregate(rhythms.gaps, 'quantile_cont', 0.9)))
+    ) AS due_by
+FROM totals
+LEFT JOIN rhythms ON totals.suite = rhythms.suite AND totals.backend = rhythms.backend AND totals.host = rhythms.host
+ORDER BY rhythms.reported_at DESC NULLS FIRST, totals.suite ASC, totals.backend ASC, totals.host ASC;

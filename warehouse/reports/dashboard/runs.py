@@ -1,0 +1,76 @@
+"""Every run's fields, and the results and logs of the runs that people are likely to open."""
+
+from collections import defaultdict
+from typing import Any
+
+from warehouse.reports.dashboard.build import Build
+from warehouse.reports.text import readable
+
+NEWEST_LISTED = 2000
+NEWEST_DETAILED = 200
+NEWEST_FAILED = 50
+SKIPPED_LINES = 50
+LOG_BYTES = 64_000
+
+_LISTED = """\
+SELECT run_id, started_at, suite, backend, host, device, label, status, commit_sha, branch, result_count, op_count
+FROM runs ORDER BY started_at DESC, run_id LIMIT $1"""
+_DETAILED = """
+(SELECT run_id FROM runs ORDER BY landed_at DESC, started_at DESC, run_id LIMIT $1)
+UNION (SELECT run_id FROM dashboard_failures LIMIT $2)
+"""
+_RESULTS = """\
+SELECT run_id, series_id, benchmark, params, occurrence, metric, unit, value, low, high, estimator, n, is_primary
+FROM results WHERE run_id IN $1 ORDER BY seq, is_primary DESC, metric"""
+_SKIPPED = """\
+FROM diagnostics WHERE run_id IN $1
+QUALIFY row_number() OVER (PARTITION BY run_id ORDER BY source, line, message) <= $2 ORDER BY ALL"""
+
+
+def write(build: Build, compared: list[str]) -> str:
+    """A run's page is found by the first two characters of its id."""
+    detailed = {*build.database.query(_DETAILED, NEWEST_DETAILED, NEWEST_FAILED).column("run_id"), *compared}
+    details = _details(build, sorted(detailed))
+    groups = defaultdict(list)
+    for run_id in sorted(build.run_stamps):
+        groups[run_id[:2]].append(run_id)
+    keys = {start: ("runs", [build.run_stamps[run_id] for run_id in run_ids]) for start, run_ids in groups.items()}
+    files = {start: build.site.recall(*key) for start, key in keys.items()}
+    stale = [start for start in groups if not files[start]]
+    sql = f"{build.select_all}, run_id[:2] AS id_start FROM runs WHERE id_start IN $1 ORDER BY run_id"
+    for start, fields in build.ask_each("id_start", sql, stale).items():
+        files[start] = build.site.remember(build.site.add_data("fields", fields), *keys[start])
+    return build.site.add_data(
+        "runs",
+        {
+            "listed": build.site.add_data("listed", build.ask(_LISTED, NEWEST_LISTED)),
+            "total": build.ask("SELECT count(*) AS runs FROM runs"),
+            "fields": list(files.items()),
+            "details": list(details.items()),
+        },
+    )
+
+
+def _details(build: Build, run_ids: list[str]) -> dict[str, Any]:
+    site = build.site
+    made = {run_id: site.recall("details", build.run_stamps[run_id]) for run_id in run_ids}
+    stale = [run_id for run_id in run_ids if not made[run_id]]
+    results = build.ask_each("run_id", _RESULTS, stale)
+    skipped = build.ask_each("run_id", _SKIPPED, stale, SKIPPED_LINES) if build.logs else {}
+    logs = _logs(build, stale) if build.logs else {}
+    for run_id in stale:
+        files = {"results": site.add_data("results", results[run_id])}
+        if run_id in logs or (skipped and skipped[run_id]["columns"]["message"]):
+            files["log"] = site.add_data("log", {"logs": logs.get(run_id, []), "skipped": skipped[run_id]})
+        made[run_id] = site.remember(files, "details", build.run_stamps[run_id])
+    return made
+
+
+def _logs(build: Build, run_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
+    logs = defaultdict(list)
+    for log in build.database.query("FROM dashboard_logs($1, $2)", run_ids, LOG_BYTES) if run_ids else ():
+        is_cut = log["size"] > len(log["ending"])
+        logs[log["run_id"]].append(
+            {"source": log["source"], "size": log["size"], "is_cut": is_cut, "text": readable(log["ending"])}
+        )
+    return logs

@@ -1,0 +1,93 @@
+// What got slower, what got faster, what failed, and what has gone quiet.
+
+const allSteps = () => load(site.steps_sql);
+
+function emptyWarehouse() {
+  return notice(
+    "Nothing has been measured yet",
+    [command("demo"), " shows the whole product on sample data."],
+    [command("ingest", "FILE"), " lands a log or a result file that you already have."],
+    [command("init"), " and then ", command("run"), " measure your own project."],
+    ["Then write this site again with ", command("dashboard"), "."],
+  );
+}
+
+function stepCard(step, pairs) {
+  const pair = pairAround(step, pairs);
+  const shape = { index: step.leading_up.length, before: step.value_before, after: step.value_after, verdict: step.verdict };
+  const trend = { id: step.series_id, run: step.run_id };
+  const others = step.steps_at_commit > 1 && link("changes", { q: step.commit_sha ?? step.run_id, verdict: step.verdict }, `${count(step.steps_at_commit)} ${step.verdict} here`);
+  const cause = pair && link("compare", sidesOf(pair), leadingOp(pair) ?? "Compare the two sides");
+  return h(
+    "article",
+    { class: "card" },
+    h("header", {}, h("div", {}, h("h3", {}, link("trend", trend, caseName(step))), small(place(step))), h("b", { class: step.verdict }, percent(step.delta_pct))),
+    h("a", { href: address("trend", trend), "aria-label": "The whole series" }, sparkline([...step.leading_up, ...step.following], shape)),
+    h("div", { class: "row" }, h("span", {}, fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit))), small(`confidence ${confidence(step.confidence)}`)),
+    small("since ", link("run", { id: step.run_id }, commitText(step.commit_sha) ?? `run ${step.run_id.slice(0, 8)}`), `, ${day(step.stepped_at)}`),
+    (cause || others) && h("div", { class: "row cause" }, cause, others),
+  );
+}
+
+function stepCards(verdict, title, data, pairs) {
+  const [counts] = rows(data.counts);
+  const steps = rows(data.cards).filter((step) => step.verdict === verdict);
+  if (!steps.length) return null;
+  const rest = counts[verdict] > steps.length && note(`The newest ${steps.length} of ${count(counts[verdict])}. `, link("changes", { verdict, state: "standing" }, "Show them all"));
+  const sources = [data.cards];
+  return section(title, { sources, before: allSteps, bare: true }, h("div", { class: "cards" }, steps.map((step) => stepCard(step, pairs))), rest);
+}
+
+function failedRuns(data) {
+  const [{ failed }] = rows(data.counts);
+  const runs = rows(data.failures);
+  const columns = [
+    ["Run", (run) => [runLink(run.run_id), small(day(run.started_at))], "tight"],
+    ["Where and why", (run) => [place(run), small(run.error?.split("\n")[0].slice(0, 200))], "name"],
+    ["Status", (run) => [badge(run.status), run.has_recovered && small("ok since")], "number"],
+  ];
+  const rest = failed > runs.length && note(`${runs.length} of ${count(failed)}, those with no ok run since first. All: `, sqlCommand("FROM runs WHERE status <> 'ok'"));
+  return section("Failed runs", { sources: [data.failures] }, runs.length ? table(columns, runs) : note("No run has failed."), rest);
+}
+
+// By the reader's clock: a site that nothing rebuilds any more must not look healthy.
+const isOverdue = ({ due_by }) => due_by != null && due_by * 1000 < Date.now();
+
+function reporting(data) {
+  const all = rows(data.reporting);
+  const columns = [
+    ["Suite", (row) => link("runs", { suite: row.suite, backend: row.backend, host: row.host }, place(row)), "name"],
+    ["Last ok run", (row) => [moment(row.reported_at) || "never", row.usual_gap_s && small(`usually every ${lasting(row.usual_gap_s)}`)], "tight"],
+    ["State", (row) => (isOverdue(row) ? [badge("unsure", "stopped"), small(`${lasting(Date.now() / 1000 - row.reported_at)} ago`)] : badge(row.newest_status)), "number"],
+  ];
+  return section("Suites", { sources: [data.reporting] }, table(columns, [...all.filter(isOverdue), ...all.filter((row) => !isOverdue(row))], 8));
+}
+
+pages.set("", async () => {
+  const [data, pairs] = await Promise.all([load(site.overview), loadPairs()]);
+  const [counts] = rows(data.counts);
+  if (!counts.runs) return emptyWarehouse();
+  const stopped = rows(data.reporting).filter(isOverdue);
+  const figure = (value, name, detail, tone) => tile(count(value), name, detail, value ? tone : "");
+  const newest = pairs.filter((pair) => pair.is_newest);
+  return [
+    section(
+      h("span", { class: "soft" }, `${counted(counts.runs, "run")} in ${counted(counts.suites, "suite")}`),
+      { sources: [data.counts, data.reporting], before: allSteps, bare: true },
+      tiles(
+        figure(counts.slower, "Slower", "steps that still stand", "slower"),
+        figure(counts.faster, "Faster", "steps that still stand", "faster"),
+        figure(counts.failed, "Failed runs", "of all runs", "failed"),
+        figure(stopped.length, "Stopped reporting", "overdue for a run", "unsure"),
+      ),
+    ),
+    stepCards("slower", "What got slower", data, pairs),
+    stepCards("faster", "What got faster", data, pairs),
+    note(
+      "A step is a lasting change in a primary metric. It shows once a series has five commits or runs, two of them after the step. ",
+      counts.accepted + counts.undone > 0 && [link("changes", {}, "Changes"), ` also has ${count(counts.accepted)} accepted and ${count(counts.undone)} undone.`],
+    ),
+    newest.length > 0 && pairsSection("The newest runs against the ones before", newest, 6),
+    h("div", { class: "halves" }, failedRuns(data), reporting(data)),
+  ];
+});

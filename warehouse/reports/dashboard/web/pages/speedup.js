@@ -1,0 +1,77 @@
+// One implementation against another, by size.
+
+const MOST_CURVES = 8;
+
+function speedupSpec(width, pairs) {
+  const values = pairs.map((pair) => ({
+    name: [settings(pair.params), pair.shares_partner && `${pair.baseline_name} / ${pair.contender_name}`, `${pair.baseline_backend} / ${pair.contender_backend}`].filter(Boolean).join(", "),
+    x: pair.elements,
+    y: pair.speedup,
+    low: pair.speedup_low,
+    high: pair.speedup_high,
+    tip: `${times(pair.speedup)} at size ${pair.size}\n${pair.baseline_name}: ${quantity(pair.baseline_s, "s")}\n${pair.contender_name}: ${quantity(pair.contender_s, "s")}`,
+  }));
+  const x = sizeAxis("x", "size", values.map((value) => value.x));
+  const y = speedupAxis("y", values.flatMap((value) => [value.y, value.low, value.high]));
+  const { color, shape } = curveStyle(width, values.map((value) => value.name));
+  return {
+    height: 170,
+    layer: [
+      layer(values, { type: "line", strokeWidth: 2 }, { x, y, color }),
+      layer(values.filter((value) => value.low), { type: "rule" }, { x, y: { ...y, field: "low" }, y2: { field: "high" }, color }),
+      layer(values, { type: "point", filled: true, size: 70, opacity: 1 }, { x, y, color, shape, tooltip: TIP }),
+      parityLine(),
+    ].filter(({ data }) => data.values.length),
+  };
+}
+
+function speedupCharts(pairs) {
+  const sized = Map.groupBy(pairs.filter((pair) => pair.elements > 0), (pair) => JSON.stringify([pair.host, pair.device, pair.benchmark]));
+  const groups = [...sized].filter(([, group]) => group.some((pair) => pair.elements !== group[0].elements));
+  const draw = (group) => h("div", {}, h("h3", {}, group[0].benchmark), small(`${group[0].host} · ${group[0].device}`), chart("Speedup by size", (width) => speedupSpec(width, group)));
+  if (!groups.length) return note("No benchmark has been measured at two sizes.");
+  const sheets = Array.from({ length: Math.ceil(groups.length / MOST_CURVES) }, (_, index) => ({ index, groups: groups.slice(index * MOST_CURVES, (index + 1) * MOST_CURVES).map(([, group]) => group) }));
+  const sheet = (one) => h("div", { class: "halves" }, one.groups.map(draw));
+  const name = (one) => `${one.index + 1} of ${sheets.length}: ${one.groups[0][0].benchmark} to ${one.groups.at(-1)[0].benchmark}`;
+  return sheets.length > 1 ? chooser("sheet", sheets, (one) => String(one.index + 1), name, sheet) : sheet(sheets[0]);
+}
+
+function speedupPage(rivals, data) {
+  const { baseline, contender, suite } = rivals;
+  const [pairs, unpaired] = [rows(data.pairs), rows(data.unpaired)];
+  const interval = (row) => row.speedup_low != null && `${times(row.speedup_low)} to ${times(row.speedup_high)}`;
+  const name = (row) => [caseName({ ...row, occurrence: 1 }), small(place({ ...row, backend: null }))];
+  const columns = [
+    ["Benchmark", name, "name"],
+    ["Size", (pair) => pair.size, "number"],
+    [baseline, (pair) => link("run", { id: pair.baseline_run_id }, quantity(pair.baseline_s, "s")), "number wide"],
+    [contender, (pair) => link("run", { id: pair.contender_run_id }, quantity(pair.contender_s, "s")), "number wide"],
+    ["Speedup", (pair) => [h("b", { class: pair.verdict }, times(pair.speedup)), small(interval(pair))], "number"],
+    ["Verdict", (pair) => badge(pair.verdict), "number"],
+  ];
+  const alone = [["Benchmark", (row) => [row.name, small(settings(row.params))], "name"], ["Backend", (row) => row.backend], ["Why", (row) => row.reason]];
+  const total = (row) => tile(times(row.speedup), place(row), [`geometric mean of ${counted(row.pairs, "pair")}`, interval(row), `${row.faster} faster, ${row.slower} slower, ${row.unsure} unsure`].filter(Boolean).join(" · "));
+  return [
+    pairs.length > 0 && [
+      section("Overall", { sources: [data.summary], bare: true }, tiles(rows(data.summary).map(total))),
+      section("By size", { sources: [data.pairs] }, speedupCharts(pairs)),
+      section("Every pair", { sources: [data.pairs] }, searchable(columns, pairs, ["verdict", "host", "device"], (pair) => `${caseName(pair)} ${pair.size}`)),
+    ],
+    unpaired.length > 0 && section("Without a partner", { sources: [data.unpaired] }, table(alone, unpaired, 10)),
+    note("In a terminal, for these or any two: ", command("speedup", baseline, contender, "--suite", suite)),
+  ];
+}
+
+pages.set("speedup", async (query) => {
+  const index = await load(site.speedups);
+  const all = rows(index.rivals).map((row, number) => ({ ...row, id: [row.suite, row.baseline, row.contender].join("/"), file: index.files[number] }));
+  const chosen = query.of ? all.find(({ id }) => id === query.of) : all[0];
+  if (!chosen) return notice("There is no speedup to show here", "It takes two implementations measured in one suite, on one host and device.", all.length > 0 && link("speedup", {}, "Show another"));
+  const options = all.map((row) => [row.id, `${row.suite}: ${row.contender} against ${row.baseline}`]);
+  const absent = note("Only the most recently measured are in the site. For this one: ", command("speedup", chosen.baseline, chosen.contender, "--suite", chosen.suite));
+  return [
+    heading(`${chosen.contender} against ${chosen.baseline}`, `From each case's newest run. Above 1×, ${chosen.contender} is faster.`),
+    all.length > 1 && h("div", { class: "row" }, menu("of", options, chosen.id, show)),
+    chosen.file ? speedupPage(chosen, await load(chosen.file)) : absent,
+  ];
+});
