@@ -20,6 +20,8 @@ from warehouse.rows import Rows
 from warehouse.store.database import Database
 
 OPS_SHOWN = 20
+# As many as fit Prefect's artifact page.
+RUN_COLUMNS = ("run", "backend", "status", "commit", "host", "device")
 
 
 @dataclass
@@ -58,7 +60,7 @@ def report(invocation: Invocation) -> Report:
 
 
 def _results(invocation: Invocation, database: Database, made: Report) -> Document:
-    document = Document([Heading(invocation.suite.name, 1), made.headline, runs_table(made.runs)])
+    document = Document([Heading(invocation.suite.name, 1), made.headline, runs_table(made.runs, RUN_COLUMNS)])
     if invocation.problems:
         problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
         document.add(Heading("Problems"), Bullets(problems))

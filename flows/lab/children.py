@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import time
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -13,6 +13,8 @@ import psutil
 from prefect import get_client
 from prefect.states import Cancelled
 
+# A terminal's Ctrl-C has reached the flow runs already.
+INTERRUPTED_SECONDS = 1
 LANDING_SECONDS = 30
 _FLOW_RUN_VARIABLE = "PREFECT__FLOW_RUN_ID"
 
@@ -27,11 +29,19 @@ async def until_stopped(*work: Coroutine[Any, Any, None]) -> None:
         loop.add_signal_handler(number, stop.set)
     stopping = asyncio.create_task(stop.wait())
     ended, _ = await asyncio.wait([stopping, *tasks], return_when=asyncio.FIRST_COMPLETED)
+    # Cancelling Prefect's loop kills its flow runs outright, so they get their time to land first.
     flow_runs = _flow_runs()
+    await _wait_for(flow_runs, INTERRUPTED_SECONDS)
+    for process in flow_runs:
+        with suppress(psutil.Error):
+            process.terminate()
+    await _wait_for(flow_runs, LANDING_SECONDS)
     for task in (stopping, *tasks):
         task.cancel()
-    await _end(flow_runs)
     await asyncio.wait([stopping, *tasks], timeout=LANDING_SECONDS)
+    # The server may have gone first.
+    with suppress(httpx.HTTPError):
+        await _mark_cancelled(flow_runs.values())
     for task in ended:
         task.result()
 
@@ -45,22 +55,18 @@ def _flow_runs() -> dict[psutil.Process, str]:
     return found
 
 
-async def _end(flow_runs: dict[psutil.Process, str]) -> None:
-    for process in flow_runs:
-        with suppress(psutil.Error):
-            process.terminate()
-    deadline = time.monotonic() + LANDING_SECONDS
-    while any(map(_is_running, flow_runs)) and time.monotonic() < deadline:
-        await asyncio.sleep(0.1)
+async def _wait_for(processes: Collection[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(_is_running, processes)) and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+
+
+async def _mark_cancelled(flow_run_ids: Collection[str]) -> None:
     async with get_client() as client:
-        for process, flow_run_id in flow_runs.items():
-            with suppress(psutil.Error):
-                process.kill()
-            # The server may have gone first.
-            with suppress(httpx.HTTPError):
-                state = (await client.read_flow_run(UUID(flow_run_id))).state
-                if not state or not (state.is_completed() or state.is_failed()):
-                    await client.set_flow_run_state(flow_run_id, Cancelled(message="Its host stopped."), force=True)
+        for flow_run_id in flow_run_ids:
+            state = (await client.read_flow_run(UUID(flow_run_id))).state
+            if not state or not (state.is_completed() or state.is_failed()):
+                await client.set_flow_run_state(flow_run_id, Cancelled(message="Its host stopped."), force=True)
 
 
 def _is_running(process: psutil.Process) -> bool:

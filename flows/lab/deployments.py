@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from prefect import flow
+from prefect import get_client
 from prefect.client.orchestration import PrefectClient
+from prefect.client.schemas.actions import DeploymentUpdate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.client.schemas.sorting import FlowRunSort
-from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
@@ -18,6 +19,7 @@ from flows.config import MOST_REPEATS, Suite
 from flows.lab.deployed import served_suite
 
 PAGE = 200
+SCHEDULE = "benchhouse"
 
 
 def _form(suite: Suite) -> dict[str, dict[str, Any]]:
@@ -43,15 +45,22 @@ def _form(suite: Suite) -> dict[str, dict[str, Any]]:
     return {name: field | {"title": name, "position": place} for place, (name, field) in enumerate(fields.items())}
 
 
-async def deployment_of(suite: Suite) -> RunnerDeployment:
-    with_form = flow(name=served_suite.name)(served_suite.fn)
-    with_form.parameters.properties = _form(suite)
-    return await with_form.ato_deployment(
+async def deploy(suite: Suite, runner: Runner) -> UUID:
+    deployment = await served_suite.ato_deployment(
         suite.name,
         description=f"Builds, runs and lands {', '.join(suite.backends)}.",
-        schedules=[Cron(suite.schedule, timezone=suite.timezone, slug="benchhouse")] if suite.schedule else [],
+        schedules=[Cron(suite.schedule, timezone=suite.timezone, slug=SCHEDULE)] if suite.schedule else [],
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    deployment_id = await runner.aadd_deployment(deployment)
+    form = {"type": "object", "title": "Parameters", "properties": _form(suite), "additionalProperties": False}
+    async with get_client() as client:
+        await client.update_deployment(deployment_id, DeploymentUpdate(parameter_openapi_schema=form))
+        # Prefect takes an empty list of schedules to mean no change.
+        for schedule in await client.read_deployment_schedules(deployment_id):
+            if schedule.slug == SCHEDULE and not suite.schedule:
+                await client.delete_deployment_schedule(deployment_id, schedule.id)
+    return deployment_id
 
 
 async def _runs(client: PrefectClient, deployment_id: UUID, types: list[StateType], **more: Any) -> list[FlowRun]:

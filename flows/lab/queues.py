@@ -28,8 +28,13 @@ from warehouse.home import resolve_home
 
 POOL = "benchhouse"
 FLOW_NAME = "benchmark-backend"
+# The pool is shared, and each worker has its own Python.
+PYTHON_VARIABLE = "BENCHHOUSE_WORKER_PYTHON"
 # The template has no variables, so a run's form cannot set a command or an environment.
-JOB_TEMPLATE = {"job_configuration": {"stream_output": True}, "variables": {"type": "object", "properties": {}}}
+JOB_TEMPLATE = {
+    "job_configuration": {"command": f"sh -c 'exec \"${PYTHON_VARIABLE}\" -P -m prefect.engine'"},
+    "variables": {"type": "object", "properties": {}},
+}
 
 
 def create_pool() -> None:

@@ -24,7 +24,8 @@ from warehouse.home import local_folder
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 300
 STOP_SECONDS = 15
-NICENESS = 10
+# Lower still, and the server stops answering while a build has every core.
+NICENESS = 5
 
 # A flow says what matters on the terminal itself; Prefect's own lines are in its log.
 _QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}

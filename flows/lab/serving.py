@@ -12,7 +12,7 @@ from prefect.runner import Runner
 
 from flows.console import say, warn
 from flows.lab.children import until_stopped
-from flows.lab.deployments import close_abandoned_runs, deployment_of, drop_missed_runs
+from flows.lab.deployments import close_abandoned_runs, deploy, drop_missed_runs
 from flows.lab.served import offer
 from flows.lab.server import Server, prefect_folder
 from flows.suite.loading import load_suite
@@ -55,8 +55,7 @@ class _Lab:
         suite = load_suite(path)
         if suite.name != name:
             warn(f"{path}: runs land as {suite.name} now; the deployment is called {name} until `serve` restarts")
-        deployment = await deployment_of(suite.model_copy(update={"name": name}))
-        self._deployments[name] = await self._runner.aadd_deployment(deployment)
+        self._deployments[name] = await deploy(suite.model_copy(update={"name": name}), self._runner)
 
     async def _watch(self) -> None:
         tidied = time.monotonic()

@@ -120,7 +120,9 @@ class Api:
         self.http = httpx.Client(base_url=url, auth=tuple(login.split(":", 1)), timeout=60, trust_env=False)
 
     def post(self, path, **body):
-        return self.http.post(path, json=body).raise_for_status().json()
+        # 503 means that SQLite was busy; Prefect's own client tries again too.
+        answer = wait_for(lambda: (tried := self.http.post(path, json=body)).status_code != 503 and tried)
+        return answer.raise_for_status().json()
 
     def get(self, path):
         return self.http.get(path).raise_for_status().json()

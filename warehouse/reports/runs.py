@@ -1,6 +1,6 @@
 """Lists of runs and of their results."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from warehouse.errors import InputError
 from warehouse.reports.cases import case_name
@@ -27,19 +27,20 @@ def list_runs(database: Database, selector: str | None = None) -> Rows:
     return runs
 
 
-def runs_table(runs: Rows) -> Rows:
+def runs_table(runs: Rows, columns: Sequence[str] = _COLUMNS) -> Rows:
     """The columns of `runs` that fit a terminal."""
     lines = []
     for run in runs:
         matrix = "".join(f" {key}={value}" for key, value in run["matrix"].items())
         shown = run | {
+            "run": run["run_id"][:8],
             "backend": run["backend"] + matrix,
             "commit": (run["commit_sha"] or "")[:10] + ("+dirty" if run["dirty"] else ""),
             "results": run["result_count"],
             "ops": run["op_count"],
         }
-        lines.append([shown[column] for column in _COLUMNS])
-    return Rows(_COLUMNS, lines)
+        lines.append([shown[column] for column in columns])
+    return Rows(columns, lines)
 
 
 def results_table(database: Database, invocation_id: str) -> list[Block]:

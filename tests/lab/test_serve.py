@@ -1,0 +1,304 @@
+"""`benchhouse serve` and `worker`: one real lab for the module, driven through Chromium and the REST API."""
+
+import json
+import os
+import signal
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from tests.lab.support import PYTHON, Api, Background, commit, git, is_gone, pid_in, prints, wait_for, write_suite
+
+NEW_YEAR = 'schedule = "0 0 1 1 *"\n'
+NOISY = "import random; print(f\"benchmark,value,unit\\nb,{float(open('level').read()) + random.random() / 20},ms\")"
+
+
+@dataclass
+class Lab:
+    folder: Path
+    environment: dict
+    posted: list
+    serve: Background = None
+    api: Api = None
+    years_fired: int = 0
+
+    def open(self):
+        suites = ["kernels", "slow", "minutely", "nightly", "spread"]
+        self.serve = Background(
+            ["serve", *suites, "--port", 0], self.folder / "serve.txt", cwd=self.folder, env=self.environment
+        )
+        address, login = self.serve.says(r"(?s)Prefect UI: (\S+)/v2/\nLog in with (\S+).*Serving").groups()
+        self.api = Api(f"{address}/api", login)
+
+    def fire(self, name, times=1):
+        """Has Prefect's scheduler fill in runs for past New Year's Days, and returns them, oldest first."""
+        first, self.years_fired = 1990 + self.years_fired, self.years_fired + times
+        span = {"start_time": f"{first - 1}-12-30T00:00:00Z", "end_time": f"{first + times - 1}-01-03T00:00:00Z"}
+        self.api.post(
+            f"/deployments/{self.api.deployment(name)['id']}/schedule", **span, min_runs=times, max_runs=times
+        )
+        due = {"expected_start_time": {"after_": span["start_time"], "before_": span["end_time"]}}
+        return [run["id"] for run in self.api.post("/flow_runs/filter", flow_runs=due, sort="EXPECTED_START_TIME_ASC")]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder, posted = tmp_path_factory.mktemp("lab"), []
+
+    class Webhook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    webhook = HTTPServer(("127.0.0.1", 0), Webhook)
+    threading.Thread(target=webhook.serve_forever, daemon=True).start()
+    two = f'[backends.rust]\nrun = "{prints(2)}"\n[backends.torch]\nrun = "{prints(3)}"\n'
+    write_suite(two, folder / "kernels")
+    commit({}, cwd=folder / "kernels")
+    write_suite(
+        NEW_YEAR + f'[backends.x]\nrun = "test -e hang && echo $$ > pid && sleep 600; {prints()}"',
+        folder / "slow",
+        "slow",
+    )
+    write_suite(
+        f'schedule = "* * * * *"\ntimezone = "Asia/Kathmandu"\n[backends.x]\nrun = "{prints()}"',
+        folder / "minutely",
+        "minutely",
+    )
+    following = 'follow = "origin/main"\nrepeats = 3\nwebhook = "${ALERT_URL}"\n'
+    write_suite(NEW_YEAR + following + f'[backends.x]\nrun = "{PYTHON} bench.py"', folder / "upstream", "nightly")
+    commit({"bench.py": NOISY, "level": "10"}, cwd=folder / "upstream")
+    git("clone", "upstream", "nightly", cwd=folder)
+    write_suite(two, folder / "spread", "spread")
+    # A user's own package of this name must not be taken for ours.
+    (folder / "flows").mkdir()
+    (folder / "flows/__init__.py").write_text("raise SystemExit('the wrong flows')")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | {
+        "BENCHHOUSE_HOME": str(folder / "home"),
+        "BENCHHOUSE_LOCK_DIR": str(folder / "locks"),
+        "ALERT_URL": f"http://127.0.0.1:{webhook.server_port}/hook",
+    }
+    lab = Lab(folder, environment, posted)
+    with ExitStack() as stack:
+        stack.callback(webhook.shutdown)
+        stack.callback(lambda: lab.serve.end())
+        lab.open()
+        yield lab
+
+
+@pytest.fixture
+def sql(lab):
+    from warehouse.store.database import Database
+
+    def query(text, *parameters):
+        with Database(lab.folder / "home") as database:
+            return list(database.query(text, *parameters))
+
+    return query
+
+
+@pytest.fixture
+def ui(lab, page):
+    page.set_default_timeout(60_000)
+    page.goto(lab.api.url.removesuffix("api") + "v2/")
+    page.locator("input[type=password]").fill(lab.api.login)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Deployments").click()
+    return page
+
+
+def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
+    ui.get_by_role("link", name="kernels").first.click()
+    ui.get_by_role("button", name="Run", exact=True).click()
+    ui.get_by_role("menuitem", name="Custom run").click()
+    ui.get_by_role("button", name="Select backends").click()
+    assert ui.get_by_role("option").all_inner_texts() == ["rust", "torch"]
+    ui.get_by_role("option", name="torch").click()
+    ui.keyboard.press("Escape")
+    ui.get_by_role("textbox", name="ref").fill("main")
+    ui.get_by_role("textbox", name="label").fill("from-the-ui")
+    with ui.expect_response("**/create_flow_run") as created:
+        ui.get_by_role("button", name="Submit").click()
+    assert created.value.ok, created.value.text()
+    flow_run = created.value.json()["id"]
+    assert lab.api.ended(flow_run)["type"] == "COMPLETED"
+
+    ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
+    ui.get_by_role("button", name="Open menu").first.click()
+    ui.get_by_role("menuitem", name="Retry").click()
+    ui.get_by_role("button", name="Retry").click()
+    wait_for(lambda: len(lab.api.of_flow_run("artifacts", flow_run)) == 2)
+    ui.reload()
+    ui.get_by_role("tab", name="Artifacts").click()
+    ui.get_by_role("heading", name="kernels-results").first.click()
+    ui.get_by_role("cell", name="3.000 ms").wait_for()
+
+    runs = sql("FROM runs WHERE label = 'from-the-ui'")
+    assert [(run["backend"], run["trigger"], run["flow_run_id"]) for run in runs] == [("torch", "ui", flow_run)] * 2
+    assert len({run["invocation_id"] for run in runs}) == 2
+
+
+def test_the_server_wants_its_password_and_listens_on_loopback_only(lab):
+    assert httpx.post(f"{lab.api.url}/flow_runs/filter", trust_env=False).status_code == 401
+    from_a_web_page = {"Origin": "http://elsewhere.example", "Access-Control-Request-Method": "POST"}
+    assert (
+        "access-control-allow-origin" not in lab.api.http.options("/flow_runs/filter", headers=from_a_web_page).headers
+    )
+    assert (lab.folder / "home/prefect/password").stat().st_mode & 0o077 == 0
+    serve = psutil.Process(lab.serve.process.pid)
+    sockets = [found for process in (serve, *serve.children()) for found in process.net_connections()]
+    assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_no_parameter_carries_a_command_a_path_or_a_git_option(lab):
+    for parameters in ({"backends": ["rust; touch x"]}, {"suite_file": "/elsewhere"}, {"repeats": 0}):
+        with pytest.raises(httpx.HTTPStatusError, match="409"):
+            lab.api.start("kernels", **parameters)
+    state = lab.api.ended(lab.api.start("kernels", ref=f"--output={lab.folder}/written"))
+    assert (state["type"], "is not a commit" in state["message"]) == ("FAILED", True)
+    assert not (lab.folder / "written").exists()
+
+
+def test_cancel_ends_the_benchmark_and_lands_it_as_cancelled(lab, sql):
+    (lab.folder / "slow/hang").touch()
+    flow_run = lab.api.start("slow")
+    benchmark = pid_in(lab.folder / "slow/pid")
+    lab.api.post(f"/flow_runs/{flow_run}/set_state", state={"type": "CANCELLING"})
+
+    assert lab.api.ended(flow_run)["type"] == "CANCELLED"
+    assert is_gone(benchmark)
+    assert wait_for(lambda: sql("SELECT status FROM runs WHERE flow_run_id = $1", flow_run)) == [
+        {"status": "cancelled"}
+    ]
+
+
+def test_a_schedule_follows_a_branch_skips_what_it_has_measured_and_alerts_once(lab, sql):
+    def night():
+        (flow_run,) = lab.fire("nightly")
+        return flow_run, lab.api.ended(flow_run)["name"]
+
+    assert night()[1] == "Completed"
+    slower = commit({"level": "13"}, cwd=lab.folder / "upstream")
+    flow_run, state = night()
+    assert state == "Completed"
+    assert "1 slower" in lab.api.artifacts(flow_run)["nightly-comparison"]
+    assert night()[1] == "Skipped"
+    assert (lab.folder / "nightly/level").read_text() == "10"
+
+    # Without `follow`, the same commit is measured again, and is as slow against the same baseline.
+    git("pull", cwd=lab.folder / "nightly")
+    git("update-index", "--assume-unchanged", "benchhouse.toml", cwd=lab.folder / "nightly")
+    suite = lab.folder / "nightly/benchhouse.toml"
+    suite.write_text(suite.read_text().replace("follow =", "# follow ="))
+    assert "1 slower" in lab.api.artifacts(night()[0])["nightly-comparison"]
+
+    (alert,) = lab.posted
+    assert (alert["commit_sha"], alert["regressions"][0]["delta_pct"]) == (slower, pytest.approx(30, abs=1))
+    events = lab.api.post("/events/filter", filter={"event": {"name": ["benchhouse.regression"]}})["events"]
+    assert [event["payload"] for event in events] == [alert]
+    assert sql("SELECT DISTINCT trigger, branch FROM runs WHERE suite = 'nightly'") == [
+        {"trigger": "schedule", "branch": "main"}
+    ]
+
+
+def test_a_schedule_fires_by_the_clock_and_an_edit_ends_it(lab, ui, sql):
+    (run, *_) = wait_for(lambda: sql("FROM runs WHERE suite = 'minutely'"), 180)
+    assert (run["trigger"], run["status"]) == ("schedule", "ok")
+    ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{run['flow_run_id']}")
+    lab.api.ended(run["flow_run_id"])
+    ui.get_by_text("Completed", exact=True).first.wait_for()
+    (schedule,) = lab.api.deployment("minutely")["schedules"]
+    assert schedule["schedule"]["timezone"] == "Asia/Kathmandu"
+
+    write_suite(f'[backends.renamed]\nrun = "{prints()}"', lab.folder / "minutely", "minutely")
+    lab.serve.says("minutely/benchhouse.toml has changed")
+    edited = lab.api.deployment("minutely")
+    assert edited["schedules"] == []
+    assert edited["parameter_openapi_schema"]["properties"]["backends"]["items"]["enum"] == ["renamed"]
+
+
+def test_two_workers_take_their_own_queues_and_land_in_one_warehouse(lab, sql, start):
+    write_suite(
+        f"""
+        [backends.one]
+        queue = "lab-1"
+        run = "{prints("$SPEED")}"
+        [backends.two]
+        queue = "lab-2"
+        run = "{prints("$SPEED")}"
+        [backends.after]
+        needs = ["one", "two"]
+        run = "{prints(9)}"
+        [backends.unserved]
+        queue = "lab-3"
+        run = "true"
+        wait = "1s"
+        """,
+        lab.folder / "spread",
+        "spread",
+    )
+    sha = commit({}, cwd=lab.folder / "spread")
+    git("clone", "spread", "spread-copy", cwd=lab.folder)
+    workers = [
+        start(
+            "worker", "--queue", f"lab-{n}", *suite, env=lab.environment | {"BENCHHOUSE_HOST": f"host-{n}", "SPEED": n}
+        )
+        for n, suite in (("1", [lab.folder / "spread-copy"]), ("2", []))
+    ]
+    flow = start("run", lab.folder / "spread", "--host", "x", "--backend", "unserved", env=lab.environment)
+    assert flow.exit_code() == 1
+    assert "no worker took it from the queue lab-3" in flow.output
+    assert "Starting a Prefect server" not in flow.output
+
+    wait_for(lambda: "after" in str(lab.api.deployment("spread")["parameter_openapi_schema"]))
+    assert lab.api.ended(lab.api.start("spread", backends=["after"]))["type"] == "COMPLETED"
+    results = sql("FROM results WHERE suite = 'spread' ORDER BY value")
+    assert [(row["backend"], row["value"]) for row in results] == [("one", 0.001), ("two", 0.002), ("after", 0.009)]
+    assert [row["host"] for row in results[:2]] == ["host-1", "host-2"]
+    assert "spread-copy" in results[0]["source"]
+    assert len({row["invocation_id"] for row in results}) == 1
+    assert {row["commit_sha"] for row in results} == {sha}
+    for worker in workers:
+        worker.ctrl_c()
+    assert [worker.exit_code() for worker in workers] == [0, 0]
+
+
+def test_a_restart_keeps_history_and_runs_only_the_newest_missed_run(lab, sql):
+    (lab.folder / "slow/hang").touch()
+    (lab.folder / "slow/pid").unlink(missing_ok=True)
+    interrupted = lab.api.start("slow")
+    pid_in(lab.folder / "slow/pid")
+    missed = lab.fire("slow", times=4)
+    everything = psutil.Process(lab.serve.process.pid).children(recursive=True)
+    os.killpg(lab.serve.process.pid, signal.SIGKILL)
+    wait_for(lambda: all(is_gone(process.pid) for process in everything), 30)
+    (lab.folder / "slow/hang").unlink()
+    login = lab.api.login
+    lab.open()
+
+    assert lab.api.login == login
+    states = [lab.api.ended(flow_run)["type"] for flow_run in (interrupted, *missed)]
+    assert states == ["CRASHED", "CANCELLED", "CANCELLED", "CANCELLED", "COMPLETED"]
+
+
+def test_ctrl_c_lands_the_run_under_way_and_leaves_no_process(lab, sql, start):
+    second = start("serve", lab.folder / "slow", env=lab.environment)
+    assert (second.exit_code(), "is running for this home already" in second.output) == (2, True)
+    (lab.folder / "slow/hang").touch()
+    (lab.folder / "slow/pid").unlink(missing_ok=True)
+    flow_run = lab.api.start("slow")
+    pid_in(lab.folder / "slow/pid")
+    everything = psutil.Process(lab.serve.process.pid).children(recursive=True)
+    lab.serve.ctrl_c()
+
+    assert lab.serve.exit_code() == 0
+    assert [process for process in everything if not is_gone(process.pid)] == []
+    assert sql("SELECT status FROM runs WHERE flow_run_id = $1", flow_run) == [{"status": "cancelled"}]
+    assert "Traceback" not in lab.serve.output
