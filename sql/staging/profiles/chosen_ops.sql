@@ -11,34 +11,37 @@ CREATE MACRO chosen_ops(run_ids, devices, pattern, head, tail) AS TABLE
             AND (pattern IS NULL OR line_matches(op_line(stored_ops), cast(pattern AS varchar)))
     ),
 
-    numbered AS (
+    turns AS NOT MATERIALIZED (
         SELECT
             run_id,
             device,
             seq,
             batch_seq,
             category = 'batch' AS is_batch,
-            row_number() OVER (
-                PARTITION BY run_id, device, category = 'batch' ORDER BY if(head IS NULL, -seq, seq)
-            ) AS turn
+            if(head IS NULL, -seq, seq) AS turn
         FROM matching
         WHERE coalesce(head, tail) IS NOT NULL
     ),
 
+    earliest AS (
+        SELECT *
+        FROM turns
+        QUALIFY row_number() OVER (PARTITION BY run_id, device, is_batch ORDER BY turn) <= coalesce(head, tail)
+    ),
+
     within_count AS (
         SELECT *
-        FROM numbered
-        WHERE turn <= coalesce(head, tail)
+        FROM earliest
         QUALIFY NOT is_batch OR bool_and(is_batch) OVER (PARTITION BY run_id, device)
     ),
 
     with_batches AS (
         SELECT * FROM within_count
         UNION
-        SELECT numbered.*
-        FROM numbered
-        SEMI JOIN within_count ON numbered.run_id = within_count.run_id AND numbered.batch_seq = within_count.batch_seq
-        WHERE numbered.is_batch
+        SELECT turns.*
+        FROM turns
+        SEMI JOIN within_count ON turns.run_id = within_count.run_id AND turns.batch_seq = within_count.batch_seq
+        WHERE turns.is_batch
     ),
 
     counted AS (
