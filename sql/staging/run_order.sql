@@ -22,6 +22,16 @@ WITH timed AS (
     WHERE status = 'ok'
 ),
 
+twice AS (
+    SELECT
+        place AS twice_at,
+        measurement_id AS twice_id,
+        max(landed_at) AS last_landed_at
+    FROM timed
+    GROUP BY place, measurement_id
+    HAVING count(*) > 1
+),
+
 -- Commit times can run backwards along a branch. Their running maximum cannot.
 levelled AS (
     SELECT
@@ -29,8 +39,9 @@ levelled AS (
         if(
             commit_depth IS NULL, own_time, max(own_time) OVER (PARTITION BY place ORDER BY commit_depth NULLS LAST)
         ) AS history_time,
-        is_on_baseline AND landed_at = max(landed_at) OVER (PARTITION BY place, measurement_id) AS is_baseline
+        is_on_baseline AND coalesce(landed_at = last_landed_at, TRUE) AS is_baseline
     FROM timed
+    LEFT JOIN twice ON place = twice_at AND measurement_id = twice_id
 )
 
 SELECT

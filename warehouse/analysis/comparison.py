@@ -65,6 +65,8 @@ def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
         (regressions if row["is_regression"] else doubts).append(f"{case_name(row)} {percent(row['delta_pct'])}")
     if regressions:
         return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {_some(regressions)}")
+    if not summary["judged"] and not summary["unsure"]:
+        return Gate(2, "nothing could be judged, since no benchmark is on both sides")
     if not summary["judged"]:
         return Gate(2, "nothing could be judged. Repeat the runs on both sides, or land some history first")
     if doubts:

@@ -73,13 +73,22 @@ def _best_fit(rough: Levelled, handicaps: Values) -> _Fit:
         cuts[number] = _best_place(_fit(rough, cuts), number, handicaps)
     fits = [_fit(rough, cuts)]
     while cuts:
-        fit = fits[-1]
-        weakest = min(range(len(cuts)), key=lambda number: _gain(fit, number))
-        cuts = cuts[:weakest] + cuts[weakest + 1 :]
-        for neighbour in range(max(weakest - 1, 0), min(weakest + 1, len(cuts))):
-            cuts[neighbour] = _best_place(_fit(rough, cuts), neighbour, handicaps)
+        for weakest in _weakest(fits[-1]):
+            del cuts[weakest]
+            for neighbour in range(max(weakest - 1, 0), min(weakest + 1, len(cuts))):
+                cuts[neighbour] = _best_place(_fit(rough, cuts), neighbour, handicaps)
         fits.append(_fit(rough, cuts))
     return min(fits, key=lambda fit: (count - 2) * np.log(fit.variance) + penalty * len(fit.cuts))
+
+
+def _weakest(fit: _Fit) -> list[int]:
+    """The weakest cut, last first. Among very many it is a few that are not neighbours, which saves time."""
+    ranked = np.argsort([_gain(fit, number) for number in range(len(fit.cuts))])
+    chosen: set[int] = set()
+    for number in map(int, ranked[: 1 + len(ranked) // 25]):
+        if not {number - 1, number + 1} & chosen:
+            chosen.add(number)
+    return sorted(chosen, reverse=True)
 
 
 def _means(values: Values, cuts: list[int]) -> Values:
@@ -92,7 +101,9 @@ def _fit(rough: Levelled, cuts: list[int]) -> _Fit:
     residuals = values - np.repeat(_means(values, cuts), np.diff([0, *cuts, count]))
     floor = count * rough.least_spread**2
     # A short series cannot show strong autocorrelation; what looks like it is a step.
-    carry_over = float(np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + floor), 0, count / (count + 25)))
+    carry_over = float(
+        np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + floor), 0, count / (count + 25))
+    )
     noise = residuals[1:] - carry_over * residuals[:-1]
     squares = noise @ noise + (1 - carry_over**2) * residuals[0] ** 2
     innovations = values - carry_over * np.concatenate([values[:1], values[:-1]])

@@ -8,7 +8,8 @@ from warehouse.reports.text import quantity
 from warehouse.rows import Rows
 
 # Keeps a report within the 65,536 characters of a GitHub comment.
-ROWS_A_SECTION = 40
+ROWS_A_SECTION = 25
+DIFFERENCES_SHOWN = 10
 
 _SECTIONS = {
     "slower": "Slower",
@@ -70,7 +71,10 @@ def gate_line(comparison: Comparison) -> str:
 
 def comparison_warnings(comparison: Comparison) -> list[str]:
     summary = comparison.summary
-    warnings = [f"the sides also differ in {difference}" for difference in summary["differences"]]
+    differences = summary["differences"]
+    warnings = [f"the sides also differ in {difference}" for difference in differences[:DIFFERENCES_SHOWN]]
+    if len(differences) > DIFFERENCES_SHOWN:
+        warnings.append(f"and in {len(differences) - DIFFERENCES_SHOWN} more ways, which --format json lists")
     if summary["has_overlap"]:
         warnings.append("some runs are on both sides, and a run is no evidence against itself")
     if summary["from_samples"]:

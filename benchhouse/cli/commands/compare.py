@@ -35,9 +35,8 @@ def command(
 
     if fail_on_regression is not None and not 0 <= fail_on_regression < math.inf:
         raise InputError(f"--fail-on-regression {fail_on_regression:g} is no percentage", remedy="Give one such as 5.")
-    sides = selector(a, home), selector(b, home)
     with Database(home) as database:
-        comparison = compare(database, *sides, fail_on_regression)
+        comparison = compare(database, selector(a, database), selector(b, database), fail_on_regression)
     document = comparison_document(comparison, title=f"{a} (A) against {b} (B)", everything=everything)
     show_report(document, comparison.deltas, format)
     if format is not Format.TABLE:

@@ -5,7 +5,7 @@ CREATE MACRO thresholds() AS {
     'outlier_ranges': 4,
     'least_history': 5,
     'history_window': 40,
-    'runs_searched': 400,
+    'runs_searched': 250,
     'longest_lag': 5,
     'usual_noise_pct': 3,
     'large_change_pct': 8,
