@@ -25,13 +25,17 @@ def page(database):
     parts = [INTRODUCTION, ", ".join(f"[`{name}`](#{name})" for name in names) + "\n"]
     said = set()
     for name in names:
-        view, lines, known = views[name], [], []
-        for column, kind, meaning in describe_view(database, name).values:
-            if (column, meaning) in said and column not in view.meanings:
-                known.append(f"`{column}`")
-            else:
-                lines.append(f"| `{column}` | {kind} | {(meaning or '').replace('|', '&#124;')} |\n")
-            said.add((column, meaning))
+        view, columns = views[name], describe_view(database, name).values
+        known = [f"`{column}`" for column, _, meaning in columns if (column, meaning) in said]
+        by_meaning = {}
+        for column, kind, meaning in columns:
+            if (column, meaning) not in said:
+                said.add((column, meaning))
+                by_meaning.setdefault(meaning or "", {})[f"`{column}`"] = kind
+        lines = [
+            f"| {', '.join(kinds)} | {', '.join(dict.fromkeys(kinds.values()))} | {meaning.replace('|', '&#124;')} |\n"
+            for meaning, kinds in by_meaning.items()
+        ]
         parts += [f"## {name}\n", ("" if view.parameters is None else f"`{view.usage}`. ") + f"{view.summary}\n"]
         parts += [f"```sql\n{view.example}\n```\n"] if view.example else []
         parts += ["| column | type | meaning |\n|---|---|---|\n" + "".join(lines)] if lines else []

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -216,3 +217,10 @@ def test_where_the_home_is(tmp_path, monkeypatch, home):
     assert resolve_home() == str(tmp_path / ".benchhouse")
     assert resolve_home("s3://bucket/team/") == "s3://bucket/team"
     assert local_folder("s3://bucket/team").is_relative_to(tmp_path / "data")
+
+
+def test_a_bucket_without_the_s3_extra_says_what_to_install(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "s3fs", None)
+    monkeypatch.delitem(sys.modules, "warehouse.store.s3", raising=False)
+    outcome = cli("sql", "FROM runs", "--home", "s3://bucket/team")
+    assert (outcome.code, "benchhouse[s3]" in outcome.err) == (2, True)

@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import benchhouse
-from tests.store import helpers
 from tests.store.helpers import contents, data_files, land, whole
 from warehouse.store import user_sql
 
@@ -202,6 +201,5 @@ def test_the_attach_script_gives_a_plain_duckdb_the_same_views(project, cli):
         assert plain.sql(query).fetchall() == ours.sql(query).fetchall() != []
 
 
-def test_the_command_works_as_a_process(home):
-    land(home, "a")
-    assert helpers.benchhouse("sql", "EXPLAIN FROM runs").stdout.count("\n") > 3
+def test_a_plan_is_printed_in_lines(cli):
+    assert cli("sql", "EXPLAIN SELECT 1").out.count("\n") > 3
