@@ -42,7 +42,7 @@ def bisect(request: Request, question: Question) -> "search.Outcome":
 
 
 def serve(
-    suite_files: Sequence[Path], home: str, bind: str, port: int, parallel: int, on_ready: Callable[[Server], None]
+    suite_files: Sequence[Path], home: str, bind: str, port: int, parallel: int, on_ready: Callable[[Server, str], None]
 ) -> None:
     suites = _by_name(suite_files)
     with lasting_server(home, bind, port) as server:
@@ -50,7 +50,7 @@ def serve(
         from flows.launch import explaining_server_errors
 
         with explaining_server_errors(server):
-            serving.serve(suites, home, server, parallel, lambda: on_ready(server))
+            serving.serve(suites, home, server, parallel, on_ready)
 
 
 def work(queue: str, suite_files: Sequence[Path], home: str) -> None:

@@ -8,9 +8,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from prefect import get_run_logger
-from prefect.exceptions import MissingContextError
-
 from warehouse.reports.text import printable, readable
 
 # Showing a gigabyte profile as it comes would slow the benchmark that prints it.
@@ -36,6 +33,12 @@ def _to_terminal(text: str) -> None:
 
 
 def _to_prefect(text: str, level: int = logging.INFO) -> None:
+    # Without Prefect there is no flow run to log to, and importing it takes over a second.
+    if "prefect" not in sys.modules:
+        return
+    from prefect import get_run_logger
+    from prefect.exceptions import MissingContextError
+
     with suppress(MissingContextError):
         get_run_logger().log(level, "%s", text)
 

@@ -1,5 +1,7 @@
 """The `benchhouse` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -53,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # uv compiles nothing on install. Where PYTHONDONTWRITEBYTECODE is set too, as in many container images,
     # every start would compile Prefect and Polars anew.
     sys.dont_write_bytecode = False
+    # Python would otherwise walk every imported object at exit.
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     # Pasted SQL may open with a comment, which is no flag.
     arguments = [f" {word}" if re.match(r"--(\s|[^=]*\n)", word) else word for word in arguments]

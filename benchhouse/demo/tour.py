@@ -9,9 +9,12 @@ import platformdirs
 
 from benchhouse.demo import phone, synthetic
 from flows.commands import run
+from flows.lab.dashboard_build import site_folder
 from flows.request import Request
 from warehouse.home import SUITE_FILE, local_folder
 from warehouse.loading.ingest import Flags, ingest, opened
+from warehouse.reports.dashboard import build_site
+from warehouse.store.database import Database
 
 _HERE = Path(__file__).parent
 _RECORDED = {"rust-before": "rust-1.txt", "rust-after": "rust-2.txt", "pytorch": "pytorch.json"}
@@ -20,10 +23,11 @@ _RECORDED = {"rust-before": "rust-1.txt", "rust-after": "rust-2.txt", "pytorch":
 STOPS = (
     ("Measured here just now, through a Prefect flow", ["speedup", "loop", "builtin"]),
     ("Where the time goes, in a synthetic Hexagon profile", ["profile", "synthetic-before", "--top", "5"]),
-    ("Which op got slower, between two synthetic profiles", ["compare", "synthetic-before", "synthetic-after"]),
+    ("What got slower and which op did it, on a synthetic phone", ["compare", "synthetic-before", "synthetic-after"]),
     ("Two recorded Criterion runs of the same code", ["compare", "rust-before", "rust-after"]),
     ("Rust against PyTorch, recorded from examples/rust-vs-pytorch", ["speedup"]),
     ("Steps in a synthetic nightly history", ["changes"]),
+    ("From what size the GPU wins, in a synthetic sweep", ["break-even", "synthetic-sweep"]),
 )
 
 
@@ -57,3 +61,8 @@ def land_samples(home: str) -> None:
     for path, flags in inputs:
         with opened(path) as source:
             ingest(source, home, flags)
+
+
+def write_dashboard(home: str) -> Path:
+    with Database(home) as database:
+        return build_site(database, site_folder(home))

@@ -5,12 +5,15 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from prefect import get_client
 from prefect.runner import Runner
+from prefect.settings import get_current_settings
 
 from flows.console import say, warn
+from flows.lab import dashboard
 from flows.lab.children import until_stopped
 from flows.lab.deployments import close_abandoned_runs, deploy, drop_missed_runs
 from flows.lab.served import offer
@@ -19,16 +22,21 @@ from flows.suite.loading import load_suite
 from flows.targets.files import fingerprint
 from warehouse.errors import InputError
 
+DEFAULT_PORT = 4200
 POLL_SECONDS = 3
 WATCH_SECONDS = 2
 TIDY_SECONDS = 30
 
 
-def serve(suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[], None]) -> None:
+def serve(
+    suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[Server, str], None]
+) -> None:
+    """`on_ready` gets the server and the dashboard's address."""
     offer(suites, home)
     # A flow run puts its working folder first on sys.path, where a user's own `flows` would hide ours.
     os.chdir(prefect_folder(home))
-    asyncio.run(_Lab(suites, parallel).serve(server, on_ready))
+    with dashboard.served(home, (urlsplit(server.api_url).port or DEFAULT_PORT) + 1) as address:
+        asyncio.run(_Lab(suites, parallel).serve(home, server, lambda: on_ready(server, address)))
 
 
 class _Lab:
@@ -38,7 +46,7 @@ class _Lab:
         self._deployments: dict[str, UUID] = {}
         self._versions: dict[str, object] = {}
 
-    async def serve(self, server: Server, on_ready: Callable[[], None]) -> None:
+    async def serve(self, home: str, server: Server, on_ready: Callable[[], None]) -> None:
         async with get_client() as client:
             for name in self._suites:
                 await self._deploy(name)
@@ -47,7 +55,8 @@ class _Lab:
                 if server.login:
                     await close_abandoned_runs(client, self._deployments[name])
         on_ready()
-        await until_stopped(self._runner.start(), self._watch())
+        ui_url = f"{server.ui_url}/v2" if server.login else get_current_settings().ui_url or server.ui_url
+        await until_stopped(self._runner.start(), self._watch(), dashboard.keep_fresh(home, ui_url))
 
     async def _deploy(self, name: str) -> None:
         path = self._suites[name]

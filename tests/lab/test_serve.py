@@ -145,6 +145,17 @@ def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     assert len({run["invocation_id"] for run in runs}) == 2
 
 
+def test_the_dashboard_is_served_and_shows_a_flow_that_has_ended(lab, page):
+    address = lab.serve.says(r"Dashboard: +(\S+)")[1]
+    lab.api.ended(lab.api.start("kernels", label="seen-on-the-dashboard"))
+    site = lab.folder / "home/dashboard"
+    wait_for(lambda: any("seen-on-the-dashboard" in file.read_text() for file in site.rglob("*.js")))
+    wait_for(lambda: httpx.get(address, trust_env=False).is_success)
+    page.goto(address)
+    page.get_by_text("kernels").first.wait_for()
+    assert httpx.get(address, headers={"Host": "elsewhere.example"}, trust_env=False).status_code == 403
+
+
 def test_the_server_wants_its_password_and_listens_on_loopback_only(lab):
     assert httpx.post(f"{lab.api.url}/flow_runs/filter", trust_env=False).status_code == 401
     from_a_web_page = {"Origin": "http://elsewhere.example", "Access-Control-Request-Method": "POST"}

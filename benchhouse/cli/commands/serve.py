@@ -19,7 +19,7 @@ def command(
     parallel: Annotated[int, typer.Option(min=1, help="Flow runs at once; measurements still take turns.")] = 1,
     home: HomeOption = None,
 ) -> None:
-    """Start the Prefect server and UI, with the suites deployed and scheduled.
+    """Start the Prefect server and UI, with the suites deployed and scheduled, and serve the dashboard.
 
     Example: benchhouse serve kernels/ models/ --port 4200
     """
@@ -30,8 +30,8 @@ def command(
     files = [find_suite(suite) for suite in suites] if suites else [find_suite(None)]
     warehouse = resolve_home(home)
 
-    def announce(server: "Server") -> None:
-        lines = [f"Suite:      {file}" for file in files] + [f"Warehouse:  {warehouse}"]
+    def announce(server: "Server", dashboard: str) -> None:
+        lines = [f"Suite:      {file}" for file in files] + [f"Warehouse:  {warehouse}", f"Dashboard:  {dashboard}"]
         if server.login:
             lines += [f"Prefect UI: {server.ui_url}/v2/", f"Log in with {server.login}"]
         else:

@@ -1,0 +1,87 @@
+"""Keeps the dashboard fresh, and serves it on loopback."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+import httpx
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.sorting import FlowRunSort
+
+from flows.lab import dashboard_build
+from flows.lab.children import running_flow_runs
+from flows.lab.server import LOOPBACK
+from flows.process import process_group
+from flows.targets.files import fingerprint
+
+POLL_SECONDS = 5
+_ENDED = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
+
+
+class _Files(SimpleHTTPRequestHandler):
+    def send_head(self) -> Any:
+        # The site holds logs, which a web page could otherwise read by pointing its own name at loopback.
+        if self.headers.get("Host", "").partition(":")[0] not in (LOOPBACK, "localhost"):
+            return self.send_error(HTTPStatus.FORBIDDEN)
+        if not Path(self.directory, "index.html").exists():
+            return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, "The dashboard is being written; reload in a moment")
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-cache")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests would drown the flows' output."""
+
+
+@contextmanager
+def served(home: str, port: int) -> Iterator[str]:
+    """The site's address: on `port` if that is free, else on any."""
+    handler = partial(_Files, directory=str(dashboard_build.site_folder(home)))
+    try:
+        server = ThreadingHTTPServer((LOOPBACK, port), handler)
+    except (OSError, OverflowError):
+        server = ThreadingHTTPServer((LOOPBACK, 0), handler)
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{LOOPBACK}:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+async def keep_fresh(home: str, prefect_url: str) -> None:
+    built: object = None
+    while True:
+        # A server that is away for a moment must not end the lab.
+        with suppress(httpx.HTTPError):
+            if (news := await _news(home)) and news != built:
+                built = news
+                await _build_apart(home, prefect_url)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _news(home: str) -> tuple[object, ...] | None:
+    """Changes when a flow ends or a file is ingested. None while a flow runs, which a build would hold up."""
+    if running_flow_runs():
+        return None
+    async with get_client() as client:
+        last = await client.read_flow_runs(
+            flow_run_filter=FlowRunFilter.model_validate(_ENDED), sort=FlowRunSort.END_TIME_DESC, limit=1
+        )
+    return [run.end_time for run in last], fingerprint(Path(home, "warehouse", "_delta_log"))
+
+
+async def _build_apart(home: str, prefect_url: str) -> None:
+    with process_group([sys.executable, "-P", "-m", dashboard_build.__name__, home, prefect_url]) as builder:
+        while builder.poll() is None:
+            await asyncio.sleep(0.2)

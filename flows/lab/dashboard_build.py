@@ -1,0 +1,28 @@
+"""One build of the served dashboard. It is a process of its own, so that `serve` stays small and responsive."""
+
+import sys
+from pathlib import Path
+
+from flows.console import warn
+from flows.measuring.waiting import machine_shared
+from warehouse.errors import BenchhouseError
+from warehouse.home import local_folder
+
+
+def site_folder(home: str) -> Path:
+    return local_folder(home) / "dashboard"
+
+
+def main(home: str, prefect_url: str) -> None:
+    from warehouse.reports.dashboard import build_site
+    from warehouse.store.database import Database
+
+    try:
+        with machine_shared("writing the dashboard"), Database(home) as database:
+            build_site(database, site_folder(home), prefect_url=prefect_url)
+    except BenchhouseError as error:
+        warn(f"the dashboard is out of date: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
