@@ -136,4 +136,14 @@ def test_the_exported_trace(profile, log):
     begin, end = sorted((event for event in events if event["name"] == "thread 10 HMX_COMP"), key=lambda e: e["ts"])
     assert (begin["ph"], begin["ts"], end["ph"], end["ts"]) == ("b", 10.5, "e", 15.5)
     assert begin["id2"] == end["id2"]
-    assert len(events) == 1 + 3 + 2 * 5
+    assert len(events) == 3 + 3 + 2 * 5
+
+
+def test_ops_that_overlap_on_a_track_are_exported_as_asynchronous_events(profile):
+    profile(write(op(start=0), op("ROPE", start=10_000)), "--perfetto", "trace.json")
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    assert sorted((event["ts"], event["ph"], event["name"]) for event in events if "ts" in event) == [
+        (0, "X", "ADD"),
+        (5, "b", "ROPE"),
+        (15, "e", "ROPE"),
+    ]

@@ -23,43 +23,75 @@ CREATE MACRO trace_events(chosen) AS TABLE
         GROUP BY run_id, device
     ),
 
-    slices AS (
+    timed AS (
         SELECT
             shown.*,
             processes.pid,
+            coalesce(shown.thread, if(shown.category = 'op', 1000001, 1000000)) AS tid,
             coalesce(
                 (shown.start_ns - processes.first_ns) / 1000,
                 (shown.start_cycles - processes.first_cycle) / processes.mhz,
                 sum(shown.usec) OVER (PARTITION BY processes.pid ORDER BY shown.seq) - shown.usec
-            ) AS ts,
-            coalesce(
+            ) AS begins,
+            begins + coalesce(
                 shown.duration_ns / 1000,
                 if(shown.start_cycles IS NULL, shown.usec, shown.cycles / processes.mhz)
-            ) AS dur
+            ) AS ends
         FROM shown
         INNER JOIN processes ON shown.run_id = processes.run_id AND shown.device IS NOT DISTINCT FROM processes.device
     ),
 
-    -- Spans of one thread overlap without nesting, which only asynchronous events may do.
-    span_edges AS (
+    slices AS (
+        SELECT
+            pid,
+            tid,
+            op AS title,
+            category,
+            round(begins, 3) AS begins,
+            round(ends, 3) AS ends,
+            json_object('names', names, 'dims', dims, 'dtypes', dtypes, 'kernel', kernel, 'usec', usec) AS args,
+            category IN ('host', 'runtime') OR round(timed.begins, 3) >= coalesce(
+                max(round(timed.ends, 3)) OVER (
+                    PARTITION BY pid, tid ORDER BY timed.begins, seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ),
+                0
+            ) AS nests
+        FROM timed
+    ),
+
+    shown_spans AS (
+        SELECT spans.*
+        FROM spans
+        SEMI JOIN shown ON spans.run_id = shown.run_id AND spans.batch_seq = shown.seq AND shown.category = 'batch'
+        UNION
+        SELECT spans.*
+        FROM spans
+        SEMI JOIN shown ON spans.run_id = shown.run_id AND spans.first_seq = shown.seq
+    ),
+
+    -- Perfetto drops a slice that overlaps another of its thread without nesting, unless it is asynchronous.
+    overlapping AS (
+        SELECT * FROM slices
+        WHERE NOT nests
+        UNION ALL BY NAME
         SELECT
             processes.pid,
             'thread ' || spans.thread || ' ' || spans.event AS title,
-            spans.info,
-            row_number() OVER () AS id,
-            unnest(['b', 'e']) AS phase,
-            (unnest([spans.start_cycles, spans.end_cycles]) - processes.first_cycle) / processes.mhz AS ts
-        FROM (
-            SELECT spans.*
-            FROM spans
-            SEMI JOIN shown ON spans.run_id = shown.run_id AND spans.batch_seq = shown.seq AND shown.category = 'batch'
-            UNION
-            SELECT spans.*
-            FROM spans
-            SEMI JOIN shown ON spans.run_id = shown.run_id AND spans.first_seq = shown.seq
-        ) AS spans
+            'span' AS category,
+            round(greatest(spans.start_cycles - processes.first_cycle, 0) / processes.mhz, 3) AS begins,
+            round(greatest(spans.end_cycles - processes.first_cycle, 0) / processes.mhz, 3) AS ends,
+            json_object('info', spans.info) AS args
+        FROM shown_spans AS spans
         INNER JOIN processes ON spans.run_id = processes.run_id AND spans.device = processes.device
         WHERE spans.start_cycles IS NOT NULL AND spans.end_cycles IS NOT NULL
+    ),
+
+    edges AS (
+        SELECT
+            *,
+            row_number() OVER () AS id,
+            unnest(['b', 'e']) AS phase
+        FROM overlapping
     )
 
     SELECT
@@ -68,17 +100,24 @@ CREATE MACRO trace_events(chosen) AS TABLE
         ) AS event
     FROM processes
     UNION ALL
-    SELECT
+    SELECT DISTINCT
         json_object(
-            'ph', 'X', 'name', op, 'cat', category, 'pid', pid, 'tid', coalesce(thread, if(category = 'batch', 1, 2)),
-            'ts', round(ts, 3), 'dur', round(round(ts + dur, 3) - round(ts, 3), 3),
-            'args', json_object('names', names, 'dims', dims, 'dtypes', dtypes, 'kernel', kernel, 'usec', usec)
+            'ph', 'M', 'name', 'thread_name', 'pid', pid, 'tid', tid, 'args', json_object('name', category)
         ) AS event
-    FROM slices
+    FROM timed
+    WHERE thread IS NULL
     UNION ALL
     SELECT
         json_object(
-            'ph', phase, 'name', title, 'cat', 'span', 'pid', pid, 'tid', 0, 'id2', json_object('local', 's' || id),
-            'ts', round(greatest(ts, 0), 3), 'args', json_object('info', info)
+            'ph', 'X', 'name', title, 'cat', category, 'pid', pid, 'tid', tid,
+            'ts', begins, 'dur', round(ends - begins, 3), 'args', args
         ) AS event
-    FROM span_edges;
+    FROM slices
+    WHERE nests
+    UNION ALL
+    SELECT
+        json_object(
+            'ph', phase, 'name', title, 'cat', category, 'pid', pid, 'tid', 0, 'id2', json_object('local', 's' || id),
+            'ts', if(phase = 'b', begins, ends), 'args', args
+        ) AS event
+    FROM edges;
