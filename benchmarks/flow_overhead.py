@@ -31,7 +31,8 @@ int main(void) {
     for (long i = 0; i < 800000000; i++) state = state * 6364136223846793005 + 1;
     sink = state;
     clock_gettime(CLOCK_MONOTONIC, &ended);
-    printf("benchmark,value,unit\\nspin,%.6f,s\\n", ended.tv_sec - began.tv_sec + (ended.tv_nsec - began.tv_nsec) / 1e9);
+    double seconds = ended.tv_sec - began.tv_sec + (ended.tv_nsec - began.tv_nsec) / 1e9;
+    printf("benchmark,value,unit\\nspin,%.6f,s\\n", seconds);
 }
 """
 SUITE = 'name = "overhead"\n[backends.c]\nbuild = "test -x spin || cc -O1 -o spin spin.c"\nrun = "./spin"\n'
