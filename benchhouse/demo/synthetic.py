@@ -78,14 +78,14 @@ def nightly_history() -> str:
 
 
 def size_sweep() -> str:
-    """A `kernel-sweep` file, in which the GPU pays for each launch."""
+    """A `kernel-sweep` file, in which an accelerator pays for each launch."""
     noise, lines = random.Random(11), []
     for kernel, cpu_ns, gpu_ns in _SWEPT:
         for n in (4**power for power in range(5, 13)):
             for backend, precision, seconds in (
                 ("cpu", "f32", 2e-6 + n * cpu_ns / 1e9),
                 ("metal", "f32", GPU_LAUNCH_S + n * gpu_ns / 1e9),
-                ("metal", "f16", GPU_LAUNCH_S + n * gpu_ns / 2e9),
+                ("npu", "f16", 5 * GPU_LAUNCH_S + n * gpu_ns / 4e9),
             ):
                 case = {"kernel": kernel, "S": 1, "n": n, "backend": backend, "threads": 8, "precision": precision}
                 lines += [json.dumps(case | {"wall_seconds": seconds * noise.gauss(1, 0.03)}) for _ in range(7)]

@@ -17,8 +17,15 @@ CREATE MACRO dashboard_counts(step_rows) AS TABLE
             count(DISTINCT suite) AS suites,
             count(*) FILTER (WHERE status != 'ok') AS failed
         FROM runs
+    ),
+
+    of_failures AS (
+        SELECT count(*) AS still_failing
+        FROM dashboard_failures
+        WHERE NOT has_recovered
     )
 
     SELECT *
     FROM of_steps
-    CROSS JOIN of_runs;
+    CROSS JOIN of_runs
+    CROSS JOIN of_failures;

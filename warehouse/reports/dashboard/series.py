@@ -16,10 +16,9 @@ _STEPS = "CREATE OR REPLACE TEMP TABLE found_steps AS FROM dashboard_steps($1)"
 _POINTS = "SELECT series_id, position, value FROM dashboard_points($1, $2)"
 _LEVELS = "FROM dashboard_levels('found_steps', $1)"
 _OWN_STEPS = "FROM found_steps WHERE series_id IN $1 ORDER BY position DESC"
-_RUNS = (
-    "SELECT place, position, run_id, invocation_id, flow_run_id, commit_sha, branch, dirty, label, started_at, is_baseline"
-    "\nFROM dashboard_runs WHERE status = 'ok' AND place IN $1 ORDER BY position"
-)
+_RUNS = """\
+SELECT place, position, run_id, invocation_id, flow_run_id, commit_sha, branch, dirty, label, started_at, is_baseline
+FROM dashboard_runs WHERE status = 'ok' AND place IN $1 ORDER BY position"""
 
 Found = list[dict[str, Any]]
 

@@ -129,8 +129,10 @@ function sizeAxis(field, title, sizes) {
 
 // Lines are told apart by shape as well as by colour.
 function curveStyle(width, names) {
-  const legend = new Set(names).size > 1 ? { columns: Math.max(1, Math.floor(width / 220)) } : null;
-  return { color: { field: "name", type: "nominal", legend }, shape: { field: "name", type: "nominal", legend } };
+  const domain = [...new Set(names)];
+  const legend = domain.length > 1 ? { columns: Math.max(1, Math.floor(width / 260)), labelLimit: 220 } : null;
+  const channel = { field: "name", type: "nominal", scale: { domain }, legend };
+  return { color: channel, shape: channel };
 }
 
 const parityLine = () => layer([{ y: 1 }], { type: "rule", color: colour("ink"), opacity: 0.6 }, { y: { field: "y", type: "quantitative" } });

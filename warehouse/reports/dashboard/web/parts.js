@@ -36,9 +36,9 @@ function sqlCommand(sql) {
 
 // Where something was measured, and whether it is made up.
 function place({ suite, backend, host, device, label }) {
-  const isSynthetic = /synthetic/i.test([suite, host, label].join());
-  const names = [suite, backend, isSynthetic && host === "synthetic" ? null : host, device === "cpu" ? null : device];
-  return [names.filter(Boolean).join(" · "), isSynthetic && [" ", badge("synthetic")]];
+  const text = [suite, backend, host !== "synthetic" && host, device !== "cpu" && device].filter(Boolean).join(" · ");
+  const needsBadge = /synthetic/i.test([host, label].join()) && !/synthetic/i.test(text);
+  return [text, needsBadge && [" ", badge("synthetic")]];
 }
 
 function facts(entries) {
@@ -61,7 +61,7 @@ function section(title, { sources, before, bare }, ...children) {
     target.parentElement.after(shown);
   };
   const button = sources && h("button", { class: "sql", "aria-expanded": "false", onclick: toggle }, "SQL");
-  return h("section", { class: bare ? "panel bare" : "panel" }, h("header", {}, h("h2", {}, title), button), children);
+  return h("section", { class: bare ? "panel bare" : "panel" }, h("header", {}, title instanceof Element ? title : h("h2", {}, title), button), children);
 }
 
 // A column is [title, a function from a row to its cell, classes]. One with the class "wide" is left out on a phone.

@@ -1,5 +1,6 @@
 // The list of comparisons, and what other pages show of them.
 
+const NEWEST_PAIRS = "The newest runs against the ones before";
 const VERDICTS = new Map([["slower", "slower"], ["faster", "faster"], ["unsure", "unsure"], ["same", "same"], ["only_a", "only in A"], ["only_b", "only in B"]]);
 
 async function loadPairs() {
@@ -25,7 +26,8 @@ function leadingOp(pair) {
 
 function verdictBadges(pair) {
   const [summary] = rows(pair.summary);
-  return [...VERDICTS].map(([verdict, name]) => summary[verdict] > 0 && [badge(verdict, `${count(summary[verdict])} ${name}`), " "]);
+  const badges = [...VERDICTS].map(([verdict, name]) => summary[verdict] > 0 && [badge(verdict, `${count(summary[verdict])} ${name}`), " "]);
+  return [badges, summary.from_samples > 0 && small("run-to-run noise is unknown")];
 }
 
 function pairsSection(title, pairs, atOnce) {
@@ -44,7 +46,7 @@ pages.set("comparisons", async () => {
   const pairs = await loadPairs();
   const others = ["Any two runs or commits: ", command("compare", "A", "B")];
   if (!pairs.length) return notice("There is nothing to compare yet", "It takes two ok runs of one suite, backend, host and device.", others);
-  const groups = [["The newest runs against the ones before", pairs.filter((pair) => pair.is_newest)], ["Across a step", pairs.filter((pair) => !pair.is_newest)]];
+  const groups = [[NEWEST_PAIRS, pairs.filter((pair) => pair.is_newest)], ["Across a step", pairs.filter((pair) => !pair.is_newest)]];
   return [
     heading("Comparisons", "The site holds those of the most recent runs and steps. ", others),
     groups.map(([title, group]) => group.length > 0 && pairsSection(title, group)),

@@ -12,16 +12,21 @@ function emptyWarehouse() {
   );
 }
 
+function isAlarming(pair) {
+  const [summary] = rows(pair.summary);
+  return summary.slower > 0 && !summary.from_samples;
+}
+
 function stepCard(step, pairs) {
-  const pair = pairAround(step, pairs);
   const shape = { index: step.leading_up.length, before: step.value_before, after: step.value_after, verdict: step.verdict };
   const trend = { id: step.series_id, run: step.run_id };
   const others = step.steps_at_commit > 1 && link("changes", { q: step.commit_sha ?? step.run_id, verdict: step.verdict }, `${count(step.steps_at_commit)} ${step.verdict} here`);
-  const cause = pair && link("compare", sidesOf(pair), leadingOp(pair) ?? "Compare the two sides");
+  const cause = comparisonLink(step, pairs, "Compare the two sides");
   return h(
     "article",
     { class: "card" },
-    h("header", {}, h("div", {}, h("h3", {}, link("trend", trend, caseName(step))), small(place(step))), h("b", { class: step.verdict }, percent(step.delta_pct))),
+    h("header", {}, h("h3", {}, link("trend", trend, caseName(step))), h("b", { class: step.verdict }, percent(step.delta_pct))),
+    small(place(step)),
     h("a", { href: address("trend", trend), "aria-label": "The whole series" }, sparkline([...step.leading_up, ...step.following], shape)),
     h("div", { class: "row" }, h("span", {}, fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit))), small(`confidence ${confidence(step.confidence)}`)),
     small("since ", link("run", { id: step.run_id }, commitText(step.commit_sha) ?? `run ${step.run_id.slice(0, 8)}`), `, ${day(step.stepped_at)}`),
@@ -44,7 +49,7 @@ function failedRuns(data) {
   const columns = [
     ["Run", (run) => [runLink(run.run_id), small(day(run.started_at))], "tight"],
     ["Where and why", (run) => [place(run), small(run.error?.split("\n")[0].slice(0, 200))], "name"],
-    ["Status", (run) => [badge(run.status), run.has_recovered && small("ok since")], "number"],
+    ["Status", (run) => [badge(run.status), run.has_recovered && small("recovered")], "number"],
   ];
   const rest = failed > runs.length && note(`${runs.length} of ${count(failed)}, those with no ok run since first. All: `, sqlCommand("FROM runs WHERE status <> 'ok'"));
   return section("Failed runs", { sources: [data.failures] }, runs.length ? table(columns, runs) : note("No run has failed."), rest);
@@ -70,24 +75,28 @@ pages.set("", async () => {
   const stopped = rows(data.reporting).filter(isOverdue);
   const figure = (value, name, detail, tone) => tile(count(value), name, detail, value ? tone : "");
   const newest = pairs.filter((pair) => pair.is_newest);
+  const newestSection = newest.length > 0 && pairsSection(NEWEST_PAIRS, [...newest.filter(isAlarming), ...newest.filter((pair) => !isAlarming(pair))], 4);
+  // A slowdown in the last run is not a step yet.
+  const isUrgent = newest.some(isAlarming);
   return [
     section(
-      h("span", { class: "soft" }, `${counted(counts.runs, "run")} in ${counted(counts.suites, "suite")}`),
+      heading("Overview", `${counted(counts.runs, "run")} in ${counted(counts.suites, "suite")}`),
       { sources: [data.counts, data.reporting], before: allSteps, bare: true },
       tiles(
         figure(counts.slower, "Slower", "steps that still stand", "slower"),
         figure(counts.faster, "Faster", "steps that still stand", "faster"),
-        figure(counts.failed, "Failed runs", "of all runs", "failed"),
+        figure(counts.still_failing, "Failed runs", `with no ok run since, of ${count(counts.failed)}`, "failed"),
         figure(stopped.length, "Stopped reporting", "overdue for a run", "unsure"),
       ),
     ),
+    isUrgent && newestSection,
     stepCards("slower", "What got slower", data, pairs),
     stepCards("faster", "What got faster", data, pairs),
     note(
       "A step is a lasting change in a primary metric. It shows once a series has five commits or runs, two of them after the step. ",
       counts.accepted + counts.undone > 0 && [link("changes", {}, "Changes"), ` also has ${count(counts.accepted)} accepted and ${count(counts.undone)} undone.`],
     ),
-    newest.length > 0 && pairsSection("The newest runs against the ones before", newest, 6),
+    !isUrgent && newestSection,
     h("div", { class: "halves" }, failedRuns(data), reporting(data)),
   ];
 });

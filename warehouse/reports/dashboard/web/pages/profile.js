@@ -29,7 +29,7 @@ function timelineSpec(width, tracks, stretches) {
     height: tracks.length * 24,
     layer: [
       layer(marks.filter((mark) => mark.event), { type: "bar", height: 16 }, encoding),
-      layer(marks.filter((mark) => !mark.event), { type: "bar", height: 4 }, encoding),
+      layer(marks.filter((mark) => !mark.event), { type: "bar", height: 4 }, { ...encoding, opacity: { condition: { test: "datum.track === 'dma'", value: 0.3 }, value: 1 } }),
       layer(idle, { type: "text", x: "width", dx: 8, align: "left", fontSize: 11, color: colour("soft") }, { y, text: { field: "text" } }),
     ].filter(({ data }) => data.values.length),
   };

@@ -2,17 +2,18 @@
 
 const stateOf = (step) => (step.is_accepted ? "accepted" : step.is_undone ? "undone" : "standing");
 
-function stepColumns(pairs) {
-  const comparison = (step) => {
-    const pair = pairAround(step, pairs);
-    return pair && link("compare", sidesOf(pair), "compare");
-  };
+function comparisonLink(step, pairs, text) {
+  const pair = pairAround(step, pairs);
+  return pair && link("compare", sidesOf(pair), leadingOp(pair) ?? text);
+}
+
+function stepColumns() {
   return [
     ["Since", (step) => [link("run", { id: step.run_id }, commitText(step.commit_sha) ?? step.run_id.slice(0, 8)), small(day(step.stepped_at))], "tight"],
+    ["After", (step) => link("run", { id: step.previous_run_id }, commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8)), "tight wide"],
     ["Level", (step) => fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit)), "number wide"],
     ["Change", (step) => [h("b", { class: step.verdict }, percent(step.delta_pct)), small(step.verdict, stateOf(step) !== "standing" && `, ${stateOf(step)}`)], "number"],
     ["Confidence", (step) => confidence(step.confidence), "number wide"],
-    ["", comparison, "number wide"],
   ];
 }
 
@@ -24,7 +25,7 @@ pages.set("changes", async () => {
   const fields = ["verdict", "state", "suite", "backend", "host", "metric"];
   return [
     heading("Changes", "Every lasting step in every series, newest commit first."),
-    section("Steps", { sources: [data], before: allSteps }, searchable([name, ...stepColumns(pairs)], steps, fields, (step) => [caseName(step), step.commit_sha, step.run_id].join(" "))),
+    section("Steps", { sources: [data], before: allSteps }, searchable([name, ...stepColumns(), ["", (step) => comparisonLink(step, pairs, "Compare"), "number wide"]], steps, fields, (step) => [caseName(step), step.commit_sha, step.run_id].join(" "))),
   ];
 });
 

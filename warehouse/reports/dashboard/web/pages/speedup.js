@@ -1,10 +1,15 @@
 // One implementation against another, by size.
 
-const MOST_CURVES = 8;
+const CHARTS_AT_ONCE = 6;
 
 function speedupSpec(width, pairs) {
+  // A curve is named by what tells it from the others. Reported names hold the size, which is left out.
+  const reported = (pair) => `${pair.baseline_name}, ${pair.contender_name}`.replaceAll(pair.size, "N");
+  const hasTwins = pairs.some((pair) => pair.shares_partner);
+  const parts = [(pair) => settings(pair.params), (pair) => pair.baseline_backend, (pair) => pair.contender_backend, (pair) => hasTwins && reported(pair)];
+  const telling = parts.filter((part) => pairs.some((pair) => part(pair) !== part(pairs[0])));
   const values = pairs.map((pair) => ({
-    name: [settings(pair.params), pair.shares_partner && `${pair.baseline_name} / ${pair.contender_name}`, `${pair.baseline_backend} / ${pair.contender_backend}`].filter(Boolean).join(", "),
+    name: telling.map((part) => part(pair)).join(", "),
     x: pair.elements,
     y: pair.speedup,
     low: pair.speedup_low,
@@ -28,10 +33,10 @@ function speedupSpec(width, pairs) {
 function speedupCharts(pairs) {
   const sized = Map.groupBy(pairs.filter((pair) => pair.elements > 0), (pair) => JSON.stringify([pair.host, pair.device, pair.benchmark]));
   const groups = [...sized].filter(([, group]) => group.some((pair) => pair.elements !== group[0].elements));
-  const draw = (group) => h("div", {}, h("h3", {}, group[0].benchmark), small(`${group[0].host} · ${group[0].device}`), chart("Speedup by size", (width) => speedupSpec(width, group)));
+  const draw = (group) => h("div", {}, h("h3", {}, group[0].benchmark), small(place(group[0])), chart("Speedup by size", (width) => speedupSpec(width, group)));
   if (!groups.length) return note("No benchmark has been measured at two sizes.");
-  const sheets = Array.from({ length: Math.ceil(groups.length / MOST_CURVES) }, (_, index) => ({ index, groups: groups.slice(index * MOST_CURVES, (index + 1) * MOST_CURVES).map(([, group]) => group) }));
-  const sheet = (one) => h("div", { class: "halves" }, one.groups.map(draw));
+  const sheets = Array.from({ length: Math.ceil(groups.length / CHARTS_AT_ONCE) }, (_, index) => ({ index, groups: groups.slice(index * CHARTS_AT_ONCE, (index + 1) * CHARTS_AT_ONCE).map(([, group]) => group) }));
+  const sheet = (one) => h("div", { class: "cards" }, one.groups.map(draw));
   const name = (one) => `${one.index + 1} of ${sheets.length}: ${one.groups[0][0].benchmark} to ${one.groups.at(-1)[0].benchmark}`;
   return sheets.length > 1 ? chooser("sheet", sheets, (one) => String(one.index + 1), name, sheet) : sheet(sheets[0]);
 }
@@ -40,7 +45,7 @@ function speedupPage(rivals, data) {
   const { baseline, contender, suite } = rivals;
   const [pairs, unpaired] = [rows(data.pairs), rows(data.unpaired)];
   const interval = (row) => row.speedup_low != null && `${times(row.speedup_low)} to ${times(row.speedup_high)}`;
-  const name = (row) => [caseName({ ...row, occurrence: 1 }), small(place({ ...row, backend: null }))];
+  const name = (pair) => [caseName(pair), small(`${pair.baseline_name} and ${pair.contender_name} · `, place({ ...pair, suite: null }))];
   const columns = [
     ["Benchmark", name, "name"],
     ["Size", (pair) => pair.size, "number"],
@@ -50,10 +55,13 @@ function speedupPage(rivals, data) {
     ["Verdict", (pair) => badge(pair.verdict), "number"],
   ];
   const alone = [["Benchmark", (row) => [row.name, small(settings(row.params))], "name"], ["Backend", (row) => row.backend], ["Why", (row) => row.reason]];
-  const total = (row) => tile(times(row.speedup), place(row), [`geometric mean of ${counted(row.pairs, "pair")}`, interval(row), `${row.faster} faster, ${row.slower} slower, ${row.unsure} unsure`].filter(Boolean).join(" · "));
+  const total = (row) => tiles(
+    tile(times(row.speedup), `Geometric mean of ${counted(row.pairs, "pair")}`, interval(row)),
+    ["faster", "slower", "unsure"].map((verdict) => tile(count(row[verdict]), verdict[0].toUpperCase() + verdict.slice(1), "pairs", row[verdict] ? verdict : "")),
+  );
   return [
     pairs.length > 0 && [
-      section("Overall", { sources: [data.summary], bare: true }, tiles(rows(data.summary).map(total))),
+      rows(data.summary).map((row) => section(place(row), { sources: [data.summary], bare: true }, total(row))),
       section("By size", { sources: [data.pairs] }, speedupCharts(pairs)),
       section("Every pair", { sources: [data.pairs] }, searchable(columns, pairs, ["verdict", "host", "device"], (pair) => `${caseName(pair)} ${pair.size}`)),
     ],

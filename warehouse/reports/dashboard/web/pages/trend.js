@@ -49,7 +49,7 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
       layer(dots.filter((dot) => !dot.is_baseline), { type: "point", shape: "diamond", color: colour("doubt"), size: size + 20 }, { x, y }),
       layer(stretches, { type: "rule", color: colour("ink"), strokeWidth: 1.5 }, { x, x2: { field: "x2" }, y }),
       layer(dots.filter((dot) => dot.run_id === picked), { type: "point", color: colour("ink"), size: 190, opacity: 1 }, { x, y }),
-      layer(dots, { type: "circle", size: 320, opacity: 0, cursor: "pointer", name: "targets" }, { x, y, tooltip: TIP }),
+      layer(dots, { type: "circle", size: 320, opacity: 0, cursor: "pointer" }, { x, y, tooltip: TIP }),
     ].filter(({ data }) => data.values.length),
   };
 }
@@ -94,7 +94,7 @@ function trendSection(series, data, runs, query) {
     drawn,
     details,
     note(
-      "Each dot is a run; pick one to open it. ",
+      "Each dot is a run; click one to select it. ",
       levels.length ? "The line is the level between steps, and the band holds nine runs in ten. " : "The noise band needs five baseline runs. ",
       all.some((point) => !point.is_baseline) && "Diamonds are edited, off the baseline branch or landed twice, and count for neither. ",
       all.length < series.runs && [`Of ${count(series.runs)} runs, these are the newest ${count(all.length)} in this unit. All: `, whole],
@@ -110,7 +110,7 @@ pages.set("trend", async (query) => {
   const [level, steps] = [rows(data.levels).at(-1), rows(data.steps)];
   const [step] = steps;
   const before = () => data.steps_sql;
-  const commands = ["Compare its sides", (row) => command("compare", row.previous_run_id, row.run_id), "name"];
+  const commands = ["Its two sides", (row) => comparisonLink(row, pairs, "Compare") ?? command("compare", row.previous_run_id, row.run_id), "name"];
   return [
     section(
       heading(caseName(series), place(series)),
@@ -123,6 +123,6 @@ pages.set("trend", async (query) => {
       ),
     ),
     trendSection(series, data, runs, query),
-    step && section("Steps", { sources: [data.steps], before }, table([...stepColumns(pairs), commands], steps), steps.map((row) => row.note && note(`${shortCommit(row.commit_sha ?? row.run_id)} was accepted: ${row.note}`))),
+    step && section("Steps", { sources: [data.steps], before }, table([...stepColumns(), commands], steps), steps.map((row) => row.note && note(`${shortCommit(row.commit_sha ?? row.run_id)} was accepted: ${row.note}`))),
   ];
 });
