@@ -42,6 +42,7 @@ def land(home: Path, suite: str, backend: str, nights: range) -> None:
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     first_night = today - timedelta(days=NIGHTS + (14 if (suite, backend) == ("sampling", "pytorch") else 0))
     name = short_hash(suite, backend, nights[0])
+    runs, results = [], []
     with Landing(home, name) as landing:
         for night in nights:
             values = usual * np.where(night >= steps, sizes, 1) * noise.normal(1, spreads)
@@ -56,8 +57,10 @@ def land(home: Path, suite: str, backend: str, nights: range) -> None:
                     ("table", Case(kernel, [Metric(value=value, estimator="mean")], {"size": size}))
                     for (kernel, size), value in zip(CASES, values.tolist(), strict=True)
                 ]
-                landing.add("results", result_rows(run, cases))
-            landing.add("runs", [asdict(run) | {"input_id": run_id, "landed_at": when}])
+                results += result_rows(run, cases)
+            runs.append(asdict(run) | {"input_id": run_id, "landed_at": when})
+        landing.add("runs", runs)
+        landing.add("results", results)
         landing.commit()
 
 

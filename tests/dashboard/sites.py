@@ -56,6 +56,10 @@ class Visitor:
     def follow(self, selector):
         return self.open(self.page.locator(selector).first.get_attribute("href"))
 
+    def point_at_first_dot(self):
+        box = self.page.locator(".chart .mark-symbol path").first.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
+
     def text(self):
         self.page.wait_for_selector("main[aria-busy=false]")
         return self.page.inner_text("main").replace("\u00a0", " ")

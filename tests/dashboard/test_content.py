@@ -43,7 +43,7 @@ def test_users_text_stays_text(page, lab, cli, home, tmp_path):
         assert f"__proto__={AWKWARD}1" in visitor.open("series?backend=pytorch")
         visitor.follow("tbody a")
         assert page.locator(".chart text", has_text="</script>").count()
-        page.locator(".chart path[cursor=pointer], .chart path[style*=pointer]").first.hover()
+        visitor.point_at_first_dot()
         assert f"commit {AWKWARD}0" in page.inner_text("#tip")
         flow_run = page.get_attribute("a:has-text('Prefect')", "href")
         assert flow_run.startswith("http://127.0.0.1:4200/runs/flow-run/%3C%2Fscript%3E")
@@ -68,7 +68,9 @@ def test_what_is_left_out_is_stated_with_its_command(page, lab, cli, home, tmp_p
     with visiting(page, build(home, tmp_path / "site").as_uri()) as visitor:
         assert "The newest 3 of 11. All: benchhouse runs" in visitor.open("runs")
         assert f"""sql "FROM results WHERE run_id = '{run_ids[0]}'\"""" in visitor.open(f"run?id={run_ids[0]}")
-        assert f"the end of 18.00 B. The whole log: benchhouse log {run_ids[-1]}" in visitor.open(f"run?id={run_ids[-1]}")
+        assert f"the end of 18.00 B. The whole log: benchhouse log {run_ids[-1]}" in visitor.open(
+            f"run?id={run_ids[-1]}"
+        )
         assert page.inner_text("pre.log") == "the end"
         assert "Of 9 runs, these are the newest 6" in visitor.follow("tbody a")
         assert "1 of 2: the newest" in visitor.open("profiles")

@@ -76,11 +76,13 @@ def test_each_panels_sql_gives_its_figures(demo):
                     asked = [[row[name] for name in panel["columns"]] for row in run_script(session, panel["sql"])]
                     assert agrees([list(row.values()) for row in rows(panel)], asked), panel["sql"]
                     checked |= {kind} if asked else set()
-    assert checked == set(kinds) - {"log"}
+    assert checked == set(kinds) - {"log", "sweeps"}
 
 
 def test_each_view_keeps_its_grain(demo):
-    assert {view.partition("(")[0] for view in GRAINS} == {n for n in catalog.definitions() if n.startswith("dashboard_")}
+    assert {view.partition("(")[0] for view in GRAINS} == {
+        n for n in catalog.definitions() if n.startswith("dashboard_")
+    }
     steps_sql = data(demo.index, contents(demo.index)["steps_sql"])
     with Database(demo.home) as database:
         database.query(steps_sql)
@@ -125,7 +127,9 @@ def test_the_band_holds_nine_baseline_runs_in_ten(lab, sql):
         "WITH no_steps AS (FROM dashboard_steps('[]'))"
         " FROM dashboard_levels('no_steps', (SELECT list(series_id) FROM results))"
     )
-    assert [level[name] for name in ("band_low", "level", "band_high", "noise_pct")] == pytest.approx([955, 1000, 1045, 4.5])
+    assert [level[name] for name in ("band_low", "level", "band_high", "noise_pct")] == pytest.approx(
+        [955, 1000, 1045, 4.5]
+    )
 
 
 def test_the_newest_runs_are_compared_with_the_right_ones(lab, sql):

@@ -18,7 +18,9 @@ def visitor(page, demo):
 @pytest.fixture
 def served(demo):
     """The site under a sub-path, as GitHub Pages has it."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=demo.index.parents[1])) as server:
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=demo.index.parents[1])
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/project/index.html"
         server.shutdown()
@@ -79,7 +81,9 @@ def test_a_point_leads_to_its_run(visitor, cli, demo):
     (run,) = cli("sql", oldest, "--home", demo.home, "--format", "json").rows
     visitor.open("series?q=tg128")
     visitor.follow("tbody a")
-    visitor.page.locator(".chart path[cursor=pointer], .chart path[style*=pointer]").first.click()
+    visitor.point_at_first_dot()
+    visitor.page.mouse.down()
+    visitor.page.mouse.up()
     assert visitor.page.url.endswith(f"run={run['run_id']}")
     assert run["run_id"] in visitor.follow("a:text-is('Run and log')")
 

@@ -21,7 +21,9 @@ CREATE MACRO dashboard_calls(of_run) AS TABLE
 
     SELECT
         stored_ops.*,
-        row_number() OVER (ORDER BY stored_ops.category = 'batch', typical.group_usec DESC, stored_ops.seq) AS position
+        row_number()
+            OVER (ORDER BY stored_ops.category = 'batch', typical.group_usec DESC, stored_ops.seq ASC)
+            AS position
     FROM stored_ops
     INNER JOIN typical ON stored_ops.seq = typical.middle.seq
     WHERE stored_ops.run_id = of_run;

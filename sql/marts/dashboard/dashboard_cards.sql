@@ -16,7 +16,8 @@ CREATE MACRO dashboard_cards(step_rows, how_many) AS TABLE
         SELECT
             *,
             row_number() OVER (
-                PARTITION BY verdict ORDER BY stepped_at DESC, abs(delta_pct) DESC NULLS FIRST, series_id ASC, position DESC
+                PARTITION BY verdict
+                ORDER BY stepped_at DESC, abs(delta_pct) DESC NULLS FIRST, series_id ASC, position DESC
             ) AS rank
         FROM standing
         QUALIFY rank <= how_many
@@ -26,7 +27,8 @@ CREATE MACRO dashboard_cards(step_rows, how_many) AS TABLE
         SELECT
             newest.verdict,
             newest.rank,
-            list_reverse(max_by(run.value, run.position, 30) FILTER (WHERE run.position < newest.position)) AS leading_up,
+            list_reverse(max_by(run.value, run.position, 30) FILTER (WHERE run.position < newest.position))
+                AS leading_up,
             min_by(run.value, run.position, 30) FILTER (WHERE run.position >= newest.position) AS following
         FROM newest
         INNER JOIN dashboard_history((SELECT list(shown.series_id) FROM newest AS shown)) AS run

@@ -27,7 +27,10 @@ CREATE MACRO dashboard_pairs(step_rows, how_many) AS TABLE
             OR (a.side = 'a' AND a.invocation_id = b.invocation_id)
         QUALIFY row_number() OVER (
                 PARTITION BY b.place
-                ORDER BY (a.side = 'a' AND a.invocation_id = b.invocation_id) IS TRUE DESC, a.is_baseline DESC, a.position DESC
+                ORDER BY
+                    (a.side = 'a' AND a.invocation_id = b.invocation_id) IS TRUE DESC,
+                    a.is_baseline DESC,
+                    a.position DESC
             ) = 1
     ),
 
@@ -60,7 +63,11 @@ CREATE MACRO dashboard_pairs(step_rows, how_many) AS TABLE
 
     chosen AS (
         SELECT *
-        FROM (FROM newest UNION ALL FROM few_a_place) AS candidates
+        FROM (
+            FROM newest
+            UNION ALL
+            FROM few_a_place
+        ) AS candidates
         QUALIFY row_number() OVER (
                 PARTITION BY occasion ORDER BY can_wait ASC, b.started_at DESC, b.selector ASC, a.selector ASC
             ) <= how_many

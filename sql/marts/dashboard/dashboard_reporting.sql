@@ -7,7 +7,8 @@ WITH reports AS (
         backend,
         host,
         max(started_at) AS reported_at,
-        epoch(reported_at) - lag(epoch(reported_at)) OVER (PARTITION BY suite, backend, host ORDER BY reported_at) AS gap_s
+        epoch(reported_at)
+        - lag(epoch(reported_at)) OVER (PARTITION BY suite, backend, host ORDER BY reported_at) AS gap_s
     FROM runs
     WHERE status = 'ok'
     GROUP BY suite, backend, host, date_trunc('hour', started_at)

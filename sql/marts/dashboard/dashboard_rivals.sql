@@ -1,5 +1,5 @@
--- Internal: one row a suite and an implementation that ran on the same host and device as the suite's baseline, which is
--- pytorch, else the implementation that ran there first.
+-- Internal: one row a suite and an implementation that ran on the same host and device as the suite's baseline, which
+-- is pytorch, else the implementation that ran there first.
 CREATE VIEW dashboard_rivals AS
 WITH implementations AS (
     SELECT

@@ -1,4 +1,4 @@
--- Internal: one row a run. `place` names its suite, backend, host and device. Only ok runs have a `position` in history.
+-- Internal: one row a run. `place` names its suite, backend, host and device. Only ok runs have a `position`.
 CREATE VIEW dashboard_runs AS
 SELECT
     runs.*,

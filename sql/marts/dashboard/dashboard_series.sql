@@ -36,7 +36,9 @@ SELECT
     summed.measured_at,
     result.value AS latest,
     list_transform(
-        list_filter(list_reverse(summed.newest), LAMBDA run: run.unit = result.unit AND run.is_baseline = runs.is_baseline),
+        list_filter(
+            list_reverse(summed.newest), LAMBDA run: run.unit = result.unit AND run.is_baseline = runs.is_baseline
+        ),
         LAMBDA run: run.value
     ) AS recent
 FROM summed

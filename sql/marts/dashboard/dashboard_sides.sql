@@ -13,7 +13,8 @@ WITH named AS (
             LAMBDA term: term IS NOT NULL
         ) AS terms,
         array_to_string(terms, ',') AS shared_selector,
-        len(selector_terms(shared_selector)) != len(terms) OR (commit_sha IS NULL AND runs.trigger = 'ingest') AS is_alone
+        len(selector_terms(shared_selector)) != len(terms)
+        OR (commit_sha IS NULL AND runs.trigger = 'ingest') AS is_alone
     FROM dashboard_runs AS runs
     WHERE status = 'ok' AND result_count + op_count > 0
 )

@@ -9,7 +9,8 @@ WITH parts AS (
     UNION ALL
     SELECT
         run_id,
-        hash(series_id, value, low, high, stddev, n, samples, unit, estimator, higher_is_better, is_primary, tags) AS part
+        hash(series_id, value, low, high, stddev, n, samples, unit, estimator, higher_is_better, is_primary, tags)
+            AS part
     FROM stored_results
     UNION ALL
     SELECT

@@ -5,7 +5,7 @@ CREATE MACRO dashboard_steps(found) AS TABLE
         SELECT
             from_json(
                 found,
-                '[{"series_id": "TEXT", "point": "BIGINT", "value_before": "DOUBLE", "value_after": "DOUBLE", "t": "DOUBLE"}]'
+                '[{"series_id":"TEXT","point":"BIGINT","value_before":"DOUBLE","value_after":"DOUBLE","t":"DOUBLE"}]'
             ) AS steps
     ),
 

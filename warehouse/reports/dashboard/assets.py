@@ -51,6 +51,7 @@ def _joined(paths: list[Path]) -> str:
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
+@cache
 def _chart_library() -> str:
     import vl_convert
 

@@ -52,12 +52,16 @@ function divergingBar(part) {
 
 // `specFor` takes the width. Users' text goes only into a spec's data, where it is never evaluated.
 function chart(description, specFor, onpick) {
-  const element = h("div", { class: "chart", role: "img", "aria-label": description });
+  const element = h("div", { class: onpick ? "chart pickable" : "chart", role: "img", "aria-label": description });
   specs.set(element, { specFor, onpick });
   return element;
 }
 
-function showTip(handler, event, item, text) {
+// Where a chart picks the nearest point, the item is the cell around it, and its datum is that point's mark.
+const datumOf = (item) => item?.datum?.datum ?? item?.datum;
+
+function showTip(handler, event, item, isWanted) {
+  const text = isWanted && datumOf(item)?.tip;
   const tip = document.getElementById("tip");
   tip.hidden = !text;
   if (!text) return;
@@ -86,7 +90,7 @@ async function drawChart(element) {
   const spec = { width, padding: 2, autosize: { type: "fit-x", contains: "padding" }, config: chartTheme(), ...specFor(width) };
   const canvas = h("div", {});
   const { view } = await window.vegaEmbed(canvas, spec, { actions: false, renderer: "svg", tooltip: showTip });
-  view.addEventListener("click", (event, item) => item?.datum && onpick?.(item.datum));
+  view.addEventListener("click", (event, item) => datumOf(item) && onpick?.(datumOf(item)));
   views.push(view);
   fill(element, canvas);
 }

@@ -49,7 +49,10 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
       layer(dots.filter((dot) => !dot.is_baseline), { type: "point", shape: "diamond", color: colour("doubt"), size: size + 20 }, { x, y }),
       layer(stretches, { type: "rule", color: colour("ink"), strokeWidth: 1.5 }, { x, x2: { field: "x2" }, y }),
       layer(dots.filter((dot) => dot.run_id === picked), { type: "point", color: colour("ink"), size: 190, opacity: 1 }, { x, y }),
-      layer(dots, { type: "circle", size: 320, opacity: 0, cursor: "pointer" }, { x, y, tooltip: TIP }),
+      {
+        ...layer(dots, { type: "point", color: colour("ink"), size: 110 }, { x, y, tooltip: TIP, opacity: { condition: { param: "near", empty: false, value: 0.6 }, value: 0 } }),
+        params: [{ name: "near", select: { type: "point", nearest: true, on: "pointermove", clear: "pointerout" } }],
+      },
     ].filter(({ data }) => data.values.length),
   };
 }
