@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import inspect
 import os
 import pkgutil
 import re
@@ -47,7 +48,10 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     modules = {found.name.strip("_").replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
     for name in arguments[:1] if arguments and arguments[0] in modules else modules:
         module = importlib.import_module(f"{commands.__name__}.{modules[name]}")
-        app.command(name, cls=getattr(module, "Command", None))(module.command)
+        # \b keeps the example on one line, so that it can be pasted.
+        text = inspect.cleandoc(module.command.__doc__).replace("\nExample: ", "\n\b\nExample: ")
+        summary = " ".join(text.split("\n\n")[0].split())
+        app.command(name, cls=getattr(module, "Command", None), help=text, short_help=summary)(module.command)
     return app
 
 

@@ -101,7 +101,7 @@ def lease(attempt: Attempt, pinned: str | None) -> None:
 @step("run", "run {attempt.title}")
 def run(attempt: Attempt) -> None:
     job, target = attempt.job, attempt.lease.target
-    commands = run_commands(job, attempt.lease.device, target)
+    commands = run_commands(job, attempt.side.checkout, attempt.lease.device, target)
     target.prepare([job.fill(pattern) for pattern in job.backend.push], _patterns(job))
     attempt.tag(**tool_versions([shown for shown, _ in commands], commands[0][1], target))
     before = machine.describe(target)

@@ -26,7 +26,7 @@ _PASSING_VARIABLES = re.compile(
 def build(job: Job, checkout: Checkout, log_file: Path) -> dict[str, str]:
     """Returns the versions of the tools that it used."""
     target = LocalTarget(checkout.folder)
-    commands = build_commands(job)
+    commands = build_commands(job, checkout)
     scripts = [command.script for command in commands]
     versions = tool_versions(scripts, commands[0], target) if commands else {}
     record = checkout.records and _Record(checkout, checkout.records / f"{short_hash(checkout.folder, job.name)}.json")

@@ -1,5 +1,6 @@
 """Private checkouts of single commits, kept in the home so that their builds can be used again."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,7 @@ from warehouse.git import ask_git
 from warehouse.loading.run import short_hash
 
 KEPT_CHECKOUTS = 8
+_CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
 class Checkout:
@@ -32,6 +34,12 @@ class Checkout:
     def records(self) -> Path | None:
         """Where a private checkout remembers its builds."""
         return None if self.revision.in_place else self.root / ".git" / "benchhouse"
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Checkouts that share a cargo build folder are taken for each other, and one's binary would run for both."""
+        shared = [] if self.revision.in_place else [name for name in _CARGO_FOLDERS if name in os.environ]
+        return dict.fromkeys(shared, str(self.folder / "target"))
 
     def prepare(self) -> None:
         if self.records is None or self.revision.commit is None:

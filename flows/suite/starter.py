@@ -50,8 +50,11 @@ _TIMED = """\
 run = {run}
 format = "wall-time"            # times the command; leave this out if it prints results of its own
 """
-_PYTEST = """\
+_PYTHON = """\
 [backends.python]
+prepend = { PYTHONPATH = "src:." }  # with --ref, import that commit's code rather than the installed one
+"""
+_PYTEST = """\
 run = "python -m pytest --benchmark-only --benchmark-json=benchmark.json"
 collect = ["benchmark.json"]
 """
@@ -98,9 +101,9 @@ def _backends(folder: Path) -> Iterator[str]:
     sources = _texts(folder, r".*\.py")
     scripts = [name for name in sources if "bench" in Path(name).name]
     if any(re.search(r"def test\w*\([^)]*\bbenchmark\b", text) for text in sources.values()):
-        yield _PYTEST
+        yield _PYTHON + _PYTEST
     elif scripts or any((folder / name).exists() for name in ("pyproject.toml", "setup.py", "requirements.txt")):
-        yield "[backends.python]\n" + _TIMED.format(run=_toml(shlex.join(["python", *(scripts[:1] or ["bench.py"])])))
+        yield _PYTHON + _TIMED.format(run=_toml(shlex.join(["python", *(scripts[:1] or ["bench.py"])])))
 
 
 def _cmake_run(lists: dict[str, str]) -> str:

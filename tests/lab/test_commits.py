@@ -53,6 +53,15 @@ def test_a_ref_is_built_apart_and_its_build_is_used_again(cli, sql, builds, home
     assert measured == [{"commit_sha": old, "branch": "main", "dirty": False, "value": 0.01}] * 4
 
 
+def test_checkouts_do_not_share_cargos_target_folder(cli, monkeypatch):
+    monkeypatch.setenv("CARGO_TARGET_DIR", "/shared/target")
+    write_suite('[backends.x]\nbuild = "echo $CARGO_TARGET_DIR"\nrun = "echo $CARGO_TARGET_DIR; pwd; exit 1"')
+    commit({})
+    cli("run", "--ref", "main")
+    at_build, at_run, folder = cli("log", "latest").out.split()
+    assert at_build == at_run == f"{folder}/target"
+
+
 def test_a_commit_off_the_baseline_branch_is_no_baseline(cli, sql, builds):
     commit({"level": "10"})
     git("switch", "-c", "idea")
