@@ -10,10 +10,14 @@ Result = TypeVar("Result")
 
 # Each chunk in flight costs memory, and the caller could not keep up with more.
 WORKERS = 2
+_KEPT_BLOCK_BYTES = 24 << 20
 
 
 def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, in order, with a bounded number of items under way. Polars releases the GIL."""
+    # glibc keeps freed memory up to twice the largest block that it has seen. This one is never touched, and saves
+    # faulting every chunk's pages in anew.
+    bytes(_KEPT_BLOCK_BYTES)
     with ThreadPoolExecutor(WORKERS) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
