@@ -165,6 +165,7 @@ def test_after_prune_the_rollup_stays_and_other_reports_say_why_not(cli, profile
         (["--compare", "latest", "--timeline", "bubbles"], "different reports"),
         (["--compare", "latest", "--device", "split"], "cannot split"),
         (["--history", "AD"], "The nearest are ADD"),
+        (["--perfetto", "./profile.log"], "would overwrite"),
         (["--perfetto", "no/such/folder.json"], "cannot write it"),
     ],
 )

@@ -88,6 +88,8 @@ def command(
     _check_flags(
         choice, grouping, {"--timeline": kind, "--compare": other, "--history": history, "--perfetto": perfetto}
     )
+    if perfetto and perfetto.resolve() == Path(run).resolve():
+        raise InputError("--perfetto would overwrite the profile", source=run, remedy="Name another file.")
     if format is None and sys.stdout.isatty():
         format = Format.TABLE
     style = Style(SHOWN_TO_PEOPLE if top is None else top, _widths(width or []), with_shares=format is Format.TABLE)
