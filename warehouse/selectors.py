@@ -16,6 +16,9 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
     if text != "-" and not _exists(text):
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
+        if not database.snapshot.files("runs"):
+            remedy = "The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`."
+            raise InputError(f'no run matches "{text}"', remedy=remedy)
         return _REF_TERM.sub(_commit_term, text)
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):
@@ -34,6 +37,8 @@ def _exists(text: str) -> bool:
 
 
 def _meanings(text: str, database: Database) -> list[str]:
+    if not database.snapshot.files("runs"):
+        return []
     return database.query("SELECT DISTINCT meaning FROM word_matches($1)", text).column("meaning")
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.profiles.logs import CLOSING, batch, op, tables, write
+from tests.profiles.logs import CLOSING, batch, op, span, tables, write
+from warehouse.errors import InputError
 
 
 @pytest.fixture
@@ -91,3 +92,21 @@ def test_op_delta_averages_over_the_runs_that_have_a_profile(cli, sql):
     assert list(cli("profile", "a", "--compare", "b", "--format", "json").rows[0]) == list(
         sql("FROM op_delta('a', 'b')")[0]
     )
+
+
+@pytest.mark.parametrize("lines", [[], ["benchmark,value,unit", "x,1,s"], [op()]], ids=["empty", "no ops", "ops"])
+def test_a_mistyped_selector_is_an_error(lines, cli, sql):
+    if lines:
+        assert cli("ingest", write(*lines), "--label", "real").code == 0
+    refused = cli("profile", "typo")
+    assert (refused.code, 'no run matches "typo"' in refused.err) == (2, True)
+    for sides in ("'typo', 'real'", "'real', 'typo'"):
+        with pytest.raises(InputError, match="no run matches"):
+            sql(f"FROM op_delta({sides})")
+
+
+@pytest.mark.parametrize("macro", ["op_profile", "thread_busy", "thread_idle", "bubbles"])
+def test_a_mistyped_selector_is_an_error_in_other_macros(macro, cli, sql):
+    cli("ingest", write(batch(1), op(), *span("DMA", 0, 1, 2)))
+    with pytest.raises(InputError, match="no run matches"):
+        sql(f"FROM {macro}('typo')")
