@@ -19,6 +19,7 @@ from benchhouse.cli.terminal import complain
 from warehouse.errors import BenchhouseError
 
 SIGPIPE_EXIT = 141
+COLLECT_AFTER_OBJECTS = 500_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -59,7 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # uv compiles nothing on install. Where PYTHONDONTWRITEBYTECODE is set too, as in many container images,
     # every start would compile Prefect and Polars anew.
     sys.dont_write_bytecode = False
-    # Python would otherwise walk every imported object at exit.
+    # Python would otherwise walk every imported object again and again, and once more at exit.
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     # Pasted SQL may open with a comment, which is no flag.

@@ -16,13 +16,15 @@ from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.sorting import FlowRunSort
 
+from flows import locks
 from flows.lab import dashboard_build
 from flows.lab.children import running_flow_runs
 from flows.lab.server import LOOPBACK
+from flows.measuring.waiting import GATE
 from flows.process import process_group
 from flows.targets.files import fingerprint
 
-POLL_SECONDS = 5
+POLL_SECONDS = 4
 _ENDED = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
 
 
@@ -60,13 +62,14 @@ def served(home: str, port: int) -> Iterator[str]:
 
 
 async def keep_fresh(home: str, prefect_url: str) -> None:
-    built: object = None
+    built = news = None
     while True:
         # A server that is away for a moment must not end the lab.
         with suppress(httpx.HTTPError):
-            if (news := await _news(home)) and news != built:
+            last, news = news, await _news(home)
+            # A pause shows that no further flow is about to start.
+            if news and news != built and (news == last or not built) and await _build_apart(home, prefect_url):
                 built = news
-                await _build_apart(home, prefect_url)
         await asyncio.sleep(POLL_SECONDS)
 
 
@@ -81,7 +84,11 @@ async def _news(home: str) -> tuple[object, ...] | None:
     return [run.end_time for run in last], fingerprint(Path(home, "warehouse", "_delta_log"))
 
 
-async def _build_apart(home: str, prefect_url: str) -> None:
+async def _build_apart(home: str, prefect_url: str) -> bool:
+    """False if it gave way to a flow that wants the machine."""
     with process_group([sys.executable, "-P", "-m", dashboard_build.__name__, home, prefect_url]) as builder:
         while builder.poll() is None:
-            await asyncio.sleep(0.2)
+            if any(not holder.startswith(dashboard_build.PURPOSE) for holder in locks.holders(GATE)):
+                return False
+            await asyncio.sleep(0.05)
+    return True

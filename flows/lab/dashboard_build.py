@@ -8,6 +8,8 @@ from flows.measuring.waiting import machine_shared
 from warehouse.errors import BenchhouseError
 from warehouse.home import local_folder
 
+PURPOSE = "writing the dashboard"
+
 
 def site_folder(home: str) -> Path:
     return local_folder(home) / "dashboard"
@@ -18,7 +20,7 @@ def main(home: str, prefect_url: str) -> None:
     from warehouse.store.database import Database
 
     try:
-        with machine_shared("writing the dashboard"), Database(home) as database:
+        with machine_shared(PURPOSE), Database(home) as database:
             build_site(database, site_folder(home), prefect_url=prefect_url)
     except BenchhouseError as error:
         warn(f"the dashboard is out of date: {error}")
