@@ -139,6 +139,14 @@ def test_an_empty_warehouse_and_a_failed_run_are_named_as_the_cause(lab, side):
         side("latest")
 
 
+@pytest.mark.parametrize("has_results", [False, True])
+def test_a_mistyped_selector_is_never_an_empty_answer(lab, sql, has_results):
+    lab.run(*[1] * has_results, label="a")
+    for call in ("selected_results('typo')", "ab_delta('a', 'typo')", "ab_summary('typo', 'a')", "ab_ops('a', 'typo')"):
+        with pytest.raises(InputError, match='no run matches "typo"'):
+            sql(f"FROM {call}")
+
+
 def test_failed_runs_are_those_at_the_sides_commit_or_after_it(lab, sql):
     lab.commit(1, status="failed")
     lab.commit(2, case("mm", 1.0))

@@ -56,6 +56,8 @@ def searched_note(database: Database) -> str:
     """Says what the last `find_changes` could see, so that finding nothing is not taken for a clean history."""
     coverage = database.query("FROM search_coverage('chosen', 'points', $1)", SHORTEST_SERIES)
     ((searched, short, left_out),) = coverage.values
+    if not searched and not short:
+        return "There is no history yet. Land runs with `benchhouse run` or `benchhouse ingest`."
     note = f"Searched {searched} series."
     if short:
         note += f" {short} more have fewer than the {SHORTEST_SERIES} commits or runs that it takes."

@@ -16,8 +16,12 @@
 -- run_ids_a, run_ids_b: The runs on each side.
 -- has_overlap: Whether the selectors picked some measurement for both sides.
 CREATE MACRO ab_delta(a, b) AS TABLE
-    WITH both_sides AS MATERIALIZED (  -- noqa: ST03
+    WITH both_sides AS MATERIALIZED (
         FROM ab_sides(a, b)
     )
 
-    SELECT * FROM ab_verdicts('both_sides');
+    SELECT * FROM ab_verdicts('both_sides')
+    UNION ALL BY NAME
+    -- No row. It makes a bad selector fail even when there is nothing to join its runs to.
+    SELECT NULL AS suite FROM both_sides
+    HAVING count(*) = 0;

@@ -13,8 +13,12 @@
 -- remaining_usec, remaining_pct: The net change of all groups of higher rank, and its share.
 -- between_ops_usec: How much the time of batches changed beyond that of the ops in them. NULL without batches.
 CREATE MACRO ab_ops(a, b) AS TABLE
-    WITH both_sides AS MATERIALIZED (  -- noqa: ST03
+    WITH both_sides AS MATERIALIZED (
         FROM ab_sides(a, b)
     )
 
-    SELECT * FROM attributed_ops('both_sides');
+    SELECT * FROM attributed_ops('both_sides')
+    UNION ALL BY NAME
+    -- No row. It makes a bad selector fail even when there is nothing to join its runs to.
+    SELECT NULL AS op FROM both_sides
+    HAVING count(*) = 0;

@@ -1,9 +1,17 @@
 -- One row a result on a selector's side, with the columns of `results`.
 CREATE MACRO selected_results(selector) AS TABLE
+    WITH side AS MATERIALIZED (
+        FROM selected_runs(selector)
+    )
+
     SELECT
         side.* EXCLUDE (tags, case_terms),
         map_concat(side.tags, stored_results.tags) AS tags,
         stored_results.* EXCLUDE (run_id, tags)
     FROM stored_results
-    INNER JOIN selected_runs(selector) AS side ON stored_results.run_id = side.run_id
-    WHERE meets_case_terms(side.case_terms, stored_results.benchmark, stored_results.params, stored_results.tags);
+    INNER JOIN side ON stored_results.run_id = side.run_id
+    WHERE meets_case_terms(side.case_terms, stored_results.benchmark, stored_results.params, stored_results.tags)
+    UNION ALL BY NAME
+    -- No row. It makes a bad selector fail even when there is nothing to join its runs to.
+    SELECT NULL AS run_id FROM side
+    HAVING count(*) = 0;
