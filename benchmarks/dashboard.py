@@ -18,6 +18,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 import numpy as np
+import pyarrow as pa
 from playwright.sync_api import sync_playwright
 
 from warehouse.loading.results import result_rows
@@ -41,24 +42,28 @@ def land(home: Path, suite: str, backend: str, nights: range) -> None:
     noise = np.random.default_rng([nights[0], *suite.encode(), *backend.encode()])
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     first_night = today - timedelta(days=NIGHTS + (14 if (suite, backend) == ("sampling", "pytorch") else 0))
-    name = short_hash(suite, backend, nights[0])
-    runs, results = [], []
-    with Landing(home, name) as landing:
-        for night in nights:
-            values = usual * np.where(night >= steps, sizes, 1) * noise.normal(1, spreads)
-            when, run_id = first_night + timedelta(days=night), short_hash(suite, backend, night)
-            run = Run(run_id, short_hash(suite, night), "schedule", started_at=when, suite=suite, host="synthetic")
-            run = replace(with_defaults(run, backend), commit_sha=short_hash(night), commit_time=when)
-            if noise.random() < 0.005:
-                run = replace(run, status="failed", exit_code=101, error="the build ended with exit code 101")
-            else:
-                run = replace(run, result_count=len(CASES))
-                cases = [
-                    ("table", Case(kernel, [Metric(value=value, estimator="mean")], {"size": size}))
-                    for (kernel, size), value in zip(CASES, values.tolist(), strict=True)
-                ]
-                results += result_rows(run, cases)
-            runs.append(asdict(run) | {"input_id": run_id, "landed_at": when})
+    runs, values = [], []
+    for night in nights:
+        when, run_id = first_night + timedelta(days=night), short_hash(suite, backend, night)
+        run = Run(run_id, short_hash(suite, night), "schedule", started_at=when, suite=suite, host="synthetic")
+        run = replace(with_defaults(run, backend), commit_sha=short_hash(night), commit_time=when)
+        if noise.random() < 0.005:
+            run = replace(run, status="failed", exit_code=101, error="the build ended with exit code 101")
+        else:
+            run = replace(run, result_count=len(CASES))
+            values.append(usual * np.where(night >= steps, sizes, 1) * noise.normal(1, spreads))
+        runs.append(asdict(run) | {"input_id": run_id, "landed_at": when})
+    # Every run has the same rows but for its id and values.
+    cases = [("table", Case(kernel, [Metric(value=1, estimator="mean")], {"size": size})) for kernel, size in CASES]
+    text_map = pa.map_(pa.string(), pa.string())
+    rows = list(result_rows(run, cases))
+    kinds = {"params": text_map, "tags": text_map}
+    results = pa.table({column: pa.array([row[column] for row in rows], kinds.get(column)) for column in rows[0]})
+    results = results.take(np.tile(np.arange(len(CASES)), len(values)))
+    run_ids = np.repeat([run["run_id"] for run in runs if run["status"] == "ok"], len(CASES))
+    for column, cells in (("run_id", run_ids), ("value", np.concatenate(values))):
+        results = results.set_column(results.column_names.index(column), column, pa.array(cells))
+    with Landing(home, short_hash(suite, backend, nights[0])) as landing:
         landing.add("runs", runs)
         landing.add("results", results)
         landing.commit()

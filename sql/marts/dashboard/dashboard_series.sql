@@ -1,5 +1,5 @@
 -- Internal: one row a series. `recent` are its newest values in its newest unit, oldest first, and `latest` is the
--- last of them. They are from baseline runs, if it has any.
+-- last of them. They are from baseline runs, if it has any. Series with a history come first.
 CREATE VIEW dashboard_series AS
 WITH summed AS (
     SELECT
@@ -44,4 +44,6 @@ SELECT
 FROM summed
 INNER JOIN stored_results AS result ON summed.series_id = result.series_id AND summed.newest[1].run_id = result.run_id
 INNER JOIN dashboard_runs AS runs ON result.run_id = runs.run_id
-ORDER BY runs.suite, runs.backend, runs.host, runs.device, result.seq, result.metric, summed.series_id;
+ORDER BY
+    summed.runs < (thresholds()).least_history,
+    runs.suite, runs.backend, runs.host, runs.device, result.seq, NOT result.is_primary, summed.series_id;

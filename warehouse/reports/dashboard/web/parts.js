@@ -21,7 +21,7 @@ const link = (page, query, ...children) => h("a", { href: address(page, query) }
 const badge = (tone, text = tone) => h("span", { class: `badge ${tone}` }, text);
 const note = (...children) => h("p", { class: "note" }, children);
 const small = (...children) => h("small", {}, children);
-const command = (...words) => h("code", { class: "command" }, ["benchhouse", ...words.map(quoted)].join(" "));
+const command = (...words) => h("code", { class: "command" }, "benchhouse", words.map((word) => [" ", h("span", {}, quoted(word))]));
 const runLink = (id) => link("run", { id }, h("code", {}, id.slice(0, 8)));
 const commitText = (sha) => (sha == null ? null : h("code", { title: sha }, shortCommit(sha)));
 const heading = (title, ...below) => h("div", { class: "heading" }, h("h1", {}, title), h("p", { class: "soft" }, below));

@@ -12,7 +12,7 @@ function breakEvenSpec(width, curves, points) {
     is_clear: point.verdict === "accelerator" || point.verdict === "cpu",
     tip: `${times(point.speedup)} at ${point.size}: ${WINNERS.get(point.verdict)}\n${curveName(point)}: ${quantity(point.seconds, "s")}\nCPU${point.cpu_threads ? `, ${counted(point.cpu_threads, "thread")}` : ""}: ${quantity(point.cpu_s, "s")}`,
   }));
-  const crossings = curves.filter((curve) => curve.crossover_elements).map((curve, index) => ({ name: curveName(curve), x: curve.crossover_elements, y: 1, text: roughly(curve.crossover_elements), down: 14 * index }));
+  const crossings = curves.filter((curve) => curve.crossover_elements).sort((a, b) => b.crossover_elements - a.crossover_elements).map((curve, index) => ({ name: curveName(curve), x: curve.crossover_elements, text: roughly(curve.crossover_elements), down: 16 * index }));
   const x = sizeAxis("x", "elements", values.map((value) => value.x));
   const y = speedupAxis("y", values.map((value) => value.y));
   const { color, shape } = curveStyle(width, values.map((value) => value.name));
@@ -21,7 +21,7 @@ function breakEvenSpec(width, curves, points) {
     layer: [
       layer(values, { type: "line", strokeWidth: 2 }, { x, y, color }),
       parityLine(),
-      layer(crossings, { type: "rule", strokeDash: [4, 3], strokeWidth: 1.5 }, { x, color }),
+      layer(crossings, { type: "rule", strokeDash: [4, 3], strokeWidth: 1.5, y: { expr: "datum.down" }, y2: "height" }, { x, color }),
       layer(crossings, { type: "text", align: "right", baseline: "top", dx: -6, dy: { expr: "datum.down" }, y: 0, fontWeight: "bold", fontSize: 12 }, { x, color, text: { field: "text" } }),
       layer(values, { type: "point", filled: true, size: 70 }, { x, y, color, shape, tooltip: TIP, opacity: { condition: { test: "datum.is_clear", value: 1 }, value: 0.35 } }),
     ].filter(({ data }) => data.values.length),

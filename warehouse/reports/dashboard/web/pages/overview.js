@@ -85,7 +85,7 @@ pages.set("", async () => {
       tiles(
         figure(counts.slower, "Slower", "steps that still stand", "slower"),
         figure(counts.faster, "Faster", "steps that still stand", "faster"),
-        figure(counts.still_failing, "Failed runs", `with no ok run since, of ${count(counts.failed)}`, "failed"),
+        figure(counts.still_failing, "Still failing", `of ${counted(counts.failed, "failed run")}`, "failed"),
         figure(stopped.length, "Stopped reporting", "overdue for a run", "unsure"),
       ),
     ),

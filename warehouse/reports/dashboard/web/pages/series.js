@@ -10,7 +10,7 @@ function comparisonLink(step, pairs, text) {
 function stepColumns() {
   return [
     ["Since", (step) => [link("run", { id: step.run_id }, commitText(step.commit_sha) ?? step.run_id.slice(0, 8)), small(day(step.stepped_at))], "tight"],
-    ["After", (step) => link("run", { id: step.previous_run_id }, commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8)), "tight wide"],
+    ["Before it", (step) => link("run", { id: step.previous_run_id }, commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8)), "tight wide"],
     ["Level", (step) => fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit)), "number wide"],
     ["Change", (step) => [h("b", { class: step.verdict }, percent(step.delta_pct)), small(step.verdict, stateOf(step) !== "standing" && `, ${stateOf(step)}`)], "number"],
     ["Confidence", (step) => confidence(step.confidence), "number wide"],

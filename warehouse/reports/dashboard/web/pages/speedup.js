@@ -56,8 +56,8 @@ function speedupPage(rivals, data) {
   ];
   const alone = [["Benchmark", (row) => [row.name, small(settings(row.params))], "name"], ["Backend", (row) => row.backend], ["Why", (row) => row.reason]];
   const total = (row) => tiles(
-    tile(times(row.speedup), `Geometric mean of ${counted(row.pairs, "pair")}`, interval(row)),
-    ["faster", "slower", "unsure"].map((verdict) => tile(count(row[verdict]), verdict[0].toUpperCase() + verdict.slice(1), "pairs", row[verdict] ? verdict : "")),
+    tile(times(row.speedup), "Geometric mean", interval(row)),
+    ["faster", "slower", "unsure"].map((verdict) => tile(count(row[verdict]), verdict[0].toUpperCase() + verdict.slice(1), `of ${counted(row.pairs, "pair")}`, row[verdict] ? verdict : "")),
   );
   return [
     pairs.length > 0 && [

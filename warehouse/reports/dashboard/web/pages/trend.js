@@ -113,7 +113,7 @@ pages.set("trend", async (query) => {
   const [level, steps] = [rows(data.levels).at(-1), rows(data.steps)];
   const [step] = steps;
   const before = () => data.steps_sql;
-  const commands = ["Its two sides", (row) => comparisonLink(row, pairs, "Compare") ?? command("compare", row.previous_run_id, row.run_id), "name"];
+  const commands = ["Its two sides", (row) => comparisonLink(row, pairs, "Compare") ?? command("compare", row.previous_run_id, row.run_id), "name last"];
   return [
     section(
       heading(caseName(series), place(series)),
