@@ -23,18 +23,19 @@ _SWEPT = "SELECT run_id, suite, backend, host, label, commit_sha, started_at FRO
 
 def write_speedups(build: Build) -> str:
     rivals = build.ask("FROM dashboard_rivals")
-    files = [
+    written = [
         build.site.once(
             partial(_speedup, build, row), "speedup", row, build.suite_stamps[row["suite"]], project_aliases()
         )
         for row in list(rows_of(rivals))[:RIVALS]
     ]
-    return build.site.add_data("speedups", {"rivals": rivals, "files": files})
+    return build.site.add_data("speedups", {"rivals": rivals, "written": written})
 
 
-def _speedup(build: Build, rivals: dict[str, Any]) -> str:
+def _speedup(build: Build, rivals: dict[str, Any]) -> dict[str, Any]:
     arguments = rivals["baseline"], rivals["contender"], rivals["suite"]
-    return build.site.add_data("speedup", {name: build.ask(sql, *arguments) for name, sql in _SPEEDUP.items()})
+    page = {name: build.ask(sql, *arguments) for name, sql in _SPEEDUP.items()}
+    return {"file": build.site.add_data("speedup", page), "has_pairs": bool(page["pairs"]["columns"]["speedup"])}
 
 
 def write_sweeps(build: Build) -> str:

@@ -65,6 +65,7 @@ function speedupPage(rivals, data) {
       section("By size", { sources: [data.pairs] }, speedupCharts(pairs)),
       section("Every pair", { sources: [data.pairs] }, searchable(columns, pairs, ["verdict", "host", "device"], (pair) => `${caseName(pair)} ${pair.size}`)),
     ],
+    !pairs.length && note("No case of one side has a partner on the other. Names that mean the same go under [aliases] in benchhouse.toml."),
     unpaired.length > 0 && section("Without a partner", { sources: [data.unpaired] }, table(alone, unpaired, 10)),
     note("In a terminal, for these or any two: ", command("speedup", baseline, contender, "--suite", suite)),
   ];
@@ -72,10 +73,10 @@ function speedupPage(rivals, data) {
 
 pages.set("speedup", async (query) => {
   const index = await load(site.speedups);
-  const all = rows(index.rivals).map((row, number) => ({ ...row, id: [row.suite, row.baseline, row.contender].join("/"), file: index.files[number] }));
-  const chosen = query.of ? all.find(({ id }) => id === query.of) : all[0];
+  const all = rows(index.rivals).map((row, number) => ({ ...row, id: [row.suite, row.baseline, row.contender].join("/"), ...index.written[number] }));
+  const chosen = query.of ? all.find(({ id }) => id === query.of) : all.find((row) => row.has_pairs) ?? all[0];
   if (!chosen) return notice("There is no speedup to show here", "It takes two implementations measured in one suite, on one host and device.", all.length > 0 && link("speedup", {}, "Show another"));
-  const options = all.map((row) => [row.id, `${row.suite}: ${row.contender} against ${row.baseline}`]);
+  const options = all.map((row) => [row.id, `${row.suite}: ${row.contender} against ${row.baseline}${row.has_pairs === false ? " (no pairs)" : ""}`]);
   const absent = note("Only the most recently measured are in the site. For this one: ", command("speedup", chosen.baseline, chosen.contender, "--suite", chosen.suite));
   return [
     heading(`${chosen.contender} against ${chosen.baseline}`, `From each case's newest run. Above 1×, ${chosen.contender} is faster.`),
