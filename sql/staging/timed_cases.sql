@@ -23,7 +23,11 @@ SELECT
     measured.* EXCLUDE (params, has_enough_samples, mean_margin, least_value, most_value, size_keys),
     names.whole_name,
     coalesce(stated_size, names.size_in_name) AS size,
-    if(size = names.size_in_name, names.name_less_size, names.whole_name) AS name,
+    CASE
+        WHEN size = names.size_in_name THEN names.name_less_size
+        WHEN list_contains(names.short_sizes, size_elements(stated_size)) THEN names.name_less_short_size
+        ELSE names.whole_name
+    END AS name,
     params_without(measured.params, size_keys) AS params,
     CASE WHEN value <= 0 THEN NULL WHEN unit = 's' THEN value WHEN unit LIKE '%/s' THEN 1 / value END AS seconds,
     if(seconds > 0 AND least_value > 0, if(unit = 's', least_value, 1 / most_value), NULL) AS low_s,

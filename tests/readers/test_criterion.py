@@ -154,3 +154,20 @@ def test_damaged_files_in_the_folder_cost_only_what_they_held():
 def test_a_missing_file_is_an_error(cli):
     outcome = cli("ingest", "absent.txt")
     assert outcome.code == 2 and "absent.txt: no such file" in outcome.err
+
+
+def test_a_result_edited_onto_one_line_keeps_its_unit_and_throughput():
+    (row,) = read("copy  time: [1.0 ms, 2.0 ms, 3.0 ms]  thrpt: [1.0 KB/s 2.0 KB/s 3.0 KB/s]\n")
+    assert (row["value"], row["unit"], row["other_metrics"]["bytes_per_second"]["value"]) == (0.002, "s", 2000)
+
+
+def test_a_title_aligned_by_hand_is_not_taken_for_a_logs_prefix():
+    assert values(f"sorting, by size\nsort/1{'':30}time:   [1.0 ms 2.0 ms 3.0 ms]\n") == [("sort/1", 0.002)]
+
+
+def test_a_prefix_with_a_bar_is_known_from_one_result():
+    assert values("svc | " + result("fib 20") + "svc | " + result("a | b")) == [("fib 20", 0.002), ("a | b", 0.002)]
+
+
+def test_a_bencher_line_with_tabs():
+    assert values("test scan\t... bench:\t2000 ns/iter (+/- 0)\n") == [("scan", 2e-6)]

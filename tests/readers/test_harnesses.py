@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from benchhouse import InputError
-from tests.readers.inputs import BACKEND_OPS, edited, fixture, messages, read, values
+from tests.readers.inputs import BACKEND_OPS, SAMPLES, edited, fixture, messages, read, values
 
 GOOGLE = fixture("google-benchmark.json")
 
@@ -170,3 +170,15 @@ def test_backend_ops_sql_gives_the_consoles_series():
 def test_backend_ops_csv_without_timings_says_what_to_run():
     with pytest.raises(InputError, match="--output sql"):
         read('"backend_name","op_name","op_params","test_mode","supported"\n"CPU","ADD","type=f32","perf","1"\n')
+
+
+@pytest.mark.parametrize("prefix", ["svc-1  | ", "[pod/bench-7f/main] ", "#12 {}.25 ", "// ", "worker {}: "])
+@pytest.mark.parametrize("name", ["go.txt", "criterion.txt", "google-benchmark.txt", "test-backend-ops.txt"])
+def test_a_logs_prefix_changes_no_result(name, prefix):
+    lines = SAMPLES[name].splitlines(keepends=True)
+    assert read("".join(prefix.format(number) + line for number, line in enumerate(lines))) == read(SAMPLES[name])
+
+
+def test_a_google_counter_in_seconds():
+    (row,) = read("Benchmark  Time  CPU  Iterations UserCounters...\nBM_a  10 ns  10 ns  99 each=1.5us\n")
+    assert row["other_metrics"]["each"]["value"] == approx(1.5e-6)

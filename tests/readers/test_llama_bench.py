@@ -280,3 +280,40 @@ def test_summarize_has_each_result_once_and_never_pairs_two_models(cli, sql):
 def test_summarize_refuses_other_formats(cli):
     outcome = cli("summarize", FIXTURES / "go.txt")
     assert outcome.code == 2 and "no llama-bench results" in outcome.err
+
+
+@pytest.mark.parametrize("cell", ["100.0 → 120.0", "100\u2013120", "100 \xd7 2"])
+def test_an_arrow_a_range_or_a_product_is_no_mean_and_deviation(cell):
+    rows = speed(cell)
+    assert ([row["test"] for row in rows], len(rows.diagnostics)) == (["pp1"], 1)
+
+
+def test_a_latency_beside_the_speed_is_neither_a_speed_nor_a_setting():
+    rows = read("| test | t/s | peak t/s | ttft (ms) |\n| pp8 | 7.00 ± 1.00 | | 90.00 ± 2.00 |\n| tg8 | 5 | 6 | 80 |\n")
+    assert [(row["tps"], row["params"].get("column")) for row in rows] == [(7, None), (5, None), (6, "peak t/s")]
+    assert {name for row in rows for name in row["params"]} == {"n_prompt", "n_gen", "n_depth", "column"}
+    assert messages(rows) == ["column 4 is no speed; left out"]
+
+
+def test_a_column_taken_for_a_speed_by_its_looks_is_reported():
+    rows = read("| test | t/s | PR |\n| pp8 | 7.00 ± 1.00 | 9.00 ± 2.00 |\n")
+    assert [row["tps"] for row in rows] == [7, 9]
+    assert messages(rows) == ["column 3 has a mean and a deviation, so it was read as t/s"]
+
+
+@pytest.mark.parametrize("column", ["t/s fix-diffusion", "t/s (after change)", "t/s again", "t/s speedup-mmq"])
+def test_a_speed_named_like_a_derived_column_is_read(column):
+    rows = read(f"| test | t/s master | {column} | t/s diff | Speedup vs master |\n| pp8 | 10 | 12 | 2 | 1.2 |\n")
+    assert [row["tps"] for row in rows] == [10, 12]
+    assert set(rows[0]["params"]) == {"n_prompt", "n_gen", "n_depth", "column"}
+
+
+def test_a_cpu_row_after_a_finished_gpu_table_has_threads():
+    text = header("ngl") + row(99, "pp8", "9.00 ± 1.00") + "build: abc1234 (1)\n"
+    rows = read(text + row(8, "pp8", "2.00 ± 1.00", backend="CPU"))
+    assert [(row["n_gpu_layers"], row["n_threads"]) for row in rows] == [(99, None), (None, 8)]
+
+
+def test_results_are_found_at_any_depth_of_a_scripts_own_json():
+    prompt, generation = json.loads(JSON)
+    assert values(json.dumps({"all": [prompt], "best": {"result": generation}})) == SPEEDS

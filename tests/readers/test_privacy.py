@@ -61,3 +61,27 @@ def test_a_table_with_a_model_filename_column_is_not_llama_bench(cli, sql):
     Path("table").write_text("benchmark,value,unit,model_filename\nload,1,s,a.gguf\n")
     cli("ingest", "table")
     assert len(sql("FROM stored_sources")) == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--as", "go"]])
+@pytest.mark.parametrize(
+    "line", ["llama_model_loader: loaded meta data from /home/alice/a.gguf", "$ ./llama-bench -v -m /home/alice/a.gguf"]
+)
+def test_a_log_with_only_the_stderr_or_the_command_is_private(cli, home, line, flags):
+    Path("log").write_text(f"{line}\n{fixture('go.txt')}")
+    assert cli("ingest", "log", *flags).code == 0
+    assert leaks(home) == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"cpu_info": "Unreleased alice", "gpu_info": "Unreleased alice, Tesla T4"},
+        {"cpu_brand": "alice"},
+        {"extra": {"who": "alice"}},
+        {"model_type": "alice/tune"},
+        {"model": "Users\\alice\\tune"},
+    ],
+)
+def test_what_scripts_and_integrated_gpus_repeat_is_withheld(fields):
+    assert "alice" not in str(read(edited("llama-bench.json", lambda results: results[0].update(fields))))

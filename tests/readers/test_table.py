@@ -181,3 +181,19 @@ def test_real_torch_measurements_keep_their_samples():
     assert (row["benchmark"], row["params"]) == ("matmul/8", {"description": "f32", "threads": "1"})
     assert (row["samples"], row["run"]) == (times, {"backend": "pytorch", "host": "lab"})
     assert row["value"] == approx(median, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,1", "value"),
+        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,14.75", None),
+        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,1\n", None),
+        ("benchmark,unit,value,threads\na,s,1,16\nb,s,2,16\nc,s,3,1", "threads"),
+        ("benchmark,unit,value,threads\na,s,1,1\nb,s,2,16\nc,s,3,1", None),
+    ],
+)
+def test_a_last_cell_that_looks_cut_is_read_with_a_warning(text, doubted):
+    rows = read(text)
+    assert len(rows) == 3
+    assert messages(rows) == ([f"the last line has no line end, and its {doubted} may be cut off"] if doubted else [])

@@ -47,6 +47,9 @@ PAIRS = [
     ("sort", 64, "BenchmarkSort/size=64-8", "sort", "64"),
     ("sort", None, "BenchmarkSort-8", "sort", None),
     ("mlp_256_layernorm", None, "mlp/layernorm/256", "mlp_layernorm", "256"),
+    ("gelu_1k", 1000, "gelu/1000", "gelu", "1000"),
+    ("gelu_4K", 4096, "gelu/4096", "gelu", "4096"),
+    ("gelu_1k", 1000, "gelu/1k", "gelu", "1000"),
     ("pytorch_relu", 8, "relu_cpu/rust/8", "relu", "8"),
     ("свёртка", 8, "Свёртка/8", "свёртка", "8"),
 ]
@@ -54,6 +57,7 @@ STRANGERS = [
     ("forward_pass", 200, "forward_backward/200", "no such name"),
     ("forward_pass", 200, "lffn_backward/200", "no such name"),
     ("forward_pass", 200, "lffn/backward/200", "no such name"),
+    ("llama_135m", 8, "llama/8", "no such name"),
     ("mse_loss", 200, "rmse/200", "no such name"),
     ("mse_loss", 200, "mse_loss_backward/200", "no such name"),
     ("matmul_f32", 256, "matmul_f64/256", "no such name"),

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import benchhouse
-from tests.speedup.inputs import criterion_text, entry, pytorch_json, write
+from tests.speedup.inputs import criterion_text, entry, land_together, pytorch_json, write
+from warehouse.loading.run import Run
 from warehouse.reports.speedup import speedup_report
 from warehouse.store.database import Database
 
@@ -55,6 +56,21 @@ def test_the_version_comes_from_the_gpu_file_when_it_is_the_only_one(cli):
     assert outcome.code == 0
     for expected in ("PyTorch version: 2.6.0+cu124", "RTX 4090", "GPU (cuda): no case found", "CPU: no results."):
         assert expected in outcome.out
+
+
+def test_system_information_is_the_machine_and_its_tools_and_not_every_tag(cli, home):
+    tags = {"cpu": "M9", "cores": "8", "load_after": "0.71", "benchhouse_version": "1.2.3"}
+    rust = Run("r", "i", source="rust.txt", tags=tags | {"rustc_version": "rustc 1.90", "busy": "true"})
+    torch = Run("p", "i", source="torch.json", tags=tags)
+    land_together(home, [(rust, criterion_text("a")), (torch, pytorch_json(entry("a")))])
+    section = cli("speedup", "--format", "md").out.split("## ")[1]
+    assert section.strip().splitlines()[2:] == [
+        "- suite: adhoc",
+        "- CPU: M9",
+        "- cores: 8",
+        "- PyTorch on cpu: run p from torch.json; PyTorch version 2.5.1",
+        "- Rust on cpu: run r from rust.txt; rustc 1.90; the machine was busy",
+    ]
 
 
 def test_the_flag_decides_the_section_and_only_the_named_files_count(cli):

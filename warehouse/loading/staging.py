@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from warehouse.loading.commits import known_commits
-from warehouse.loading.ops import OpStream
 from warehouse.loading.provenance import OPEN_FIELDS, Provenance
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
@@ -17,6 +16,9 @@ from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Re
 from warehouse.readers.registry import holds_private
 from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
+
+if TYPE_CHECKING:
+    from warehouse.loading.ops import OpStream
 
 # A field of Facts, the Run field that overrules it, and the param that then keeps its values apart.
 _SPLITTING_FIELDS = (
@@ -58,7 +60,8 @@ class Staging:
         self.diagnostics: list[dict[str, Any]] = []
         # Whether a source holds a private format, which `ingest` must not keep.
         self.is_private = False
-        self._ops = OpStream(landing, run_id)
+        self._run_id = run_id
+        self._ops: OpStream | None = None
         self._sources: dict[str, str | None] = {}
         self._facts: list[Facts] = []
         self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
@@ -77,10 +80,17 @@ class Staging:
                 self._facts.append(record)
             elif isinstance(record, Frame):
                 self._readers[reader.name] = reader
-                self._ops.add(record)
+                self._add_frame(record)
             else:
                 self._readers[reader.name] = reader
                 self._cases.setdefault(record.run, []).append((reader.name, record))
+
+    def _add_frame(self, frame: Frame) -> None:
+        # Only profiles need Polars, which is slow to import.
+        from warehouse.loading.ops import OpStream
+
+        self._ops = self._ops or OpStream(self.landing, self._run_id)
+        self._ops.add(frame)
 
     def doubt(self, source: str, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(
@@ -93,7 +103,8 @@ class Staging:
 
     def parts(self, given: Run) -> list[Part]:
         """The runs that the sources make."""
-        self._ops.finish()
+        if self._ops:
+            self._ops.finish()
         first_reader = next(iter(self._readers.values()), None)
         default_backend = (first_reader.backend or first_reader.name) if first_reader else "unknown"
         named = [] if given.commit_sha else [facts.commit for facts in (*self._cases, *self._facts) if facts]
@@ -126,7 +137,7 @@ class Staging:
                 with_defaults(part.run, part.default_backend),
                 formats=list(self._readers),
                 result_count=len(part.cases),
-                op_count=self._ops.op_count if is_first else 0,
+                op_count=self._ops.op_count if self._ops and is_first else 0,
                 skipped_count=len(self.diagnostics) if is_first else 0,
             )
             runs.append(run)

@@ -32,6 +32,7 @@ _TIMESTAMP = "|".join(
         rf"(?:[^\t]{{1,200}}\t[^\t]{{1,200}}\t)?{_MOMENT}(?: \d\d[OE][ +]| |$)",  # GitHub, its `gh` tool, GitLab
         rf"\[(?:{_MOMENT}|{_CLOCK})\](?: |$)",
         rf"{_CLOCK}(?: {{1,2}}|$)",  # Jenkins
+        r"#\d+ \d+\.\d+(?: |$)",  # docker build
     ]
 )
 _MARGIN = re.compile(rf"{_QUOTING}(?:{_TIMESTAMP})?")
@@ -47,6 +48,11 @@ def repaired(text: str) -> str:
     for damaged, right in _DAMAGE.items():
         text = text.replace(damaged, right)
     return text
+
+
+def prefix_pattern(prefix: str) -> str:
+    """A log's prefix on any of its lines, where a time or a count in it has moved on."""
+    return re.sub(r"\d+", r"\\d+", re.escape(prefix.rstrip())) + "(?: |$)"
 
 
 def without_margin(line: str) -> str:

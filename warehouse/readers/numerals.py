@@ -6,6 +6,7 @@ import unicodedata
 from warehouse.readers.fields import Malformed, number
 
 _PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_FRACTION = re.compile(r"[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _SPACES = re.compile(r"[ '’]")
 _SPACED = re.compile(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
 # By decimal mark. Groups of two are Indian.
@@ -24,6 +25,8 @@ def _bare(text: str) -> str:
 
 def decimal_marks(text: str) -> list[str]:
     """The decimal marks with which the text is a number: both for 12 and for 1,234."""
+    if _FRACTION.fullmatch(text):
+        return ["."]
     bare = _bare(text)
     return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(bare)]
 

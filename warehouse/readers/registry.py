@@ -15,6 +15,8 @@ from warehouse.readers.source import Source
 GROUP = "benchhouse.readers"
 BUILT_IN = "built-in"
 
+# llama.cpp's stderr and llama-bench's command line name the model's path, with or without a result beside them.
+_PRIVATE_SIGNS = ("llama_model_load", "llama-bench -", "llama-bench.exe")
 _READ_FROM_A_FILE = {
     "Time (mean": "Run hyperfine with --export-json FILE, and pass that file.",
     "Name (time in": "Run pytest with --benchmark-json=FILE, and pass that file.",
@@ -58,7 +60,7 @@ def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     if format and not source.is_folder:
         return candidates
     if not source.is_folder:
-        source.mentions(*(cue for reader in candidates for cue in reader.cues))
+        source.mentions(*_PRIVATE_SIGNS, *(cue for reader in candidates for cue in reader.cues))
     found, refusal = [], None
     for reader in candidates:
         try:
@@ -76,8 +78,13 @@ def holds_private(source: Source, chosen: Sequence[Reader] = ()) -> bool:
     """Whether the source holds a private format, whichever readers were chosen for it."""
     if any(reader.private for reader in chosen):
         return True
+    private = [reader for reader in readers().values() if reader.private]
     try:
-        return any(_recognises(reader, source) for reader in readers().values() if reader.private)
+        if not source.is_folder:
+            source.mentions(*_PRIVATE_SIGNS, *(cue for reader in private for cue in reader.cues))
+            if source.mentions(*_PRIVATE_SIGNS):
+                return True
+        return any(_recognises(reader, source) for reader in private)
     except InputError:
         return True
 

@@ -2,7 +2,9 @@
 
 import io
 import lzma
+import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -11,13 +13,15 @@ from typing import Self
 
 from warehouse.errors import InputError
 from warehouse.readers import limits
-from warehouse.readers.cleaning import repaired, without_margin
+from warehouse.readers.cleaning import prefix_pattern, repaired, without_margin
 from warehouse.readers.decoding import decompressed, storable, utf8_blocks
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
 # Small enough to stay in the processor's cache from reading to searching.
 SEARCH_BYTES = 1 << 20
+_LONGEST_PREFIX = 200
+_MOST_PREFIXES = 50
 
 
 class Source:
@@ -103,6 +107,18 @@ class Source:
             for offset, whole in enumerate(whole_lines):
                 for line in whole.rstrip("\r").split("\r"):
                     yield number + offset, line if margins else without_margin(line)
+
+    def unprefixed_lines(self, near: Collection[str], line_start: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+        """`lines` without a prefix of any shape, such as `svc | `.
+
+        The prefix is what stands before `line_start`, which the tool prints only at the start of a line.
+        """
+        starts = (line[: found.start()] for line in self.lines_with(near) if (found := line_start.search(line)))
+        prefixes = Counter(prefix_pattern(text) for text in starts if text.strip() and len(text) < _LONGEST_PREFIX)
+        commonest = sorted((pattern for pattern, _ in prefixes.most_common(_MOST_PREFIXES)), key=len, reverse=True)
+        prefix = re.compile("|".join(commonest))
+        for number, line in self.lines(near):
+            yield number, line[found.end() :] if (found := prefix.match(line)) else line
 
     def lines_with(self, cues: Collection[str], *, margins: bool = False) -> Iterator[str]:
         """Only the lines that hold one of the texts, in no order. Quick at any size, so it suits `detect`."""

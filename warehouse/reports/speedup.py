@@ -14,7 +14,8 @@ from warehouse.rows import Rows
 from warehouse.store.database import Database
 
 _PROPER_NAMES = {"pytorch": "PyTorch", "rust": "Rust"}
-_TAG_NAMES = {"torch": "PyTorch version", "device_name": "device"}
+_SYSTEM_TAGS = {"cpu": "CPU", "arch": "architecture", "cores": "cores", "os": "OS", "device_name": "device"}
+_SYSTEM_TAGS |= {"driver": "driver", "torch": "PyTorch version", "python": "Python"}
 _IN_SUITE = "($1, $2, run_ids := $3::VARCHAR[]) WHERE suite = coalesce($4, suite)"
 
 
@@ -111,17 +112,32 @@ def _section_titles(runs: Rows) -> dict[tuple[str, str, str], str]:
 
 def _systems(speedups: Speedups) -> Bullets:
     """What all runs have in common, then each run with the rest."""
-    facts = [
-        {"suite": run["suite"], "host": run["host"], "commit": _commit(run), **run["matrix"], **run["tags"]}
-        for run in speedups.runs
-    ]
+    facts = [_system(run) for run in speedups.runs]
     shared = {key: value for key, value in facts[0].items() if all(other.get(key) == value for other in facts)}
-    lines = [f"{_TAG_NAMES.get(key, key)}: {value}" for key, value in shared.items() if value]
+    lines = [f"{key}: {value}" for key, value in shared.items()]
     for run, about in zip(speedups.runs, facts, strict=True):
-        own = [f"{_TAG_NAMES.get(key, key)} {value}" for key, value in about.items() if value and key not in shared]
+        own = [f"{key} {value}" for key, value in about.items() if key not in shared]
+        own += ["the machine was busy"] if run["tags"].get("busy") == "true" else []
         origin = f"from {run['source']}" if run["trigger"] == "ingest" else f"at {cell_text(run['started_at'])} UTC"
         lines.append("; ".join([f"{_who(run)}: run {run['run_id']} {origin}", *own]))
     return Bullets(lines)
+
+
+def _system(run: Row) -> dict[str, str]:
+    """What was measured, on what, and with which tools. `benchhouse runs` has the other tags."""
+    tags = run["tags"]
+    tools = [
+        key for key in tags if key.endswith("_version") and key not in ("benchhouse_version", "json_schema_version")
+    ]
+    facts = {
+        "suite": run["suite"],
+        "host": run["host"],
+        "commit": _commit(run),
+        **{title: tags.get(key) for key, title in _SYSTEM_TAGS.items()},
+        **{(tool := key.removesuffix("_version")): tags[key].removeprefix(f"{tool} ") for key in tools},
+        **run["matrix"],
+    }
+    return {key: value for key, value in facts.items() if value and value not in ("unknown", run["device"])}
 
 
 def _who(run: Row) -> str:

@@ -14,6 +14,7 @@ from warehouse.readers.values import fault_in
 _CUE = "Benchmark"
 _EVENT_CUE = '"Action"'
 
+_LINE_START = re.compile(r"(?<=\s)goos: \w+\s*$")
 _NAME = re.compile(r"\s{0,200}+(Benchmark(?![a-z])\S*)(.*)")
 _LIKE_A_RESULT = re.compile(r"\d ns/op(?!\S)")
 _CONFIGURATION = re.compile(r"(?:\s+(?=goos|goarch|pkg|cpu))?([a-z][^\sA-Z:]*):(?:[ \t]+(.*))?$")
@@ -45,7 +46,8 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     samples: list[_Sample] = []
     directions: dict[str, str] = {}
-    plain = ((number, line) for number, line in source.lines([_CUE, "/op", "pkg:"]) if _EVENT_CUE not in line)
+    lines = source.unprefixed_lines([_CUE, "/op", "goos:", "pkg:"], _LINE_START)
+    plain = ((number, line) for number, line in lines if _EVENT_CUE not in line)
     yield from _scan(plain, samples, directions, source)
     if source.mentions(_EVENT_CUE):
         outputs: dict[str, list[tuple[int, str]]] = defaultdict(list)

@@ -16,7 +16,7 @@ from warehouse.readers.sql_inserts import inserted_rows
 _TIMED = "us/run"
 _COLUMN = ("op_params", "OP_PARAMS", "Op_Params")
 
-_BACKEND = re.compile(r"\s*Backend \d+/\d+(?:: (\S+)| \((\S+)\))")
+_BACKEND = re.compile(r"(?<!\S)Backend \d+/\d+(?:: (\S+)| \((\S+)\))")
 _DESCRIPTION = re.compile(r"\s*Device description: (.+)")
 _CASE = re.compile(r"(?<![\w+])([A-Z][A-Z0-9_+]*+)\(((?:[^()]|\([^()]*+\))*+)\):")
 _TIMING = re.compile(r"(?<!\d)(\d++) runs -\s+(\S+) us/run")
@@ -66,8 +66,8 @@ def _console(source: Source) -> Iterator[Record]:
     # Driver messages can come between a case and its timing.
     waiting: tuple[re.Match[str], int] | None = None
     unsupported = []
-    for number, line in source.lines([_TIMED, "Backend "]):
-        if found := _BACKEND.match(line):
+    for number, line in source.unprefixed_lines([_TIMED, "Backend "], _BACKEND):
+        if found := _BACKEND.search(line):
             device, description = found[1] or found[2], None
         elif found := _DESCRIPTION.match(line):
             description = found[1].strip()

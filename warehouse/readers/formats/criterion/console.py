@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from warehouse.readers.cleaning import prefix_pattern
 from warehouse.readers.fields import per_second
 from warehouse.readers.formats.criterion.metrics import measured, rate
 from warehouse.readers.records import Case, Diagnostic, Metric, Record
@@ -11,10 +12,10 @@ from warehouse.readers.source import Source
 
 CUES = ("time:", "bench:")
 
-_QUANTITY = r"\s*+([-+−]?(?:\d++(?:\.\d++)?(?:e[-+]?\d++)?|NaN|inf))\s*+([^\s\d\].,%][^\s\]%]*+)"
+_QUANTITY = r"\s*+([-+−]?(?:\d++(?:\.\d++)?(?:e[-+]?\d++)?|NaN|inf))\s*+([^\s\d\].,%][^\s\]%,]*+),?"
 _BRACKET = rf"\s*+\[{_QUANTITY * 3}\s*+\]"
 _TIME = re.compile(rf"time:{_BRACKET}")
-_LIKE_TIME = re.compile(r"(?<!\S)time:(?:\s++\[(?![^%\]]{0,20}%)|\s{2,}$)")
+_LIKE_TIME = re.compile(r"(?<!\S)time:(?:\s*+\[(?![^%\]]{0,20}%)|\s{2,}$)")
 _THROUGHPUT = re.compile(rf"thrpt:{_BRACKET}")
 _RATE_UNIT = re.compile(r"(?:([KMGT])(i?))?(B|elem|b)/s")
 _RATE_OF = {"B": "bytes", "elem": "elements", "b": "bits"}
@@ -25,8 +26,12 @@ _AFTER_A_RESULT = re.compile(
 )
 # A title too long for its column stands on the line above, and this many spaces take its place.
 _TITLE_COLUMN = 24
+_LINE_START = re.compile(
+    r"(?<=\W )(?:Benchmarking .{1,200}: Analyzing$|Found \d+ outliers among| {24}change: +\[)"
+    r"|(?<=\| )\S.{22} time:   \["
+)
 
-_TEST = re.compile(r"(?:^|\s)test (\S.{0,2000}?) \.\.\.(?: |$)")
+_TEST = re.compile(r"(?:^|\s)test (\S.{0,2000}?)\s\.\.\.(?: |$)")
 _BENCH = re.compile(
     r"(?<!\w)bench:\s++(-?\d{1,3}(?:,\d{3})++(?:\.\d+)?|-?\d++(?:\.\d+)?|NaN|inf) ++"
     r"(\S+?)(?:/iter|(?= \(\+/-))(?:.*= (\d+) MB/s)?"
@@ -40,7 +45,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     console = _Console()
-    for number, line in source.lines(CUES):
+    for number, line in source.unprefixed_lines((*CUES, ": Analyzing", " outliers ", "change: "), _LINE_START):
         if line.strip():
             console.take(number, line)
     yield from console.records
@@ -59,6 +64,8 @@ class _Console:
     def take(self, number: int, line: str) -> None:
         if found := _TIME.search(line):
             self._result(number, line[: found.start()], found)
+            if found := _THROUGHPUT.search(line, found.end()):
+                self._throughput(number, found)
         elif found := _BENCH.search(line):
             self._bench(number, line[: found.start()], found)
         elif _LIKE_TIME.search(line) or _LIKE_BENCH.search(line):
@@ -84,9 +91,9 @@ class _Console:
     def _result(self, number: int, before: str, found: re.Match[str]) -> None:
         # Text copied from a terminal can have the progress and the title on one line.
         title = before.rpartition(": Analyzing")[2].strip() if before.startswith("Benchmarking ") else before.strip()
-        if title and before.endswith(" " * _TITLE_COLUMN) and self._above[:1] == before[:1]:
+        if title and before.endswith(" " * _TITLE_COLUMN) and (prefix := re.match(prefix_pattern(before), self._above)):
             # Not a title but a log's prefix, which the line above has too.
-            title = self._above[len(before) - _TITLE_COLUMN :].strip()
+            title = self._above[prefix.end() :].strip()
         title = title or self._above.strip() or self._announced or ""
         count = self._sample_count if title == self._announced else None
         self._above, self._announced, self._open = "", None, None

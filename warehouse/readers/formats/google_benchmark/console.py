@@ -10,25 +10,25 @@ from warehouse.readers.source import Source
 
 CUE = " Iterations"
 
-_HEADER = re.compile(r"\s*Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
+_HEADER = re.compile(r"(?<!\S)Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
 _TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
 _ROW = re.compile(rf"(?<=\S)\s++{_TIME}\s++{_TIME}\s++\d++(.*)")
 _LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++ [num]?s(?!\S)")
 _LIKE_A_CUT_ROW = re.compile(r"\S\s{2,}+[\d.]++ ?[num]?$")
 _FAILURE = re.compile(r"(?<=\S)\s++(ERROR OCCURRED|SKIPPED): '(.*)'")
-_COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(?:/s)?(?!\S)")
+_COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(?:/?s)?(?!\S)")
 _POWERS = {"p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 
 
 def detect(source: Source) -> bool:
-    return any(_HEADER.match(line) for line in source.lines_with([CUE]))
+    return any(_HEADER.search(line) for line in source.lines_with([CUE]))
 
 
 def read(source: Source) -> Iterator[Record]:
     entries: list[Entry] = []
     in_table = False
-    for number, line in source.lines([CUE, "s   "]):
-        if header := _HEADER.match(line):
+    for number, line in source.unprefixed_lines([CUE, "s   "], _HEADER):
+        if header := _HEADER.search(line):
             yield from cases_of(entries)
             entries, in_table = [], True
             if header[1].strip() not in ("", "UserCounters..."):

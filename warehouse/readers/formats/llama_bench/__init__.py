@@ -40,14 +40,16 @@ def _is_header(names: Sequence[str]) -> bool:
 
 def _from_json(source: Source) -> Iterator[Printed | Diagnostic]:
     for found in json_objects(source, (*_FIELDS, "build_commit"), near=_CUES):
-        if not isinstance(found, JsonObject):
-            yield found
-            continue
-        # Scripts wrap the array in an object of their own.
-        wrapped = [item for items in found.value.values() if isinstance(items, list) for item in items]
-        for fields in (found.value, *wrapped):
-            if isinstance(fields, dict) and ("avg_ts" in fields or "model_filename" in fields):
-                yield Printed(fields, found.line)
+        yield from _results_in(found.value, found.line) if isinstance(found, JsonObject) else [found]
+
+
+def _results_in(value: object, line: int) -> Iterator[Printed]:
+    """Scripts wrap the results in objects of their own."""
+    if isinstance(value, dict) and ("avg_ts" in value or "model_filename" in value):
+        yield Printed(value, line)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _results_in(item, line)
 
 
 def _from_csv(source: Source) -> Iterator[Printed | Diagnostic]:

@@ -65,7 +65,7 @@ def case_of(printed: Printed, withholder: Withholder) -> Iterator[Record]:
     time = moment(fields.get("test_time"))
     tags: dict[str, Setting] = {
         "backends": backends,
-        "gpu": _gpus(fields.get("gpu_info")),
+        "gpu": _gpus(fields.get("gpu_info"), str(fields.get("cpu_info"))),
         "build": build[0] if (build := re.fullmatch(r"\w{1,64}", str(fields.get("build_commit") or ""))) else None,
         "build_number": optional_count(fields.get("build_number")),
         "test_time": time.strftime("%Y-%m-%dT%H:%M:%SZ") if time else None,
@@ -153,10 +153,11 @@ def _backends(fields: Mapping[str, Any]) -> str:
     return next((name for flag, name in _FLAGS.items() if is_set(flag)), "CPU") + "+RPC" * is_set("rpc")
 
 
-def _gpus(descriptions: object) -> str | None:
-    """Integrated GPUs can go by the CPU's name, and RPC devices go by their address."""
-    names = descriptions.split(", ") if isinstance(descriptions, str) else []
-    return ", ".join(name.strip() for name in names if name.strip() and not is_private(name)) or None
+def _gpus(descriptions: object, cpu_info: str) -> str | None:
+    """Integrated GPUs can go by the CPU's name, and RPC devices go by their address. Apple's have no other name."""
+    cpus = {name.strip() for name in cpu_info.split(", ") if not name.startswith("Apple")}
+    names = map(str.strip, descriptions.split(", ") if isinstance(descriptions, str) else [])
+    return ", ".join(name for name in names if name and name not in cpus and not is_private(name)) or None
 
 
 def named_fields(case: Case) -> dict[str, object]:

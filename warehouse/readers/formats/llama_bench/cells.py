@@ -37,7 +37,15 @@ _FIELD_OF_COLUMN = {
     "fmoe": "fused_moe",
 }
 SPEED_COLUMN = re.compile(r"\b(?:t|tok|tokens)/s(?:ec)?\b", re.IGNORECASE)
-DERIVED_COLUMN = re.compile(r"speed.?up|\bratio\b|\bdiff|delta|change|gain|improvement|%|[δΔ]", re.IGNORECASE)
+# Whole words only: a column can be named after a branch such as fix-diffusion, or `t/s after change`.
+_DERIVED_COLUMN = re.compile(
+    r"(?<![\w/-])(?<!before )(?<!after )(?<!with )(?<!without )(?<!the )(?<!this )"
+    r"(?:speed.?up|ratio|diff(?:erence)?|delta|change|gain|improvement)s?(?![^\W_]|[/-])|%|[δΔ]",
+    re.IGNORECASE,
+)
+_OTHER_QUANTITY = re.compile(
+    r"[(\[](?:[mµun]?s|sec|W|J|[MG]i?B(?:/s)?)[)\]]|\b(?:ms|latency|ttft|ppl|perplexity|watts)\b", re.IGNORECASE
+)
 TEST_IN_TEXT = re.compile(rf"\b{TEST.pattern}(?<=\d)", re.IGNORECASE)
 LIKE_A_ROW = re.compile(r"\b(?:pp|tg) ?\d+[|\s*]+[\d.,]+\** ?(?:±|\+/-)")
 _SIZE = re.compile(r"[\d.,]+ ?[MG]iB")
@@ -49,6 +57,16 @@ class Header:
     columns: list[str]
     speeds: list[int]
     is_closed: bool
+
+    @cached_property
+    def derived(self) -> set[int]:
+        return {index for index, column in enumerate(self.columns) if _DERIVED_COLUMN.search(column)}
+
+    @cached_property
+    def other_quantities(self) -> set[int]:
+        """Columns that were measured, so are no settings, and are no speeds either."""
+        found = {index for index, column in enumerate(self.columns) if _OTHER_QUANTITY.search(column)}
+        return found - set(self.speeds)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -91,7 +109,7 @@ def header_in(line: str) -> Header | None:
         index
         for index, column in enumerate(columns)
         if SPEED_COLUMN.search(column)
-        and not DERIVED_COLUMN.search(column)
+        and not _DERIVED_COLUMN.search(column)
         and (has_test or TEST_IN_TEXT.search(column))
         and not re.match(r"[\d.,]+ ?t", column)
     ]

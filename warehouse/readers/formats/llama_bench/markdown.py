@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from warehouse.readers.formats.llama_bench import gpus
 from warehouse.readers.formats.llama_bench.cases import Printed
 from warehouse.readers.formats.llama_bench.cells import (
-    DERIVED_COLUMN,
     LIKE_A_ROW,
     SPEED_COLUMN,
     TEST_IN_TEXT,
@@ -24,7 +23,9 @@ from warehouse.readers.source import Source
 
 CUES = ("t/s", "T/s", "T/S", "± ", "+/-", "▒", "iB |")
 
-_SPEED = re.compile(r"(\S+?)(?: ?(?:\+/?-|[^\x00-\x7f]{1,3}|\?{1,3}|&plusmn;) ?(\S+))?(?: ?t/s)?(?: \(.*\))?")
+# A wrong encoding can turn ± into almost anything, but an arrow, a dash or a times sign means something else.
+_PLUS_MINUS = r"\+/?-|[^\x00-\x7f\u2010-\u2015\u2190-\u22ff\u2794-\u27ff\xd7\xf7]{1,3}|\?{1,3}|&plusmn;"
+_SPEED = re.compile(rf"(\S+?)(?: ?(?:{_PLUS_MINUS}) ?(\S+))?(?: ?t/s)?(?: \(.*\))?")
 _WITH_DEVIATION = re.compile(r"[\d.,]+ ?± ?[\d.,]+")
 _TEST_OR_SPEED = re.compile(r"(?:pp|tg|PP|TG|Pp|Tg) ?\d|/[sS]")
 _FOOTER = re.compile(r"\bbuild:\s*(\w+)(?: \((\d+)\)|\s*$)")
@@ -63,6 +64,8 @@ class _Tables:
         # The first result that the next footer belongs to.
         self._table_start = 0
         self._follows_row = False
+        self._follows_footer = False
+        self._doubted: set[int] = set()
 
     def unwrapped(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         """Joins the two halves of a row that a narrow terminal broke."""
@@ -95,12 +98,13 @@ class _Tables:
         pieces = pieces_of(line)
         if header := header_in(line):
             self._header, self._guessed, self._table_start, self._follows_row = header, None, len(self.results), True
+            self._follows_footer, self._doubted = False, set()
         elif len(pieces) > 1 and not line.strip("|-:+=— \t"):
             self._follows_row = follows_row
         elif len(pieces) > 4 and not "".join(pieces[2:]).strip():
             # A caption in the first cell.
             self._follows_row = follows_row
-        elif self._header and (cells := fitted(pieces, self._header, follows_row)):
+        elif self._header and (cells := fitted(pieces, self._header, follows_row)) and not self._is_foreign(pieces):
             yield from self._row(number, cells, self._header, is_closed=not pieces[-1].strip())
         elif guessed := own_header(pieces):
             if guessed != self._guessed:
@@ -116,23 +120,29 @@ class _Tables:
             if footer[2] or re.fullmatch("[0-9a-f]{6,40}", footer[1]):
                 for printed in self.results[self._table_start :]:
                     printed.fields.update(build_commit=footer[1], build_number=footer[2])
-                self._table_start = len(self.results)
+                self._table_start, self._follows_footer = len(self.results), True
         else:
             self.gpus.take(line)
 
+    def _is_foreign(self, pieces: list[str]) -> bool:
+        """Whether a row after a table's end has threads where that table had ngl, or the reverse."""
+        own = own_header(pieces) if self._follows_footer else None
+        return bool(own and self._header and {*own.fields} ^ {*self._header.fields} == {"n_threads", "n_gpu_layers"})
+
     def _row(self, number: int, cells: list[str], header: Header, *, is_closed: bool) -> Iterator[Diagnostic]:
         self._follows_row = True
-        # A mean with its deviation is a speed, whatever its column is called.
-        speeds = [
-            index for index, cell in enumerate(cells) if index in header.speeds or _WITH_DEVIATION.fullmatch(cell)
-        ]
-        speeds = [index for index in speeds if not DERIVED_COLUMN.search(header.columns[index])]
+        kept = [index for index in range(len(cells)) if index not in header.derived | header.other_quantities]
+        speeds = [index for index in kept if index in header.speeds or _WITH_DEVIATION.fullmatch(cells[index])]
+        for index in sorted({*speeds, *header.other_quantities} - {*header.speeds, *self._doubted}):
+            self._doubted.add(index)
+            fate = "has a mean and a deviation, so it was read as t/s" if index in speeds else "is no speed; left out"
+            yield Diagnostic(f"column {index + 1} {fate}", number)
         settings = {
-            field: cell
-            for index, (field, cell) in enumerate(zip(header.fields, cells, strict=True))
-            if index not in speeds and cell.lower() not in _EMPTY and not DERIVED_COLUMN.search(field)
+            header.fields[index]: cells[index]
+            for index in kept
+            if index not in speeds and cells[index].lower() not in _EMPTY
         }
-        for index in speeds:
+        for index in [index for index in speeds if cells[index]] or speeds:
             speed = _SPEED.fullmatch(cells[index])
             value, deviation = speed.groups() if speed else (cells[index], None)
             is_last = index == len(cells) - 1

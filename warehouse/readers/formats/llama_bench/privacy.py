@@ -3,13 +3,16 @@
 import re
 
 _PRIVATE_NAME = re.compile(
-    r"(?:cpu|processor|chip|soc|host|machine|node|user|system|os|rpc)(?:_?(?:name|model|info|type|servers?))?"
+    r"(?:cpu|processor|chip|soc|host|machine|node|user|system|os|rpc|compiler)"
+    r"(?:_?(?:name|model|info|type|brand|version|id|servers?))?"
     r"|.*(?:path|file|filename|folder|dir|url|repo|address|token|command)"
 )
 _PRIVATE_TEXT = re.compile(
     r"\.(?:gguf|ggml|bin)\b|(?:^|[\s=(\"'])(?:~|\.{1,2})?/\w|\b[a-z]:[\\/]|^\\\\|://|\bmodels[\\/]"  # paths
     r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|[\w\]]:\d{4,5}\b"  # addresses
-    r"|ryzen|epyc|threadripper|xeon|core\(tm\)|core ultra|\bi[3579][- ]\d{4}|eng sample|processor|genuine|neoverse",
+    r"|ryzen|epyc|threadripper|xeon|core\(tm\)|core ultra|\bi[3579][- ]\d{4}|eng sample|processor|genuine|neoverse"
+    r"|cortex-|graviton|kunpeng|celeron|pentium|custom apu"
+    r'|^\[?\{"',  # an object that a script added, which may hold anything
     re.IGNORECASE,
 )
 
@@ -25,7 +28,8 @@ class Withholder:
         self._numbers: dict[str, dict[str, int]] = {}
 
     def public(self, name: str, text: str) -> str:
-        if not (is_private(text) or _PRIVATE_NAME.fullmatch(name)):
+        is_relative_path = name in ("model", "model_type") and re.match(r"[^\s\\/]+[\\/]", text)
+        if not (is_private(text) or _PRIVATE_NAME.fullmatch(name) or is_relative_path):
             return text
         numbers = self._numbers.setdefault(name, {})
         return f"withheld-{numbers.setdefault(text, len(numbers) + 1)}"

@@ -1,5 +1,6 @@
 """The `table` format: CSV, TSV, JSON lines or Parquet with the columns benchmark, value and unit."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -30,7 +31,27 @@ class _Case:
     series: dict[str, _Series] = field(default_factory=dict)
 
 
-_Key = tuple[Facts, str, tuple[tuple[str, str], ...]]
+_Params = tuple[tuple[str, str], ...]
+_Key = tuple[Facts, str, _Params]
+
+
+@dataclass
+class _Setups:
+    """A row's run and params, worked out once for the many rows that share them."""
+
+    numerals: Numerals
+    dates: Dates
+    known: dict[str, tuple[Facts, _Params]] = field(default_factory=dict)
+
+    def of(self, row: TableRow) -> tuple[Facts, _Params]:
+        cells = {key: cell for key, cell in row.cells.items() if key not in ("benchmark", "value")}
+        # As text, since 1 and true are equal keys.
+        if (spelling := repr(cells)) not in self.known:
+            commit, backend, host, device, label = map(row.text, ("commit", "backend", "host", "device", "label"))
+            params = canonical({key: self.numerals.setting(cell) for key, cell in cells.items() if key not in COLUMNS})
+            run = Facts(commit, self.dates.time(row), backend, host, device, label)
+            self.known[spelling] = run, tuple(params.items())
+        return self.known[spelling]
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -41,16 +62,22 @@ def read(source: Source) -> Iterator[Record]:
         else:
             rows.append(row)
             table_rows.check_row_count(source, len(rows))
-    if rows and rows[-1].line == source.unfinished_line and _has_cut_unit(rows):
-        yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
+    if rows and rows[-1].delimiter and rows[-1].line == source.unfinished_line:
+        column = list(rows[-1].cells)[-1]
+        if _looks_cut(column, rows):
+            if column == "unit":
+                yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
+            else:
+                yield Diagnostic(f"the last line has no line end, and its {column} may be cut off", rows[-1].line)
     if not rows:
         yield Diagnostic("the table has no complete row under its header")
-    numerals, dates = Numerals(source.name, rows), Dates(source.name, rows)
+    numerals = Numerals(source.name, rows)
+    setups = _Setups(numerals, Dates(source.name, rows))
     yield from numerals.doubts
     cases: dict[_Key, _Case] = {}
     for row in rows:
         try:
-            _add(row, cases, numerals, dates)
+            _add(row, cases, numerals, setups)
         except Malformed as fault:
             yield Diagnostic(f"{row.text('benchmark') or 'row'}: {fault}; skipped", row.line)
     for (run, benchmark, params), case in cases.items():
@@ -61,15 +88,16 @@ def read(source: Source) -> Iterator[Record]:
         yield Case(benchmark, metrics, dict(params), line=case.line, run=run)
 
 
-def _has_cut_unit(rows: Sequence[TableRow]) -> bool:
-    *above, last = (row.text("unit") or "" for row in rows)
-    is_last_cell = rows[-1].delimiter is not None and list(rows[-1].cells)[-1] == "unit"
-    return (
-        is_last_cell and last not in above and (last in _TIME_PREFIXES or any(unit.startswith(last) for unit in above))
-    )
+def _looks_cut(column: str, rows: Sequence[TableRow]) -> bool:
+    """Many programs leave the last line end out, so its lack alone says nothing."""
+    *above, last = (row.text(column) or "" for row in rows)
+    if column == "value":
+        return bool(above) and len(last) < statistics.median_high(map(len, above))
+    is_prefix = (column == "unit" and last in _TIME_PREFIXES) or any(cell.startswith(last) for cell in above)
+    return is_prefix and last not in above
 
 
-def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, dates: Dates) -> None:
+def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, setups: _Setups) -> None:
     if not (benchmark := row.text("benchmark")):
         raise Malformed("it has no benchmark name")
     metric, divisor = metric_of(row.text("metric"), row.text("unit"))
@@ -80,10 +108,8 @@ def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, dates: Dat
     if direction and direction.lower() not in _YES_OR_NO:
         raise Malformed("higher_is_better is neither true nor false")
     higher_is_better = _YES_OR_NO[direction.lower()] if direction else metric.higher_is_better
-    commit, backend, host, device, label = map(row.text, ("commit", "backend", "host", "device", "label"))
-    run = Facts(commit, dates.time(row), backend, host, device, label)
-    params = canonical({key: numerals.setting(cell) for key, cell in row.cells.items() if key not in COLUMNS})
-    case = cases.setdefault((run, benchmark, tuple(params.items())), _Case(row.line))
+    run, params = setups.of(row)
+    case = cases.setdefault((run, benchmark, params), _Case(row.line))
     series = case.series.setdefault(metric.name, _Series(metric.unit, higher_is_better))
     if series.unit != metric.unit:
         raise Malformed(f"{metric.name} is in {metric.unit} here and in {series.unit} above")

@@ -63,9 +63,10 @@ def read(source: Source) -> Iterator[TableRow | Diagnostic]:
     elif has_header(source, _is_header, CUES):
         source.check_size()
         check_row_count(source, sum(chunk.count(b"\n") for chunk in source.chunks()) - 1)
+        checked: list[str] = []
         for row in delimited_rows(source, _is_header):
-            if isinstance(row, Row):
-                _check_columns(source, list(row.cells), row.line)
+            if isinstance(row, Row) and list(row.cells) != checked:
+                _check_columns(source, checked := list(row.cells), row.line)
             yield _row(row.cells, row.line, row.delimiter) if isinstance(row, Row) else row
     else:
         for found in json_objects(source, CUES):
@@ -127,10 +128,12 @@ def _parquet(source: Source) -> Iterator[TableRow]:
 
 
 def _row(cells: Mapping[str, Any], line: int, delimiter: str | None = None) -> TableRow:
+    if delimiter:
+        return TableRow({key.lower(): cell or None for key, cell in cells.items()}, line, delimiter)
     named = {key.strip().lower(): _cell(cell) for key, cell in cells.items()}
     # Data frames write a missing cell as NaN.
     empty = {key for key, cell in named.items() if key != "value" and isinstance(cell, float) and math.isnan(cell)}
-    return TableRow({key: cell for key, cell in named.items() if key not in empty}, line, delimiter)
+    return TableRow({key: cell for key, cell in named.items() if key not in empty}, line)
 
 
 def _cell(cell: object) -> Setting:
