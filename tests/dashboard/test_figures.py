@@ -31,6 +31,7 @@ GRAINS = {
     "dashboard_tracks(getvariable('run'))": "seq, thread, track",
     "dashboard_stretches(getvariable('run'), 99)": "seq, thread, track, from_cycle",
     "dashboard_rivals": "suite, baseline, contender",
+    "dashboard_newest_runs('rust-vs-pytorch')": "run_id",
     "dashboard_sweeps": "suite",
 }
 
@@ -101,6 +102,19 @@ def test_the_steps_are_those_of_changes(demo, cli):
     printed = cli("changes", "--home", demo.home, "--format", "json").rows
     assert len(printed) == 6
     assert figures(rows(data(demo.index, contents(demo.index)["changes"]))) == figures(printed)
+
+
+def test_the_speedups_are_those_of_speedup(lab, sql, home, tmp_path):
+    lab.run(case("dropped", 8), case("kept", 8), backend="pytorch")
+    lab.run(case("kept", 6), backend="pytorch")
+    lab.run(case("dropped", 1), case("kept", 1))
+    lab.run(case("dropped", 2), case("kept", 2))
+    lab.run(case("kept", 9), status="failed")
+    lab.land()
+    index = build(home, tmp_path)
+    (written,) = data(index, contents(index)["speedups"])["written"]
+    shown = data(index, written["file"])["pairs"]["columns"]["speedup"]
+    assert shown == [row["speedup"] for row in sql("FROM rust_vs_pytorch")] == [4, 3]
 
 
 def test_a_step_that_was_undone_or_accepted_is_no_regression(lab, cli, home, tmp_path):

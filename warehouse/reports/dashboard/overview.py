@@ -2,7 +2,7 @@
 
 from warehouse.reports.dashboard.build import Build
 
-CARDS = 9
+CARDS = 6
 FAILURES = 8
 
 

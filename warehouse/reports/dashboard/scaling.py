@@ -10,9 +10,9 @@ RIVALS = 12
 SWEPT_SUITES = 20
 
 _SPEEDUP = {
-    "pairs": "SELECT *, size_elements(size) AS elements FROM speedup($1, $2) WHERE suite = $3",
-    "summary": "FROM speedup_summary($1, $2) WHERE suite = $3",
-    "unpaired": "FROM speedup_unpaired($1, $2) WHERE suite = $3",
+    "pairs": "SELECT *, size_elements(size) AS elements FROM speedup($1, $2, run_ids := $3)",
+    "summary": "FROM speedup_summary($1, $2, run_ids := $3)",
+    "unpaired": "FROM speedup_unpaired($1, $2, run_ids := $3)",
 }
 _CURVES = "FROM break_even_of($1) WHERE run_id IN $2 AND cases - cases_no_baseline > 1"
 _POINTS = """\
@@ -33,7 +33,8 @@ def write_speedups(build: Build) -> str:
 
 
 def _speedup(build: Build, rivals: dict[str, Any]) -> dict[str, Any]:
-    arguments = rivals["baseline"], rivals["contender"], rivals["suite"]
+    run_ids = build.database.query("FROM dashboard_newest_runs($1)", rivals["suite"]).column("run_id")
+    arguments = rivals["baseline"], rivals["contender"], run_ids
     page = {name: build.ask(sql, *arguments) for name, sql in _SPEEDUP.items()}
     return {"file": build.site.add_data("speedup", page), "has_pairs": bool(page["pairs"]["columns"]["speedup"])}
 

@@ -11,13 +11,16 @@ class Gone extends Error {}
 function load(file) {
   if (!loading.has(file)) {
     const script = h("script", { src: `${site.folder}/${file}` });
-    loading.set(file, new Promise((resolve, reject) => {
-      script.onload = () => resolve(script.contents);
-      script.onerror = () => {
-        loading.delete(file);
-        reject(new Gone(file));
-      };
-    }));
+    loading.set(
+      file,
+      new Promise((resolve, reject) => {
+        script.onload = () => resolve(script.contents);
+        script.onerror = () => {
+          loading.delete(file);
+          reject(new Gone(file));
+        };
+      }),
+    );
     document.head.append(script);
   }
   return loading.get(file);
@@ -26,7 +29,9 @@ function load(file) {
 // A panel is {sql, columns}, with an array of values under each column's name.
 function rows({ columns }) {
   const names = Object.keys(columns);
-  return (columns[names[0]] ?? []).map((_, index) => Object.fromEntries(names.map((name) => [name, columns[name][index]])));
+  return (columns[names[0]] ?? []).map((_, index) =>
+    Object.fromEntries(names.map((name) => [name, columns[name][index]])),
+  );
 }
 
 function address(page, query = {}) {
@@ -47,7 +52,10 @@ function remember(choices) {
 
 function trouble(error) {
   if (!(error instanceof Gone)) console.error(error);
-  const cause = error instanceof Gone ? "A file is missing. The site has probably been written anew since you opened it." : String(error);
+  const cause =
+    error instanceof Gone
+      ? "A file is missing. The site has probably been written anew since you opened it."
+      : String(error);
   return notice("This cannot be shown", cause, h("button", { onclick: () => location.reload() }, "Reload"));
 }
 
@@ -69,7 +77,10 @@ async function show() {
 }
 
 function start() {
-  fill(document.querySelector("footer"), `Written ${moment(site.built_at)} by benchhouse dashboard. Dates and times are UTC.`);
+  fill(
+    document.querySelector("footer"),
+    `Written ${moment(site.built_at)} by benchhouse dashboard. Dates and times are UTC.`,
+  );
   addEventListener("hashchange", () => {
     scrollTo(0, 0);
     show();

@@ -6,7 +6,11 @@ let drawing = Promise.resolve();
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const palette = () => colour("palette").split(/,\s*/);
-const extent = (values) => values.reduce(([low, high], value) => (value == null ? [low, high] : [Math.min(low, value), Math.max(high, value)]), [Infinity, -Infinity]);
+const extent = (values) =>
+  values.reduce(
+    ([low, high], value) => (value == null ? [low, high] : [Math.min(low, value), Math.max(high, value)]),
+    [Infinity, -Infinity],
+  );
 
 // With a `step`, the values from its index on are in its colour.
 function sparkline(values, step) {
@@ -15,7 +19,14 @@ function sparkline(values, step) {
   const range = Math.max(high - low, step ? 0 : Math.abs(high) / 10) || 1;
   const x = (index) => (values.length > 1 ? (100 * index) / (values.length - 1) : 50);
   const y = (value) => 50 - (92 * (value - (low + high) / 2)) / range;
-  const line = (from, to, kind) => h("path", { class: kind, d: `M${values.slice(from, to).map((value, index) => `${x(from + index)},${y(value)}`).join("L")}h0.5` });
+  const line = (from, to, kind) =>
+    h("path", {
+      class: kind,
+      d: `M${values
+        .slice(from, to)
+        .map((value, index) => `${x(from + index)},${y(value)}`)
+        .join("L")}h0.5`,
+    });
   const parts = [line(0, step?.index)];
   if (step) {
     const at = x(step.index - 0.5);
@@ -26,7 +37,16 @@ function sparkline(values, step) {
       line(step.index - 1, undefined, "after"),
     );
   }
-  return h("svg", { class: `spark ${step?.verdict ?? ""}`, viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" }, parts);
+  return h(
+    "svg",
+    {
+      class: `spark ${step?.verdict ?? ""}`,
+      viewBox: "0 0 100 100",
+      preserveAspectRatio: "none",
+      "aria-hidden": "true",
+    },
+    parts,
+  );
 }
 
 // A change with its interval, on a scale from -reach to +reach.
@@ -71,7 +91,13 @@ function showTip(handler, event, item, isWanted) {
 }
 
 function chartTheme() {
-  const text = { labelColor: colour("soft"), titleColor: colour("soft"), labelFontSize: 11, titleFontSize: 11, titleFontWeight: "normal" };
+  const text = {
+    labelColor: colour("soft"),
+    titleColor: colour("soft"),
+    labelFontSize: 11,
+    titleFontSize: 11,
+    titleFontWeight: "normal",
+  };
   return {
     background: null,
     font: getComputedStyle(document.body).fontFamily,
@@ -87,7 +113,13 @@ async function drawChart(element) {
   await load(site.charts);
   if (!element.isConnected) return;
   const width = element.clientWidth;
-  const spec = { width, padding: 2, autosize: { type: "fit-x", contains: "padding" }, config: chartTheme(), ...specFor(width) };
+  const spec = {
+    width,
+    padding: 2,
+    autosize: { type: "fit-x", contains: "padding" },
+    config: chartTheme(),
+    ...specFor(width),
+  };
   const canvas = h("div", {});
   const { view } = await window.vegaEmbed(canvas, spec, { actions: false, renderer: "svg", tooltip: showTip });
   view.addEventListener("click", (event, item) => datumOf(item) && onpick?.(datumOf(item)));
@@ -111,7 +143,12 @@ const TIP = { field: "tip" };
 
 // A log axis with a label at each of `values` that has room.
 function logAxis(field, title, values, format, domain) {
-  return { field, type: "quantitative", scale: { type: "log", nice: false, padding: 14, domain }, axis: { title, values, format, labelOverlap: "greedy", labelSeparation: 8, labelFlush: false } };
+  return {
+    field,
+    type: "quantitative",
+    scale: { type: "log", nice: false, padding: 14, domain },
+    axis: { title, values, format, labelOverlap: "greedy", labelSeparation: 8, labelFlush: false },
+  };
 }
 
 // Speedups on a log scale that always shows 1×.
@@ -126,7 +163,12 @@ function speedupAxis(field, speedups) {
 }
 
 function sizeAxis(field, title, sizes) {
-  const axis = logAxis(field, title, [...new Set(sizes)].sort((a, b) => a - b), ",");
+  const axis = logAxis(
+    field,
+    title,
+    [...new Set(sizes)].sort((a, b) => a - b),
+    ",",
+  );
   axis.axis.labelExpr = "datum.value < 1e5 ? datum.label : format(datum.value, '.3~s')";
   return axis;
 }
@@ -139,4 +181,5 @@ function curveStyle(width, names) {
   return { color: channel, shape: channel };
 }
 
-const parityLine = () => layer([{ y: 1 }], { type: "rule", color: colour("ink"), opacity: 0.6 }, { y: { field: "y", type: "quantitative" } });
+const parityLine = () =>
+  layer([{ y: 1 }], { type: "rule", color: colour("ink"), opacity: 0.6 }, { y: { field: "y", type: "quantitative" } });

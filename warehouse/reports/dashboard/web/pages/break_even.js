@@ -1,6 +1,11 @@
 // From what size an accelerator beats the CPU.
 
-const WINNERS = new Map([["accelerator", "the accelerator wins"], ["cpu", "the CPU wins"], ["tie", "a tie"], ["too_few_samples", "too few samples to tell"]]);
+const WINNERS = new Map([
+  ["accelerator", "the accelerator wins"],
+  ["cpu", "the CPU wins"],
+  ["tie", "a tie"],
+  ["too_few_samples", "too few samples to tell"],
+]);
 const curveName = (row) => [row.accelerator, settings(row.params)].filter(Boolean).join(", ");
 const roughly = (elements) => `≈ ${count(Number(elements.toPrecision(3)))}`;
 
@@ -12,18 +17,57 @@ function breakEvenSpec(width, curves, points) {
     is_clear: point.verdict === "accelerator" || point.verdict === "cpu",
     tip: `${times(point.speedup)} at ${point.size}: ${WINNERS.get(point.verdict)}\n${curveName(point)}: ${quantity(point.seconds, "s")}\nCPU${point.cpu_threads ? `, ${counted(point.cpu_threads, "thread")}` : ""}: ${quantity(point.cpu_s, "s")}`,
   }));
-  const crossings = curves.filter((curve) => curve.crossover_elements).sort((a, b) => b.crossover_elements - a.crossover_elements).map((curve, index) => ({ name: curveName(curve), x: curve.crossover_elements, text: roughly(curve.crossover_elements), down: 16 * index }));
-  const x = sizeAxis("x", "elements", values.map((value) => value.x));
-  const y = speedupAxis("y", values.map((value) => value.y));
-  const { color, shape } = curveStyle(width, values.map((value) => value.name));
+  const crossings = curves
+    .filter((curve) => curve.crossover_elements)
+    .sort((a, b) => b.crossover_elements - a.crossover_elements)
+    .map((curve, index) => ({
+      name: curveName(curve),
+      x: curve.crossover_elements,
+      text: roughly(curve.crossover_elements),
+      down: 16 * index,
+    }));
+  const x = sizeAxis(
+    "x",
+    "elements",
+    values.map((value) => value.x),
+  );
+  const y = speedupAxis(
+    "y",
+    values.map((value) => value.y),
+  );
+  const { color, shape } = curveStyle(
+    width,
+    values.map((value) => value.name),
+  );
   return {
     height: 250,
     layer: [
       layer(values, { type: "line", strokeWidth: 2 }, { x, y, color }),
       parityLine(),
-      layer(crossings, { type: "rule", strokeDash: [4, 3], strokeWidth: 1.5, y: { expr: "datum.down" }, y2: "height" }, { x, color }),
-      layer(crossings, { type: "text", align: "right", baseline: "top", dx: -6, dy: { expr: "datum.down" }, y: 0, fontWeight: "bold", fontSize: 12 }, { x, color, text: { field: "text" } }),
-      layer(values, { type: "point", filled: true, size: 70 }, { x, y, color, shape, tooltip: TIP, opacity: { condition: { test: "datum.is_clear", value: 1 }, value: 0.35 } }),
+      layer(
+        crossings,
+        { type: "rule", strokeDash: [4, 3], strokeWidth: 1.5, y: { expr: "datum.down" }, y2: "height" },
+        { x, color },
+      ),
+      layer(
+        crossings,
+        {
+          type: "text",
+          align: "right",
+          baseline: "top",
+          dx: -6,
+          dy: { expr: "datum.down" },
+          y: 0,
+          fontWeight: "bold",
+          fontSize: 12,
+        },
+        { x, color, text: { field: "text" } },
+      ),
+      layer(
+        values,
+        { type: "point", filled: true, size: 70 },
+        { x, y, color, shape, tooltip: TIP, opacity: { condition: { test: "datum.is_clear", value: 1 }, value: 0.35 } },
+      ),
     ].filter(({ data }) => data.values.length),
   };
 }
@@ -32,11 +76,24 @@ function kernelSection(data, curves) {
   const [{ kernel, run_id }] = curves;
   const run = rows(data.runs).find((one) => one.run_id === run_id);
   const names = new Set(curves.map(curveName));
-  const points = rows(data.points).filter((point) => point.run_id === run_id && point.kernel === kernel && point.speedup && names.has(curveName(point)));
-  const doubts = (curve) => [!curve.monotonic && "a loss or a tie follows a win", curve.cases_too_few_samples > 0 && `${curve.cases_too_few_samples} with too few samples`, curve.cases_no_baseline > 0 && `${curve.cases_no_baseline} with no CPU time`].filter(Boolean).join("; ");
+  const points = rows(data.points).filter(
+    (point) => point.run_id === run_id && point.kernel === kernel && point.speedup && names.has(curveName(point)),
+  );
+  const doubts = (curve) =>
+    [
+      !curve.monotonic && "a loss or a tie follows a win",
+      curve.cases_too_few_samples > 0 && `${curve.cases_too_few_samples} with too few samples`,
+      curve.cases_no_baseline > 0 && `${curve.cases_no_baseline} with no CPU time`,
+    ]
+      .filter(Boolean)
+      .join("; ");
   const columns = [
     ["Accelerator", (curve) => [curveName(curve), small(doubts(curve))], "name"],
-    ["Crossover", (curve) => (curve.crossover_elements ? h("b", {}, roughly(curve.crossover_elements)) : "none"), "number"],
+    [
+      "Crossover",
+      (curve) => (curve.crossover_elements ? h("b", {}, roughly(curve.crossover_elements)) : "none"),
+      "number",
+    ],
     ["Wins from", (curve) => count(curve.wins_from_elements) || "no size", "number"],
     ["Best", (curve) => times(curve.max_speedup), "number"],
   ];
@@ -51,14 +108,41 @@ function kernelSection(data, curves) {
 pages.set("break-even", async (query) => {
   const index = await load(site.sweeps);
   const chosen = query.suite ? index.suites.find(({ suite }) => suite === query.suite) : index.suites[0];
-  const others = ["Only each backend's newest runs are here", index.left_out.length > 0 && `, and not the suites ${index.left_out.join(", ")}`, ". Any run: ", command("break-even", "RUN")];
-  if (!chosen) return notice("There is no size sweep to show here", "It takes one kernel timed at several sizes, on the CPU and on an accelerator.", others);
+  const others = [
+    "Only each backend's newest runs are here",
+    index.left_out.length > 0 && `, and not the suites ${index.left_out.join(", ")}`,
+    ". Any run: ",
+    command("break-even", "RUN"),
+  ];
+  if (!chosen)
+    return notice(
+      "There is no size sweep to show here",
+      "It takes one kernel timed at several sizes, on the CPU and on an accelerator.",
+      others,
+    );
   const data = await load(chosen.file);
   const kernels = [...Map.groupBy(rows(data.curves), (curve) => JSON.stringify([curve.run_id, curve.kernel])).values()];
   return [
-    heading("Break-even", "Speedup over the fastest CPU setting at each size. Above 1×, the accelerator is faster; the dashed line is the crossover."),
-    index.suites.length > 1 && h("div", { class: "row" }, menu("suite", index.suites.map(({ suite }) => [suite, suite]), chosen.suite, show)),
-    h("div", { class: "halves" }, kernels.map((curves) => kernelSection(data, curves))),
+    heading(
+      "Break-even",
+      "Speedup over the fastest CPU setting at each size. Above 1×, the accelerator is faster; the dashed line is the crossover.",
+    ),
+    index.suites.length > 1 &&
+      h(
+        "div",
+        { class: "row" },
+        menu(
+          "suite",
+          index.suites.map(({ suite }) => [suite, suite]),
+          chosen.suite,
+          show,
+        ),
+      ),
+    h(
+      "div",
+      { class: "halves" },
+      kernels.map((curves) => kernelSection(data, curves)),
+    ),
     note("A faint point is a tie, or has too few samples. ", others),
   ];
 });

@@ -12,24 +12,54 @@ function emptyWarehouse() {
   );
 }
 
+// Unrelated files that were ingested one after the other.
+function isDisjoint(pair) {
+  const [summary] = rows(pair.summary);
+  return !summary.judged && !summary.unsure && summary.only_a > 0 && summary.only_b > 0;
+}
+
 function isAlarming(pair) {
   const [summary] = rows(pair.summary);
   return summary.slower > 0 && !summary.from_samples;
 }
 
 function stepCard(step, pairs) {
-  const shape = { index: step.leading_up.length, before: step.value_before, after: step.value_after, verdict: step.verdict };
+  const shape = {
+    index: step.leading_up.length,
+    before: step.value_before,
+    after: step.value_after,
+    verdict: step.verdict,
+  };
   const trend = { id: step.series_id, run: step.run_id };
-  const others = step.steps_at_commit > 1 && link("changes", { q: step.commit_sha ?? step.run_id, verdict: step.verdict }, `${count(step.steps_at_commit)} ${step.verdict} here`);
+  const others =
+    step.steps_at_commit > 1 &&
+    link(
+      "changes",
+      { q: step.commit_sha ?? step.run_id, verdict: step.verdict },
+      `${count(step.steps_at_commit)} ${step.verdict} at this commit`,
+    );
   const cause = comparisonLink(step, pairs, "Compare the two sides");
   return h(
     "article",
     { class: "card" },
-    h("header", {}, h("h3", {}, link("trend", trend, caseName(step))), h("b", { class: step.verdict }, percent(step.delta_pct))),
+    h("header", {}, h("h3", {}, caseLink(step, step.run_id)), h("b", { class: step.verdict }, percent(step.delta_pct))),
     small(place(step)),
-    h("a", { href: address("trend", trend), "aria-label": "The whole series" }, sparkline([...step.leading_up, ...step.following], shape)),
-    h("div", { class: "row" }, h("span", {}, fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit))), small(`confidence ${confidence(step.confidence)}`)),
-    small("since ", link("run", { id: step.run_id }, commitText(step.commit_sha) ?? `run ${step.run_id.slice(0, 8)}`), `, ${day(step.stepped_at)}`),
+    h(
+      "a",
+      { href: address("trend", trend), "aria-label": "The whole series" },
+      sparkline([...step.leading_up, ...step.following], shape),
+    ),
+    h(
+      "div",
+      { class: "row" },
+      h("span", {}, fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit))),
+      small(`confidence ${confidence(step.confidence)}`),
+    ),
+    small(
+      "since ",
+      link("run", { id: step.run_id }, commitText(step.commit_sha) ?? `run ${step.run_id.slice(0, 8)}`),
+      `, ${day(step.stepped_at)}`,
+    ),
     (cause || others) && h("div", { class: "row cause" }, cause, others),
   );
 }
@@ -38,9 +68,23 @@ function stepCards(verdict, title, data, pairs) {
   const [counts] = rows(data.counts);
   const steps = rows(data.cards).filter((step) => step.verdict === verdict);
   if (!steps.length) return null;
-  const rest = counts[verdict] > steps.length && note(`The newest ${steps.length} of ${count(counts[verdict])}. `, link("changes", { verdict, state: "standing" }, "Show them all"));
+  const rest =
+    counts[verdict] > steps.length &&
+    note(
+      `${steps.length} of ${count(counts[verdict])}: the newest, and at most three a commit. `,
+      link("changes", { verdict, state: "standing" }, "Show them all"),
+    );
   const sources = [data.cards];
-  return section(title, { sources, before: allSteps, bare: true }, h("div", { class: "cards" }, steps.map((step) => stepCard(step, pairs))), rest);
+  return section(
+    title,
+    { sources, before: allSteps, bare: true },
+    h(
+      "div",
+      { class: "cards" },
+      steps.map((step) => stepCard(step, pairs)),
+    ),
+    rest,
+  );
 }
 
 function failedRuns(data) {
@@ -48,11 +92,21 @@ function failedRuns(data) {
   const runs = rows(data.failures);
   const columns = [
     ["Run", (run) => [runLink(run.run_id), small(day(run.started_at))], "tight"],
-    ["Where and why", (run) => [place(run), small(run.error?.split("\n")[0].slice(0, 200))], "name"],
+    ["Where and why", (run) => [place(run), small(clamped(run.error))], "name"],
     ["Status", (run) => [badge(run.status), run.has_recovered && small("recovered")], "number"],
   ];
-  const rest = failed > runs.length && note(`${runs.length} of ${count(failed)}, those with no ok run since first. All: `, sqlCommand("FROM runs WHERE status <> 'ok'"));
-  return section("Failed runs", { sources: [data.failures] }, runs.length ? table(columns, runs) : note("No run has failed."), rest);
+  const rest =
+    failed > runs.length &&
+    note(
+      `${runs.length} of ${count(failed)}, those with no ok run since first. All: `,
+      sqlCommand("FROM runs WHERE status <> 'ok'"),
+    );
+  return section(
+    "Failed runs",
+    { sources: [data.failures] },
+    runs.length ? table(columns, runs) : note("No run has failed."),
+    rest,
+  );
 }
 
 // By the reader's clock: a site that nothing rebuilds any more must not look healthy.
@@ -62,10 +116,28 @@ function reporting(data) {
   const all = rows(data.reporting);
   const columns = [
     ["Suite", (row) => link("runs", { suite: row.suite, backend: row.backend, host: row.host }, place(row)), "name"],
-    ["Last ok run", (row) => [moment(row.reported_at) || "never", row.usual_gap_s && small(`usually every ${lasting(row.usual_gap_s)}`)], "tight"],
-    ["State", (row) => (isOverdue(row) ? [badge("unsure", "stopped"), small(`${lasting(Date.now() / 1000 - row.reported_at)} ago`)] : badge(row.newest_status)), "number"],
+    [
+      "Last ok run",
+      (row) => [
+        moment(row.reported_at) || "never",
+        row.usual_gap_s && small(`usually every ${lasting(row.usual_gap_s)}`),
+      ],
+      "tight",
+    ],
+    [
+      "State",
+      (row) =>
+        isOverdue(row)
+          ? [badge("unsure", "stopped"), small(`${lasting(Date.now() / 1000 - row.reported_at)} ago`)]
+          : badge(row.newest_status),
+      "number",
+    ],
   ];
-  return section("Suites", { sources: [data.reporting] }, table(columns, [...all.filter(isOverdue), ...all.filter((row) => !isOverdue(row))], 8));
+  return section(
+    "Suites",
+    { sources: [data.reporting] },
+    table(columns, [...all.filter(isOverdue), ...all.filter((row) => !isOverdue(row))], 8),
+  );
 }
 
 pages.set("", async () => {
@@ -74,10 +146,14 @@ pages.set("", async () => {
   if (!counts.runs) return emptyWarehouse();
   const stopped = rows(data.reporting).filter(isOverdue);
   const figure = (value, name, detail, tone) => tile(count(value), name, detail, value ? tone : "");
-  const newest = pairs.filter((pair) => pair.is_newest);
-  const newestSection = newest.length > 0 && pairsSection(NEWEST_PAIRS, [...newest.filter(isAlarming), ...newest.filter((pair) => !isAlarming(pair))], 4);
+  const newest = pairs.filter((pair) => pair.is_newest && !isDisjoint(pair));
+  const newestSection =
+    newest.length > 0 &&
+    pairsSection(NEWEST_PAIRS, [...newest.filter(isAlarming), ...newest.filter((pair) => !isAlarming(pair))], 4);
   // A slowdown in the last run is not a step yet.
   const isUrgent = newest.some(isAlarming);
+  const health = h("div", { class: "halves" }, failedRuns(data), reporting(data));
+  const isAiling = counts.still_failing + stopped.length > 0;
   return [
     section(
       heading("Overview", `${counted(counts.runs, "run")} in ${counted(counts.suites, "suite")}`),
@@ -91,12 +167,16 @@ pages.set("", async () => {
     ),
     isUrgent && newestSection,
     stepCards("slower", "What got slower", data, pairs),
+    isAiling && health,
     stepCards("faster", "What got faster", data, pairs),
     note(
       "A step is a lasting change in a primary metric. It shows once a series has five commits or runs, two of them after the step. ",
-      counts.accepted + counts.undone > 0 && [link("changes", {}, "Changes"), ` also has ${count(counts.accepted)} accepted and ${count(counts.undone)} undone.`],
+      counts.accepted + counts.undone > 0 && [
+        link("changes", {}, "Changes"),
+        ` also has ${count(counts.accepted)} accepted and ${count(counts.undone)} undone.`,
+      ],
     ),
     !isUrgent && newestSection,
-    h("div", { class: "halves" }, failedRuns(data), reporting(data)),
+    !isAiling && health,
   ];
 });

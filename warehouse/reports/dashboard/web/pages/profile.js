@@ -1,7 +1,8 @@
 // Where the time goes in a run, and what its threads did.
 
 const HMX_THREAD = 10;
-const laneName = ({ thread, track }) => `${thread === HMX_THREAD ? "HMX" : `thread ${thread}`}${track === "dma" ? " DMA" : ""}`;
+const laneName = ({ thread, track }) =>
+  `${thread === HMX_THREAD ? "HMX" : `thread ${thread}`}${track === "dma" ? " DMA" : ""}`;
 const runName = (run) => run.label ?? `Run ${run.run_id.slice(0, 8)}`;
 
 function timelineSpec(width, tracks, stretches) {
@@ -15,22 +16,45 @@ function timelineSpec(width, tracks, stretches) {
   const events = [...new Set(stretches.map((row) => row.event).filter(Boolean))].sort();
   // The warm colours are kept for the bubbles.
   const cool = [0, 2, 6, 4, 3, 7].map((index) => palette()[index]);
-  const scale = { domain: [...events, "bubble"], range: [...events.map((_, index) => cool[index % cool.length]), colour("slower")] };
+  const scale = {
+    domain: [...events, "bubble"],
+    range: [...events.map((_, index) => cool[index % cool.length]), colour("slower")],
+  };
   const y = { field: "lane", type: "nominal", scale: { domain: tracks.map(laneName) }, axis: { title: null } };
   const encoding = {
-    x: { field: "from_cycle", type: "quantitative", scale: { domain: [0, cycles], nice: false }, axis: { title: "cycles from the start", format: "~s", tickCount: Math.floor(width / 110) } },
+    x: {
+      field: "from_cycle",
+      type: "quantitative",
+      scale: { domain: [0, cycles], nice: false },
+      axis: { title: "cycles from the start", format: "~s", tickCount: Math.floor(width / 110) },
+    },
     x2: { field: "to_cycle" },
     y,
     color: { field: "name", type: "nominal", scale, legend: { columns: Math.floor(width / 110) } },
     tooltip: TIP,
   };
-  const idle = tracks.map((row) => ({ lane: laneName(row), text: `${share(row.idle_pct)} idle${row.unknown_cycles ? "*" : ""}` }));
+  const idle = tracks.map((row) => ({
+    lane: laneName(row),
+    text: `${share(row.idle_pct)} idle${row.unknown_cycles ? "*" : ""}`,
+  }));
   return {
     height: tracks.length * 24,
     layer: [
-      layer(marks.filter((mark) => mark.event), { type: "bar", height: 16 }, encoding),
-      layer(marks.filter((mark) => !mark.event), { type: "bar", height: 4 }, { ...encoding, opacity: { condition: { test: "datum.track === 'dma'", value: 0.3 }, value: 1 } }),
-      layer(idle, { type: "text", x: "width", dx: 8, align: "left", fontSize: 11, color: colour("soft") }, { y, text: { field: "text" } }),
+      layer(
+        marks.filter((mark) => mark.event),
+        { type: "bar", height: 16 },
+        encoding,
+      ),
+      layer(
+        marks.filter((mark) => !mark.event),
+        { type: "bar", height: 4 },
+        { ...encoding, opacity: { condition: { test: "datum.track === 'dma'", value: 0.3 }, value: 1 } },
+      ),
+      layer(
+        idle,
+        { type: "text", x: "width", dx: 8, align: "left", fontSize: 11, color: colour("soft") },
+        { y, text: { field: "text" } },
+      ),
     ].filter(({ data }) => data.values.length),
   };
 }
@@ -42,64 +66,134 @@ function timelinesSection(data, id) {
     const [call] = tracks;
     const stretches = all.filter(({ seq }) => seq === call.seq);
     return [
-      h("p", {}, h("b", {}, `${micros(call.usec)}, ${counted(call.cycles, "cycle")}`), ` on ${call.device}`, small(call.names)),
+      h(
+        "p",
+        {},
+        h("b", {}, `${micros(call.usec)}, ${counted(call.cycles, "cycle")}`),
+        ` on ${call.device}`,
+        small(call.names),
+      ),
       chart("What each thread did during the call", (width) => timelineSpec(width, tracks, stretches)),
-      stretches[0]?.stretches > stretches.length && h("p", { class: "warning" }, `Only the first ${count(stretches.length)} of ${count(stretches[0].stretches)} spans and bubbles are drawn. The idle shares count them all.`),
-      tracks.some((row) => row.unknown_cycles) && note("* Records were lost here. That time is blank, and does not count as idle."),
+      stretches[0]?.stretches > stretches.length &&
+        h(
+          "p",
+          { class: "warning" },
+          `Only the first ${count(stretches.length)} of ${count(stretches[0].stretches)} spans and bubbles are drawn. The idle shares count them all.`,
+        ),
+      tracks.some((row) => row.unknown_cycles) &&
+        note("* Records were lost here. That time is blank, and does not count as idle."),
     ];
   };
   return section(
     "Thread timelines",
     { sources: [data.tracks, data.stretches] },
-    calls.length > 0 && chooser("call", calls, ([call]) => String(call.seq), ([call]) => `${call.op} ${shapeOf(call)}`, draw),
-    note("The call of median length in each of the groups that took longest. A thin line is a bubble, where the thread waited. Every call: ", command("profile", id, "--timeline", "bubbles"), " or ", command("profile", id, "--perfetto", "trace.json")),
+    calls.length > 0 &&
+      chooser(
+        "call",
+        calls,
+        ([call]) => String(call.seq),
+        ([call]) => `${call.op} ${shapeOf(call)}`,
+        draw,
+      ),
+    note(
+      "The call of median length in each of the groups that took longest. A thin line is a bubble, where the thread waited. Every call: ",
+      command("profile", id, "--timeline", "bubbles"),
+      " or ",
+      command("profile", id, "--perfetto", "trace.json"),
+    ),
   );
 }
 
 function timeByOp(ops) {
   const columns = [
-    ["Op", (op) => [h("b", {}, op.op), h("span", { class: "soft wide" }, ` ${counted(op.shapes, "shape")}`)], "name"],
+    ["Op", (op) => opName(op.op), "name"],
     ["", (op) => bar(op.op_usec / ops[0].op_usec), "drawing long"],
     ["Share", (op) => share(op.share_pct), "number"],
     ["Time", (op) => micros(op.op_usec), "number"],
     ["Calls", (op) => count(op.calls), "number wide"],
+    ["Shapes", (op) => count(op.shapes), "number wide"],
   ];
-  return [h("p", {}, `${categoryName(ops[0].category)}: `, h("b", {}, micros(ops[0].category_usec)), " of self time"), table(columns, ops, 12)];
+  return [
+    h("p", {}, `${categoryName(ops[0].category)}: `, h("b", {}, micros(ops[0].category_usec)), " of self time"),
+    table(columns, ops, 12),
+  ];
 }
 
 pages.set("profile", async ({ id = "RUN" }) => {
   const index = await load(site.profiles);
   const run = rows(index.runs).find(({ run_id }) => run_id === id);
-  if (!run) return notice("This profile is not in the site", ["Only the most recent are. For this one: ", command("profile", id)]);
+  if (!run)
+    return notice("This profile is not in the site", [
+      "Only the most recent are. For this one: ",
+      command("profile", id),
+    ]);
   const data = await load(new Map(index.files).get(id));
   const groups = rows(data.groups);
   const columns = [
-    ["Op", (row) => [h("b", {}, row.op), small([shapeOf(row), row.kernels].filter(Boolean).join(" · "))], "name"],
+    ["Op", (row) => [opName(row.op), small([shapeOf(row), row.kernels].filter(Boolean).join(" · "))], "name"],
     ["Calls", (row) => count(row.count), "number wide"],
     ["Mean call", (row) => micros(row.avg_usec), "number"],
     ["Longest", (row) => row.max_usec != null && micros(row.max_usec), "number wide"],
     ["Time", (row) => micros(row.tot_usec), "number"],
     ["Share", (row) => share(row.share_pct), "number wide"],
   ];
-  const rest = groups[0]?.groups > groups.length && note(`The ${groups.length} longest of ${count(groups[0].groups)} groups. All: `, command("profile", id, "--format", "csv"));
+  const rest =
+    groups[0]?.groups > groups.length &&
+    note(
+      `The ${groups.length} longest of ${count(groups[0].groups)} groups. All: `,
+      command("profile", id, "--format", "csv"),
+    );
   return [
-    heading(`Profile of ${run.label ?? run.run_id.slice(0, 8)}`, place(run), " · run ", runLink(id), ` · ${moment(run.started_at)}`),
-    section("Where the time goes", { sources: [data.ops] }, [...Map.groupBy(rows(data.ops), (op) => op.category).values()].map(timeByOp)),
-    data.tracks ? timelinesSection(data, id) : note("This run has no thread spans. They come from Hexagon logs in trace mode, and go when a run is pruned. A PyTorch trace's timeline: ", command("profile", id, "--perfetto", "trace.json")),
-    section("By shape", { sources: [data.groups] }, searchable(columns, groups, ["category"], (row) => `${row.op} ${shapeOf(row)}`), rest),
+    heading(
+      `Profile of ${run.label ?? run.run_id.slice(0, 8)}`,
+      place(run),
+      " · run ",
+      runLink(id),
+      ` · ${moment(run.started_at)}`,
+    ),
+    section(
+      "Where the time goes",
+      { sources: [data.ops] },
+      [...Map.groupBy(rows(data.ops), (op) => op.category).values()].map(timeByOp),
+    ),
+    data.tracks
+      ? timelinesSection(data, id)
+      : note(
+          "This run has no thread spans. They come from Hexagon logs in trace mode, and go when a run is pruned. A PyTorch trace's timeline: ",
+          command("profile", id, "--perfetto", "trace.json"),
+        ),
+    section(
+      "By shape",
+      { sources: [data.groups] },
+      searchable(columns, groups, ["category"], (row) => `${row.op} ${shapeOf(row)}`),
+      rest,
+    ),
   ];
 });
 
 pages.set("profiles", async () => {
   const index = await load(site.profiles);
   const [runs, [total]] = [rows(index.runs), rows(index.total)];
-  if (!runs.length) return notice("There are no op profiles yet", ["Land a Hexagon log, a PyTorch trace, or an Nsight or Ascend CSV file with ", command("ingest", "FILE"), "."]);
+  if (!runs.length)
+    return notice("There are no op profiles yet", [
+      "Land a Hexagon log, a PyTorch trace, or an Nsight or Ascend CSV file with ",
+      command("ingest", "FILE"),
+      ".",
+    ]);
   const columns = [
     ["Profile", (run) => [link("profile", { id: run.run_id }, runName(run)), small(place(run))], "name"],
     ["Commit", (run) => commitText(run.commit_sha), "wide"],
     ["Ops", (run) => count(run.op_count), "number"],
     ["Measured", (run) => moment(run.started_at), "number"],
   ];
-  const rest = total.runs > runs.length && note(`${runs.length} of ${count(total.runs)}: the newest, and those in a comparison. Any other: `, command("profile", "RUN"));
-  return [heading("Profiles", "Where the time goes, by op."), section("Runs with an op profile", { sources: [index.runs, index.total] }, table(columns, runs), rest)];
+  const rest =
+    total.runs > runs.length &&
+    note(
+      `${runs.length} of ${count(total.runs)}: the newest, and those in a comparison. Any other: `,
+      command("profile", "RUN"),
+    );
+  return [
+    heading("Profiles", "Where the time goes, by op."),
+    section("Runs with an op profile", { sources: [index.runs, index.total] }, table(columns, runs), rest),
+  ];
 });

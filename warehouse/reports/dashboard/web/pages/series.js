@@ -9,32 +9,76 @@ function comparisonLink(step, pairs, text) {
 
 function stepColumns() {
   return [
-    ["Since", (step) => [link("run", { id: step.run_id }, commitText(step.commit_sha) ?? step.run_id.slice(0, 8)), small(day(step.stepped_at))], "tight"],
-    ["Before it", (step) => link("run", { id: step.previous_run_id }, commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8)), "tight wide"],
-    ["Level", (step) => fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit)), "number wide"],
-    ["Change", (step) => [h("b", { class: step.verdict }, percent(step.delta_pct)), small(step.verdict, stateOf(step) !== "standing" && `, ${stateOf(step)}`)], "number"],
+    [
+      "Since",
+      (step) => [
+        link("run", { id: step.run_id }, commitText(step.commit_sha) ?? step.run_id.slice(0, 8)),
+        small(day(step.stepped_at)),
+      ],
+      "tight",
+    ],
+    [
+      "Before it",
+      (step) =>
+        link(
+          "run",
+          { id: step.previous_run_id },
+          commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8),
+        ),
+      "tight wide",
+    ],
+    [
+      "Level",
+      (step) => fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit)),
+      "number wide",
+    ],
+    [
+      "Change",
+      (step) => [
+        h("b", { class: step.verdict }, percent(step.delta_pct)),
+        small(step.verdict, stateOf(step) !== "standing" && `, ${stateOf(step)}`),
+      ],
+      "number",
+    ],
     ["Confidence", (step) => confidence(step.confidence), "number wide"],
   ];
 }
 
 pages.set("changes", async () => {
   const [data, pairs] = await Promise.all([load(site.changes), loadPairs()]);
-  const steps = rows(data).map((step) => ({ ...step, state: stateOf(step) }));
-  if (!steps.length) return notice("No steps have been found", "A step shows once a series has five commits or runs, two of them after the step.");
-  const name = ["Benchmark", (step) => [link("trend", { id: step.series_id, run: step.run_id }, caseName(step)), small(place(step)), small(step.note)], "name"];
+  const steps = withTellingParamsFirst(rows(data)).map((step) => ({ ...step, state: stateOf(step) }));
+  if (!steps.length)
+    return notice(
+      "No steps have been found",
+      "A step shows once a series has five commits or runs, two of them after the step.",
+    );
+  const name = ["Benchmark", (step) => [caseLink(step, step.run_id), small(place(step)), small(step.note)], "name"];
   const fields = ["verdict", "state", "suite", "backend", "host", "metric"];
   return [
     heading("Changes", "Every lasting step in every series, newest commit first."),
-    section("Steps", { sources: [data], before: allSteps }, searchable([name, ...stepColumns(), ["", (step) => comparisonLink(step, pairs, "Compare"), "number wide"]], steps, fields, (step) => [caseName(step), step.commit_sha, step.run_id].join(" "))),
+    section(
+      "Steps",
+      { sources: [data], before: allSteps },
+      searchable(
+        [name, ...stepColumns(), ["", (step) => comparisonLink(step, pairs, "Compare"), "number wide"]],
+        steps,
+        fields,
+        (step) => [caseName(step), step.commit_sha, step.run_id].join(" "),
+      ),
+    ),
   ];
 });
 
 pages.set("series", async () => {
   const data = await load(site.series);
-  const series = rows(data.series);
-  if (!series.length) return notice("There are no series yet", "A series is one benchmark's results over time. No ok run has results so far.");
+  const series = withTellingParamsFirst(rows(data.series));
+  if (!series.length)
+    return notice(
+      "There are no series yet",
+      "A series is one benchmark's results over time. No ok run has results so far.",
+    );
   const columns = [
-    ["Benchmark", (row) => [link("trend", { id: row.series_id }, caseName(row)), small(place(row))], "name"],
+    ["Benchmark", (row) => [caseLink(row), small(place(row))], "name"],
     ["Last 30 runs", (row) => row.recent.length > 1 && sparkline(row.recent), "drawing"],
     ["Latest", (row) => quantity(row.latest, row.unit), "number"],
     ["Runs", (row) => count(row.runs), "number wide"],
@@ -42,6 +86,10 @@ pages.set("series", async () => {
   ];
   return [
     heading("Series", "One benchmark with its settings, on one backend, host and device, over time."),
-    section("All series", { sources: [data.series] }, searchable(columns, series, ["suite", "backend", "host", "device", "metric"], caseName)),
+    section(
+      "All series",
+      { sources: [data.series] },
+      searchable(columns, series, ["suite", "backend", "host", "device", "metric"], caseName),
+    ),
   ];
 });
