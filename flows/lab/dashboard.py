@@ -62,7 +62,8 @@ def served(home: str, port: int) -> Iterator[str]:
 
 
 async def keep_fresh(home: str, prefect_url: str) -> None:
-    built = news = None
+    built: object = None
+    news: object = None
     while True:
         # A server that is away for a moment must not end the lab.
         with suppress(httpx.HTTPError):

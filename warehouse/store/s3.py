@@ -17,7 +17,9 @@ try:
     from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped,import-not-found,unused-ignore]
     from s3fs import S3FileSystem
 except ImportError as error:
-    raise StoreError("an s3:// home needs the s3 extra", remedy="Install it: pip install 'benchhouse[s3]'") from error
+    raise StoreError(
+        "an s3:// home needs the s3 extra", remedy="Install benchhouse[s3]; in a clone: uv tool install '.[s3]'"
+    ) from error
 
 
 @contextmanager
