@@ -1,5 +1,6 @@
 """The demo's site in Chromium."""
 
+import shlex
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -108,6 +109,16 @@ def test_the_sql_on_a_page_runs_as_it_is_shown(visitor, cli, demo):
     visitor.page.locator("section", has_text="What got slower").locator("button.sql").click()
     shown = cli("sql", visitor.page.inner_text("pre.sql"), "--home", demo.home, "--format", "json").rows
     assert [row["benchmark"] for row in shown] == visitor.page.locator(".card h3").all_inner_texts()
+
+
+def test_the_commands_that_pages_offer_run(visitor, cli, demo):
+    offered = []
+    for start, link in (("", "a:has-text('SOFT_MAX')"), ("profiles", "tbody a"), ("", "a:text-is('Speedup')")):
+        visitor.open(start)
+        visitor.follow(link)
+        offered += [shlex.split(text)[1:] for text in visitor.page.locator(".command").all_inner_texts()]
+    assert {words[0] for words in offered} == {"compare", "profile", "speedup"}
+    assert [words for words in offered if cli(*words, "--home", demo.home).code] == []
 
 
 @pytest.mark.parametrize(

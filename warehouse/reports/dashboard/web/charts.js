@@ -17,7 +17,7 @@ function sparkline(values, step) {
   const [low, high] = extent(step ? [...values, step.before, step.after] : values);
   // A range of at least 10% keeps a quiet series from looking wild.
   const range = Math.max(high - low, step ? 0 : Math.abs(high) / 10) || 1;
-  const x = (index) => (values.length > 1 ? (100 * index) / (values.length - 1) : 50);
+  const x = (index) => (100 * index) / (values.length - 1);
   const y = (value) => 50 - (92 * (value - (low + high) / 2)) / range;
   const line = (from, to, kind) =>
     h("path", {
@@ -25,7 +25,7 @@ function sparkline(values, step) {
       d: `M${values
         .slice(from, to)
         .map((value, index) => `${x(from + index)},${y(value)}`)
-        .join("L")}h0.5`,
+        .join("L")}`,
     });
   const parts = [line(0, step?.index)];
   if (step) {
