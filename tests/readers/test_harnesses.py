@@ -182,3 +182,17 @@ def test_a_logs_prefix_changes_no_result(name, prefix):
 def test_a_google_counter_in_seconds():
     (row,) = read("Benchmark  Time  CPU  Iterations UserCounters...\nBM_a  10 ns  10 ns  99 each=1.5us\n")
     assert row["other_metrics"]["each"]["value"] == approx(1.5e-6)
+
+
+def test_go_packages_named_only_in_their_last_line_stay_apart():
+    rows = read("BenchmarkGet 9 10 ns/op\nok  \tcache\t1.5s\nBenchmarkGet 9 30 ns/op\nok  \tdisk\t2.0s\n")
+    assert [(row["params"], row["value"]) for row in rows] == [
+        ({"package": "cache"}, 1e-8),
+        ({"package": "disk"}, 3e-8),
+    ]
+
+
+@pytest.mark.parametrize(("printed", "expected"), [("1.23", [0.001234]), ("5.00", [0.001234, 0.005])])
+def test_a_google_table_beside_json_is_left_out_only_if_it_is_the_same_run(printed, expected):
+    table = f"Benchmark  Time  CPU  Iterations\nBM_a  {printed} ms  1.00 ms  9\n"
+    assert [row["value"] for row in read(table + google({"name": "BM_a", "real_time": 1.234}))] == approx(expected)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from warehouse.readers.embedded_json import JsonObject, json_objects
 from warehouse.readers.fields import optional_number, per_second
@@ -22,6 +22,7 @@ _CONFIGURATION = re.compile(r"(?:\s+(?=goos|goarch|pkg|cpu))?([a-z][^\sA-Z:]*):(
 _NOT_CONFIGURATION = {"go", "warning", "error", "panic", "fatal", "signal", "testing", "coverage"}
 _DIRECTION = re.compile(r"Unit\s+(\S+)\s.*\bbetter=(higher|lower)")
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*)")
+_PACKAGE_END = re.compile(r"(?:ok|FAIL)\s+(\S+)\s+[\d.]+s")
 _TIMED = re.compile(r"(?:(.+)-)?(ns|us|µs|ms|s|sec)/op")
 _KNOWN = {
     "MB/s": ("bytes_per_second", "B/s", 1e-6),
@@ -87,6 +88,7 @@ def _scan(
     lines: Iterable[tuple[int, str]], samples: list[_Sample], directions: dict[str, str], source: Source
 ) -> Iterator[Diagnostic]:
     configuration: dict[str, str] = {}
+    package_start = len(samples)
     # A benchmark that prints pushes its numbers onto a later line. The flag says that a result has begun.
     waiting: tuple[str, int, bool] | None = None
     for number, line in lines:
@@ -114,6 +116,14 @@ def _scan(
         elif _LIKE_A_RESULT.search(line):
             yield Diagnostic("this result lacks its name, or is not in Go's form; skipped", number)
             waiting = None
+        elif end := _PACKAGE_END.match(line):
+            # Old versions and excerpts name the package only here.
+            if "pkg" not in configuration:
+                samples[package_start:] = [
+                    replace(sample, configuration={**sample.configuration, "package": end[1]})
+                    for sample in samples[package_start:]
+                ]
+            package_start = len(samples)
         elif direction := _DIRECTION.match(line):
             directions[direction[1]] = direction[2]
         elif (setting := _CONFIGURATION.match(line)) and setting[1] not in _NOT_CONFIGURATION:

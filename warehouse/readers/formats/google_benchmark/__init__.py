@@ -1,5 +1,8 @@
 """Google Benchmark, from its JSON or else its console table."""
 
+import math
+import statistics
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,6 +15,7 @@ from warehouse.readers.source import Source
 
 _JSON_CUE = '"real_time"'
 _SIGNS = ("real_time", "cpu_time", "run_name")
+_CONSOLE_ROUNDING = 0.01
 
 
 def detect(source: Source) -> bool:
@@ -19,15 +23,22 @@ def detect(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    in_json = set()
+    in_json: dict[str, list[float]] = defaultdict(list)
     for record in _from_json(source) if source.mentions(_JSON_CUE) else ():
         if isinstance(record, Case):
-            in_json.add(record.benchmark)
+            in_json[record.benchmark].append(_seconds(record))
         yield record
     # A log can have the table and, printed after it, the JSON of the same run.
     for record in console.read(source) if source.mentions(console.CUE) else ():
-        if not isinstance(record, Case) or record.benchmark not in in_json:
+        if not isinstance(record, Case) or not any(
+            math.isclose(_seconds(record), seconds, rel_tol=_CONSOLE_ROUNDING) for seconds in in_json[record.benchmark]
+        ):
             yield record
+
+
+def _seconds(case: Case) -> float:
+    time = case.metrics[0]
+    return statistics.median(time.samples) if time.samples else time.value or 0
 
 
 def _from_json(source: Source) -> Iterator[Record]:
