@@ -40,6 +40,7 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
             name_key(name_words(cases.whole_name, implied)) AS whole_key
         FROM timed_cases AS cases
         INNER JOIN newest ON cases.run_id = newest.run_id AND cases.series_id = newest.series_id
+        WHERE is_among(cases.run_id, run_ids)
     ),
 
     aliased AS (
