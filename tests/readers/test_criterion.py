@@ -171,3 +171,23 @@ def test_a_prefix_with_a_bar_is_known_from_one_result():
 
 def test_a_bencher_line_with_tabs():
     assert values("test scan\t... bench:\t2000 ns/iter (+/- 0)\n") == [("scan", 2e-6)]
+
+
+WRAPPED = "group/a name that is wrapped"
+LONG_PRINT = "the writer thread flushed 3 files"
+
+
+@pytest.mark.parametrize("prefix", ["", "runner-1 | "])
+@pytest.mark.parametrize(("printed", "taken"), [("flushed 3 files", WRAPPED), (LONG_PRINT, LONG_PRINT)])
+def test_without_progress_lines_a_print_after_a_wrapped_name_is_doubted(printed, taken, prefix):
+    lines = result(WRAPPED).replace("\n", f"\n{printed}\n", 1).splitlines(keepends=True)
+    (row,) = rows = read("".join(prefix + line for line in lines))
+    (doubt,) = rows.diagnostics
+    assert (row["benchmark"], doubt["line"]) == (taken, 3)
+    assert WRAPPED in doubt["message"] and printed in doubt["message"]
+
+
+@pytest.mark.parametrize("name", [WRAPPED, "a wrapped name without a group"])
+def test_a_print_before_a_wrapped_name_is_not_doubted(name):
+    (row,) = rows = read(f"{LONG_PRINT}\n{result(name)}")
+    assert (row["benchmark"], rows.diagnostics) == (name, [])

@@ -196,3 +196,13 @@ def test_go_packages_named_only_in_their_last_line_stay_apart():
 def test_a_google_table_beside_json_is_left_out_only_if_it_is_the_same_run(printed, expected):
     table = f"Benchmark  Time  CPU  Iterations\nBM_a  {printed} ms  1.00 ms  9\n"
     assert [row["value"] for row in read(table + google({"name": "BM_a", "real_time": 1.234}))] == approx(expected)
+
+
+def test_google_rows_without_their_header_are_reported():
+    row = "BM_sum/1024              0.331 us        0.329 us        86770\n"
+    for other in (SAMPLES["go.txt"], SAMPLES["google-benchmark.txt"]):
+        rows = read(row + other)
+        assert values(row + other) == values(other)
+        assert [doubt["line"] for doubt in rows.diagnostics if "no header" in doubt["message"]] == [1]
+    with pytest.raises(InputError, match="no header"):
+        read(row)

@@ -26,6 +26,7 @@ _AFTER_A_RESULT = re.compile(
 )
 # A title too long for its column stands on the line above, and this many spaces take its place.
 _TITLE_COLUMN = 24
+_GROUPED = re.compile(r"\w[^\s/]*+/\S")
 _LINE_START = re.compile(
     r"(?<=\W )(?:Benchmarking .{1,200}: Analyzing$|Found \d+ outliers among| {24}change: +\[)"
     r"|(?<=\| )\S.{22} time:   \["
@@ -54,7 +55,8 @@ def read(source: Source) -> Iterator[Record]:
 class _Console:
     def __init__(self) -> None:
         self.records: list[Record] = []
-        self._above = ""
+        # The lines since the last result. The last of them is a wrapped title, unless the program printed after it.
+        self._above: list[str] = []
         self._announced: str | None = None
         self._sample_count: int | None = None
         self._test: str | None = None
@@ -69,7 +71,7 @@ class _Console:
         elif found := _BENCH.search(line):
             self._bench(number, line[: found.start()], found)
         elif _LIKE_TIME.search(line) or _LIKE_BENCH.search(line):
-            self._open, self._above, self._test = None, "", None
+            self._open, self._above, self._test = None, [], None
             self.records.append(Diagnostic("this result is cut off or not in Criterion's form; skipped", number))
         elif found := _THROUGHPUT.search(line):
             self._throughput(number, found)
@@ -80,23 +82,26 @@ class _Console:
                 self._announced, self._sample_count = found[1].strip(), None
             self._sample_count = int(found[2]) if found[2] else self._sample_count
         elif _AFTER_A_RESULT.match(line.strip()):
-            self._above = ""
+            self._above = []
         else:
             if found := _TEST.search(line):
                 self._test = None if line[found.end() :].startswith(("ok", "ignored", "FAILED")) else found[1]
             # Other output can come between a title and its time.
-            if self._above.strip() != self._announced:
-                self._above = line
+            if not self._above or self._above[-1].strip() != self._announced:
+                self._above.append(line)
 
     def _result(self, number: int, before: str, found: re.Match[str]) -> None:
         # Text copied from a terminal can have the progress and the title on one line.
         title = before.rpartition(": Analyzing")[2].strip() if before.startswith("Benchmarking ") else before.strip()
-        if title and before.endswith(" " * _TITLE_COLUMN) and (prefix := re.match(prefix_pattern(before), self._above)):
-            # Not a title but a log's prefix, which the line above has too.
-            title = self._above[prefix.end() :].strip()
-        title = title or self._above.strip() or self._announced or ""
+        above, is_wrapped = self._above, before.endswith(" " * _TITLE_COLUMN)
+        if title and is_wrapped and above and (prefix := re.compile(prefix_pattern(before))).match(above[-1]):
+            # Not a title but a log's prefix, which the lines above have too.
+            title, above = "", [line[start.end() :] for line in above if (start := prefix.match(line))]
+        if not title and above:
+            title = self._title_among([line.strip() for line in above], number) if is_wrapped else above[-1].strip()
+        title = title or self._announced or ""
         count = self._sample_count if title == self._announced else None
-        self._above, self._announced, self._open = "", None, None
+        self._above, self._announced, self._open = [], None, None
         if not title:
             self.records.append(Diagnostic("this time has no benchmark name before it; skipped", number))
             return
@@ -108,6 +113,23 @@ class _Console:
         self.records.append(
             Case(title, [Metric(metric, unit, value, "slope_or_mean", low, high, n=count)], line=number)
         )
+
+    def _title_among(self, lines: list[str], number: int) -> str:
+        """The last line, unless it is too short to have been wrapped. Warns where another looks more like a title."""
+        title = lines[-1]
+        rivals = [line for line in lines[:-1] if len(line.encode()) >= _TITLE_COLUMN and line != title]
+        if not rivals or not title or title == self._announced:
+            return title
+        grouped = [line for line in rivals if _GROUPED.match(line)]
+        if len(title.encode()) < _TITLE_COLUMN:
+            title, other = (grouped or rivals)[-1], title
+        elif grouped and not _GROUPED.match(title):
+            other = grouped[-1]
+        else:
+            return title
+        doubt = f"{title!r:.200} is taken for this time's name, but it may be {other!r:.200}; Criterion's stderr tells"
+        self.records.append(Diagnostic(doubt, number))
+        return title
 
     def _throughput(self, number: int, found: re.Match[str]) -> None:
         if self._open is None or not isinstance(case := self.records[self._open], Case):
@@ -125,7 +147,7 @@ class _Console:
     def _count(self, count: int) -> None:
         if self._open is not None and isinstance(case := self.records[self._open], Case):
             self.records[self._open] = replace(case, metrics=[replace(case.metrics[0], n=count), *case.metrics[1:]])
-        self._open, self._above = None, ""
+        self._open, self._above = None, []
 
     def _bench(self, number: int, before: str, found: re.Match[str]) -> None:
         test = _TEST.search(before)

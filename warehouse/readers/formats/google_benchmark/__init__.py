@@ -29,7 +29,7 @@ def read(source: Source) -> Iterator[Record]:
             in_json[record.benchmark].append(_seconds(record))
         yield record
     # A log can have the table and, printed after it, the JSON of the same run.
-    for record in console.read(source) if source.mentions(console.CUE) else ():
+    for record in console.read(source) if source.mentions(*console.CUES) else ():
         if not isinstance(record, Case) or not any(
             math.isclose(_seconds(record), seconds, rel_tol=_CONSOLE_ROUNDING) for seconds in in_json[record.benchmark]
         ):
@@ -64,4 +64,4 @@ def _facts(context: Mapping[str, Any]) -> Facts:
     return Facts(time=moment(context.get("date")), host=optional_name(context.get("host_name")), tags=tags)
 
 
-READER = Reader("google-benchmark", detect, read, cues=(_JSON_CUE, console.CUE))
+READER = Reader("google-benchmark", detect, read, cues=(_JSON_CUE, *console.CUES))

@@ -8,7 +8,7 @@ from warehouse.readers.formats.google_benchmark.entries import Entry, cases_of
 from warehouse.readers.records import Diagnostic, Record
 from warehouse.readers.source import Source
 
-CUE = " Iterations"
+CUES = (" Iterations", "s   ")
 
 _HEADER = re.compile(r"(?<!\S)Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
 _TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
@@ -21,21 +21,23 @@ _POWERS = {"p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G
 
 
 def detect(source: Source) -> bool:
-    return any(_HEADER.search(line) for line in source.lines_with([CUE]))
+    return any(_HEADER.search(line) or _row(line) for line in source.lines_with(CUES))
 
 
 def read(source: Source) -> Iterator[Record]:
     entries: list[Entry] = []
     in_table = False
-    for number, line in source.unprefixed_lines([CUE, "s   "], _HEADER):
+    for number, line in source.unprefixed_lines(CUES, _HEADER):
         if header := _HEADER.search(line):
             yield from cases_of(entries)
             entries, in_table = [], True
             if header[1].strip() not in ("", "UserCounters..."):
                 yield Diagnostic("counters in columns are not read; --benchmark_format=json has them", number)
         elif not in_table:
-            continue
-        elif (row := _ROW.search(line)) and row[2] == row[4]:
+            # Only the header shows where a log's prefix ends and the name begins.
+            if _row(line):
+                yield Diagnostic("this row has no header `Benchmark Time CPU Iterations` above it; skipped", number)
+        elif row := _row(line):
             fields: dict[str, Any] = {"name": line[: row.start()], "time_unit": row[2], "real_time": row[1]}
             counters = {} if number == source.unfinished_line else _counters(row[5])
             entries.append(Entry(fields | {"cpu_time": float(row[3])} | counters, number))
@@ -45,6 +47,11 @@ def read(source: Source) -> Iterator[Record]:
         elif _LIKE_A_ROW.search(line) or (number == source.unfinished_line and _LIKE_A_CUT_ROW.search(line)):
             yield Diagnostic("this row is cut off or damaged; skipped", number)
     yield from cases_of(entries)
+
+
+def _row(line: str) -> re.Match[str] | None:
+    row = _ROW.search(line)
+    return row if row and row[2] == row[4] else None
 
 
 def _counters(text: str) -> dict[str, float]:
