@@ -3,7 +3,8 @@
 import polars as pl
 
 from warehouse.loading.op_totals import merged_totals, totals_of
-from warehouse.readers.records import Frame
+from warehouse.loading.overlaps import Overlaps
+from warehouse.readers.records import Diagnostic, Frame
 from warehouse.store.landing import Landing
 from warehouse.store.tables.profiles import DICTIONARY_COLUMNS
 
@@ -26,15 +27,11 @@ class OpStream:
         self._next_seq = 0
         self._seq_shift = 0
         self._waiting: dict[str, list[pl.DataFrame]] = {"ops": [], "spans": []}
-        self._summaries: list[pl.DataFrame] = []
+        self._overlaps = Overlaps()
         self._totals: pl.DataFrame | None = None
 
-    def add(self, frame: Frame) -> None:
-        rows = frame.rows
-        if "max_usec" in rows:
-            self._summaries.append(rows)
-        else:
-            self._append(frame.table, rows)
+    def add(self, frame: Frame, source: str = "") -> None:
+        self._append(frame.table, self._overlaps.new_rows(frame.rows, source))
 
     def _append(self, table: str, rows: pl.DataFrame) -> None:
         if rows.is_empty():
@@ -49,20 +46,20 @@ class OpStream:
         if sum(map(len, waiting)) >= ROW_GROUP_ROWS:
             self._flush(table)
 
-    def finish(self) -> None:
-        """Called once, after the last frame."""
+    def finish(self) -> list[tuple[str, Diagnostic]]:
+        """Called once, after the last frame. Gives the doubts about sources that overlap, each with its source."""
         self._flush("spans")
         self._flush("ops")
-        # A run may collect both a profiler's list of calls and its summary of them.
         listed = [] if self._totals is None else self._totals["op"].to_list()
-        for summary in self._summaries:
-            self._append("ops", summary.filter(~pl.col("op").cast(pl.String).is_in(listed)))
+        for summary in self._overlaps.new_summaries(listed):
+            self._append("ops", summary)
         self._flush("ops")
         if self._totals is not None:
             self._landing.add(
                 "op_totals", self._totals.drop("rows").with_columns(run_id=pl.lit(self._run_id)).to_arrow()
             )
             self.op_count = int(self._totals.filter(~pl.col("category").is_in(_NOT_OPS))["rows"].sum())
+        return list(self._overlaps.doubts())
 
     def _flush(self, table: str) -> None:
         if not self._waiting[table]:
