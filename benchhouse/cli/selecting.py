@@ -1,5 +1,8 @@
 """Turns RUN, A and B arguments into selectors for SQL, landing paths on the way."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchhouse.cli.terminal import progress, warn_of_diagnostics
@@ -7,6 +10,8 @@ from warehouse.home import Home
 from warehouse.known_files import content_hash_of
 from warehouse.selectors import resolve_selector
 from warehouse.store.database import Database
+
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 def selector(text: str, home: Home | Database) -> str:
@@ -21,7 +26,7 @@ def _input_id(path: str, database: Database) -> str:
     """Content that has landed is found without loading any reader."""
     content = None
     if path != "-" and Path(path).is_file():
-        content = content_hash_of(Path(path), database.home, lambda: _hash(path))
+        content = content_hash_of(Path(path), database.home, lambda: _hash(path, database))
         first = "SELECT input_id FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at LIMIT 1"
         if database.snapshot.files("runs") and (landed := database.query(first, content)):
             return str(landed.values[0][0])
@@ -35,8 +40,32 @@ def _input_id(path: str, database: Database) -> str:
     return run.run_id
 
 
-def _hash(path: str) -> str:
-    from warehouse.loading.sources import content_hash
-    from warehouse.readers.source import Source
+def _hash(path: str, database: Database) -> str:
+    """A file that has to be hashed is most likely new. Landing it needs imports, which leave the other cores free."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    return content_hash({"": Source(Path(path), path)})
+    with _without_blas_threads(), ThreadPoolExecutor() as pool:
+        views = pool.submit(database.create_views_for, "selected_runs")
+
+        from warehouse.loading.sources import content_hash
+        from warehouse.readers.source import Source
+
+        content = pool.submit(content_hash, {"": Source(Path(path), path)})
+        from warehouse.readers.registry import readers
+
+        readers()
+        views.result()
+        return content.result()
+
+
+@contextmanager
+def _without_blas_threads() -> Iterator[None]:
+    """PyArrow imports NumPy, whose idle threads would spin on those cores. No benchmark may inherit the setting."""
+    if _BLAS_THREADS in os.environ:
+        yield
+        return
+    os.environ[_BLAS_THREADS] = "1"
+    try:
+        yield
+    finally:
+        del os.environ[_BLAS_THREADS]

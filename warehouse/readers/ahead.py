@@ -13,16 +13,19 @@ WORKERS = 2
 _KEPT_BLOCK_BYTES = 24 << 20
 
 
-def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in order, with a bounded number of items under way. Polars releases the GIL."""
+def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS) -> Iterator[Result]:
+    """Like `map`, in order, with a bounded number of items under way. Polars releases the GIL.
+
+    One worker takes the items in turn, so its work may keep state.
+    """
     # glibc keeps freed memory up to twice the largest block that it has seen. This one is never touched, and saves
     # faulting every chunk's pages in anew.
     bytes(_KEPT_BLOCK_BYTES)
-    with ThreadPoolExecutor(WORKERS) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > WORKERS:
+            if len(pending) > workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -20,9 +20,9 @@ CREATE MACRO idle_threads(chosen, min_cycles) AS TABLE
                     from_cycle := from_cycle - idle_cycles,
                     to_cycle := from_cycle
                 ),
-                idle_cycles - from_cycle / cycles,
+                if(idle_cycles >= greatest(min_cycles, 1), idle_cycles - from_cycle / cycles, NULL),
                 15
-            ) FILTER (WHERE idle_cycles >= greatest(min_cycles, 1)) AS longest_bubbles
+            ) AS longest_bubbles
         FROM track_steps(chosen)
         GROUP BY run_id, seq, thread, is_dma, cycles
     )

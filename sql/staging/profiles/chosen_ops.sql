@@ -8,7 +8,7 @@ CREATE MACRO chosen_ops(run_ids, devices, pattern, head, tail) AS TABLE
         WHERE
             run_id IN (SELECT unnest(run_ids))
             AND on_devices(device, devices)
-            AND (pattern IS NULL OR line_matches(op_line(stored_ops), cast(pattern AS varchar)))
+            AND (pattern IS NULL OR op_matches(stored_ops, cast(pattern AS varchar)))
     ),
 
     turns AS NOT MATERIALIZED (

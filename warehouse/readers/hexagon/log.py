@@ -34,8 +34,9 @@ _NO_RECORDS = pl.DataFrame(
 
 def read_log(source: Source) -> Iterator[Record]:
     log = _Log()
-    for records in mapped_ahead(RecordFinder(), source.chunks(CHUNK_BYTES)):
-        yield from log.add(records)
+    chunks = mapped_ahead(RecordFinder(), source.chunks(CHUNK_BYTES))
+    for records in mapped_ahead(lambda chunk: list(log.add(chunk)), chunks, workers=1):
+        yield from records
     yield from log.finish()
 
 

@@ -6,6 +6,8 @@ from enum import IntEnum
 import polars as pl
 
 MARK = "ggml-hex: "
+# Beyond this, only those that are still in use are kept.
+_MOST_SHAPES = 2000
 
 
 class Kind(IntEnum):
@@ -44,7 +46,7 @@ _EVENT = (
 
 
 class KnownShapes:
-    """Remembers the shapes of the last chunk, most of which the next one repeats."""
+    """Remembers the shapes of earlier chunks, most of which the next one repeats."""
 
     def __init__(self, parse: Callable[[pl.Series], pl.DataFrame]) -> None:
         self._parse = parse
@@ -57,7 +59,9 @@ class KnownShapes:
         if known is None or places.has_nulls():
             new = shapes.filter(places.is_null()).unique()
             fields = self._parse(new.filter(~new.str.contains(MARK, literal=True)))
-            kept = [] if known is None else [known[places.drop_nulls().unique()]]
+            if known is not None and len(known) > _MOST_SHAPES:
+                known = known[places.drop_nulls().unique()]
+            kept = [] if known is None else [known]
             self._known = known = pl.concat([*kept, fields], rechunk=True)
             places = _places(shapes, known)
             rows, places = rows.filter(places.is_not_null()), places.drop_nulls()
