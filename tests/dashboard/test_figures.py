@@ -169,6 +169,13 @@ def test_the_newest_runs_are_compared_with_the_right_ones(lab, sql):
         assert (delta["run_ids_a"], delta["run_ids_b"]) == wanted[pair["suite"]]
 
 
+def test_choosing_pairs_never_joins_every_run_with_every_other(demo):
+    with Database(demo.home) as database:
+        database.query(data(demo.index, contents(demo.index)["steps_sql"]))
+        ((_, plan),) = database.query("EXPLAIN (FORMAT JSON) FROM dashboard_pairs('found_steps', 9)").values
+    assert "HASH_JOIN" in plan and "NESTED_LOOP_JOIN" not in plan and "CROSS_PRODUCT" not in plan
+
+
 def test_many_samples_are_thinned_evenly(lab, sql):
     lab.run(case("work", samples=[float(n) for n in reversed(range(491))]))
     lab.land()

@@ -41,16 +41,32 @@ CREATE MACRO dashboard_pairs(step_rows, how_many) AS TABLE
         FROM sides
     ),
 
+    -- One join finds both sides. Given two, the planner may first pair every run with every other.
+    ends AS (
+        SELECT
+            *,
+            unnest([previous_run_id, run_id]) AS either_id
+        FROM query_table(step_rows)
+        WHERE is_primary AND NOT is_accepted AND NOT is_undone
+    ),
+
+    around AS (
+        SELECT
+            step.verdict,
+            any_value(members.measurement) FILTER (WHERE members.run_id = step.previous_run_id) AS a,
+            any_value(members.measurement) FILTER (WHERE members.run_id = step.run_id) AS b
+        FROM ends AS step
+        INNER JOIN members ON step.either_id = members.run_id
+        GROUP BY step.verdict, step.previous_run_id, step.run_id
+    ),
+
     stepped AS (
         SELECT
-            earlier.measurement AS a,
-            later.measurement AS b,
+            a,
+            b,
             'step' AS occasion,
-            bool_and(step.verdict = 'faster') AS can_wait
-        FROM query_table(step_rows) AS step
-        INNER JOIN members AS earlier ON step.previous_run_id = earlier.run_id
-        INNER JOIN members AS later ON step.run_id = later.run_id
-        WHERE step.is_primary AND NOT step.is_accepted AND NOT step.is_undone
+            bool_and(verdict = 'faster') AS can_wait
+        FROM around
         GROUP BY a, b
     ),
 
