@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import httpx
@@ -10,7 +11,6 @@ from prefect.events import emit_event
 from flows.console import say, warn
 from flows.invocation import Invocation
 from flows.suite.jobs import expand
-from warehouse.analysis.comparison import Comparison
 from warehouse.errors import RunError
 from warehouse.loading.run import short_hash
 from warehouse.reports.cases import case_name, counted, percent
@@ -22,7 +22,7 @@ NAMED_IN_THE_TEXT = 10
 _FIELDS = ("backend", "host", "device", "benchmark", "params", "metric", "unit", "value_a", "value_b", "delta_pct")
 
 
-def alert(invocation: Invocation, comparison: Comparison, database: Database) -> None:
+def alert(invocation: Invocation, deltas: Iterable[dict[str, Any]], database: Database) -> None:
     """Sent alerts are remembered in the home. One that the webhook did not take waits there for the next run."""
     folder = invocation.local_home / "alerts" / short_hash(invocation.suite.name)
     folder.mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,7 @@ def alert(invocation: Invocation, comparison: Comparison, database: Database) ->
     # Until there is another commit, every night finds the same regression against the same baseline.
     slower = {
         folder / f"{short_hash(row['series_id_b'], commit or invocation.id)}.told": row
-        for row in comparison.deltas
+        for row in deltas
         if row["verdict"] == "slower" and row["is_primary"] and row["series_id_b"] not in accepted
     }
     if new := {mark: row for mark, row in slower.items() if not mark.exists()}:

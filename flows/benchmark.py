@@ -10,7 +10,7 @@ from prefect.states import Completed, Failed
 
 from flows.console import say
 from flows.graph import Chain, step
-from flows.invocation import Invocation
+from flows.invocation import SIDE_TAG, Invocation
 from flows.lab.queues import Delegation, delegate, receive
 from flows.measuring.bench import Bench
 from flows.plan import Plan
@@ -36,11 +36,15 @@ def run_suite(plan: Plan) -> Outcome:
     Landing(plan.request.home, invocation.id).discard()
     ends = _Backends(invocation).run_all()
     made = Chain(ends).then(report, invocation)
+    gate = made.verdicts.gate
+    failed_sides = {run["tags"].get(SIDE_TAG) for run in made.runs if run["status"] != "ok"}
     if invocation.problems:
         problems = (f"{title}: {problem.splitlines()[0]}" for title, problem in invocation.problems.items())
-        return Outcome(made, Failed(message="; ".join(problems)), 1)
-    if made.gate and made.gate.exit_code:
-        return Outcome(made, Failed(message=made.gate.reason), made.gate.exit_code)
+        # To the gate, a base commit that fails is a lack of evidence, and no fault of the new one.
+        exit_code = gate.exit_code if gate and failed_sides == {"a"} else 1
+        return Outcome(made, Failed(message="; ".join(problems)), exit_code)
+    if gate and gate.exit_code:
+        return Outcome(made, Failed(message=gate.reason), gate.exit_code)
     return Outcome(made, Completed(message=made.headline), 0)
 
 
@@ -59,8 +63,7 @@ class _Backends:
     def run_all(self) -> list[Chain]:
         try:
             while self._waiting or self._delegated:
-                ready = [name for name, b in self._waiting.items() if set(b.needs) <= self._succeeded.keys()]
-                if ready:
+                if ready := self._ready():
                     self._start(min(ready, key=lambda name: self._waiting[name].queue is None))
                 else:
                     # A worker on this machine may need the folder.
@@ -73,6 +76,12 @@ class _Backends:
             for delegation, _ in self._delegated.values():
                 delegation.cancel()
         return list(self._ends.values())
+
+    def _ready(self) -> list[str]:
+        """A worker takes one backend at a time, so the next is not sent to wait out its `wait` behind it."""
+        busy = {self._invocation.suite.backends[name].queue for name in self._delegated}
+        waiting = self._waiting.items()
+        return [name for name, b in waiting if set(b.needs) <= self._succeeded.keys() and b.queue not in busy]
 
     def _start(self, name: str) -> None:
         backend = self._waiting.pop(name)

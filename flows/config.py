@@ -114,6 +114,9 @@ class Backend(_Table):
             raise ValueError(f"{outside[0]!r} is outside the suite's folder on the target")
         if any(re.search(r"(?<!\$)\{device\}", command) for command in self.build):
             raise ValueError("build cannot use {device}, since the device is leased after the build")
+        settings = [*self.run, *(f"{name}={value}" for name, value in self.env.items())]
+        if any(re.search(r"_VISIBLE_DEVICES=[\"']?\{device\}", setting) for setting in settings):
+            raise ValueError("leave *_VISIBLE_DEVICES={device} out: benchhouse sets that variable to the leased device")
         return self
 
 

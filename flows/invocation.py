@@ -10,6 +10,9 @@ from warehouse.home import local_folder
 from warehouse.loading.run import Run, short_hash
 from warehouse.store.database import Database
 
+# Not "side", which is a common param.
+SIDE_TAG = "ab_side"
+
 
 @dataclass(frozen=True, eq=False)
 class Side:
@@ -37,13 +40,13 @@ class Invocation:
         # By job, what kept it from landing as ok.
         self.problems: dict[str, str] = {}
 
-    def side(self, revision: Revision, **tags: str) -> Side:
-        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags)
+    def side(self, revision: Revision, tags: dict[str, str] | None = None) -> Side:
+        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags or {})
 
     def sides(self) -> list[Side]:
         if self.plan.against is None:
             return [self.side(self.plan.revision)]
-        return [self.side(self.plan.against, side="a"), self.side(self.plan.revision, side="b")]
+        return [self.side(self.plan.against, {SIDE_TAG: "a"}), self.side(self.plan.revision, {SIDE_TAG: "b"})]
 
     def next_run_id(self) -> str:
         self._runs_started += 1

@@ -1,5 +1,6 @@
 """Runs a flow in this process, for a command that waits for it."""
 
+import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from prefect.states import Cancelled, Failed
 
 from flows.graph import current_flow_run, tasks_started
 from flows.lab.server import Server
-from warehouse.errors import BenchhouseError, RunError
+from warehouse.errors import BenchhouseError, ServerError
 
 RECORDING_SECONDS = 20
 
@@ -34,9 +35,11 @@ def explaining_server_errors(server: Server) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, PrefectException, httpx.HTTPError) as error:
-        raise RunError(
+        raise ServerError(
             f"cannot use the Prefect server at {server.api_url}: {error}",
-            remedy="Check PREFECT_API_URL and its credentials, or unset it to let benchhouse start its own.",
+            remedy="Has it been stopped? What was measured has landed: see `benchhouse runs`."
+            if server.login
+            else "Check PREFECT_API_URL and its credentials, or unset it to let benchhouse start its own.",
         ) from error
 
 
@@ -56,6 +59,9 @@ def launch(name: str, run_name: str, body: Callable[[], T], server: Server) -> T
             return Failed(message=str(error)) if isinstance(error, Exception) else Cancelled(message="Interrupted.")
         return outcomes[0].state
 
+    # A terminal that closes ends the flow as Ctrl-C does, unless nohup says otherwise.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with explaining_server_errors(server):
         state = in_process(return_state=True)
     if server.temporary and flow_run_ids:

@@ -32,7 +32,19 @@ def make_plan(request: Request) -> Plan:
         raise InputError(f"repeats must be from 1 to {MOST_REPEATS}")
     names = backends_in_order(suite, request.backends)
     _check_formats(request, suite, names)
-    baseline = suite.baseline_branch or baseline_branch(folder)
+    if "" in (request.ref, request.against):
+        raise InputError("--ref and --against cannot be empty", remedy="Is a variable not set?")
+    baseline = (suite.baseline_branch or "").removeprefix("origin/") or baseline_branch(folder)
+    if request.ref:
+        revision = at_ref(folder, request.ref, baseline, followed=request.ref == suite.follow)
+    else:
+        revision = as_it_is(folder, baseline)
+    judges = request.against or request.fail_on_regression is not None
+    if judges and revision.dirty and (queued := [name for name in names if suite.backends[name].queue]):
+        raise InputError(
+            f"{queued[0]} runs on a worker, which would not see your uncommitted changes",
+            remedy="Commit and push them first.",
+        )
     # A suite's usual single repeat would leave a comparison without an estimate of the noise.
     usual_repeats = max(suite.repeats or 1, REPEATS_AGAINST if request.against else 1)
     return Plan(
@@ -40,7 +52,7 @@ def make_plan(request: Request) -> Plan:
         suite,
         placements(suite, names, request.device),
         baseline,
-        at_ref(folder, request.ref, baseline) if request.ref else as_it_is(folder, baseline),
+        revision,
         at_ref(folder, request.against, baseline) if request.against else None,
         request.repeats or usual_repeats,
     )

@@ -72,7 +72,9 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
 @contextmanager
 def signals_ignored() -> Iterator[None]:
     """For short clean-up after a first signal: a terminal's Ctrl-C and the parent's SIGTERM often both arrive."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    )
     handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
     try:
         yield

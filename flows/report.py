@@ -1,7 +1,7 @@
 """The task that ends a flow: it reads back what has landed and publishes it as markdown artifacts."""
 
 import re
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from prefect.artifacts import create_markdown_artifact
@@ -10,10 +10,8 @@ from flows.alerts import alert
 from flows.graph import step
 from flows.invocation import Invocation
 from flows.measuring.waiting import machine_shared
-from warehouse.analysis.comparison import Comparison, Gate, compare
-from warehouse.errors import InputError, RunError
+from flows.verdicts import Verdicts, judge
 from warehouse.reports.cases import counted
-from warehouse.reports.comparison import comparison_document, headline
 from warehouse.reports.document import Bullets, Document, Heading
 from warehouse.reports.runs import results_table, runs_table
 from warehouse.rows import Rows
@@ -30,9 +28,8 @@ class Report:
 
     runs: Rows
     headline: str
+    verdicts: Verdicts
     sections: dict[str, Document] = field(default_factory=dict)
-    comparison: Comparison | None = None
-    gate: Gate | None = None
 
 
 def publish(suite: str, section: str, document: Document, description: str) -> None:
@@ -47,15 +44,19 @@ def report(invocation: Invocation) -> Report:
     with machine_shared(f"reporting on {suite}") if has_measured else nullcontext(), invocation.database() as database:
         runs = database.query("FROM runs WHERE invocation_id = $1 ORDER BY started_at, input_part", invocation.id)
         statuses = runs.column("status")
-        made = Report(runs, f"{statuses.count('ok')} of {counted(len(statuses), 'run')} ok.")
+        made = Report(
+            runs, f"{statuses.count('ok')} of {counted(len(statuses), 'run')} ok.", judge(invocation, runs, database)
+        )
         made.sections["results"] = _results(invocation, database, made)
         _add_speedups(made, suite, database)
         _add_profiles(made, database)
-        _add_comparison(made, invocation, database)
+        if made.verdicts.document.blocks:
+            made.sections["comparison"] = made.verdicts.document
+            made.headline = f"{made.headline} {made.verdicts.headline}".strip()
         for section, document in made.sections.items():
             publish(suite, section, document, made.headline if section == "results" else section.capitalize())
-        if made.comparison and invocation.request.trigger == "schedule":
-            alert(invocation, made.comparison, database)
+        if invocation.request.trigger == "schedule":
+            alert(invocation, made.verdicts.deltas or [], database)
     return made
 
 
@@ -91,49 +92,3 @@ def _add_profiles(made: Report, database: Database) -> None:
         made.sections.setdefault("ops", Document()).add(
             Heading(f"{run['backend']}, run {run['run_id']}", 1), *rollup.blocks
         )
-
-
-def _add_comparison(made: Report, invocation: Invocation, database: Database) -> None:
-    request, own = invocation.request, f"invocation_id={invocation.id}"
-    if request.against:
-        a, b, title = (
-            f"{own},side=a",
-            f"{own},side=b",
-            f"{request.against} (A) against {request.ref or 'this folder'} (B)",
-        )
-    elif request.trigger == "schedule" or request.fail_on_regression is not None:
-        if not (baseline := _baseline(invocation, made, database)):
-            made.sections["comparison"] = Document(["There is no earlier run on the baseline branch to compare with."])
-            made.gate = _undecided(
-                invocation, "there is no baseline yet. Measure the baseline branch, or use --against"
-            )
-            return
-        a, b, title = *baseline, "The baseline (A) against this run (B)"
-    else:
-        return
-    made.gate = _undecided(invocation, "a side has no ok run")
-    # Such a side has been reported as failed already.
-    with suppress(InputError, RunError):
-        made.comparison = compare(database, a, b, request.fail_on_regression)
-    if made.comparison:
-        made.gate = made.comparison.gate
-        made.headline += f" {headline(made.comparison)}"
-        made.sections["comparison"] = comparison_document(made.comparison, title=title)
-
-
-def _undecided(invocation: Invocation, reason: str) -> Gate | None:
-    return None if invocation.request.fail_on_regression is None else Gate(2, reason)
-
-
-def _baseline(invocation: Invocation, made: Report, database: Database) -> tuple[str, str] | None:
-    """Selectors for the baseline and for this invocation. What both set alike, series pair on."""
-    for baseline in database.query("FROM baseline_for($1)", invocation.id):
-        shared = [
-            f"{key}={values.pop()}"
-            for key in ("suite", "backend", "host")
-            if len(values := set(made.runs.column(key))) == 1
-        ]
-        key = "commit_sha" if baseline["commit_sha"] else "invocation_id"
-        a = [f"{key}={baseline[key]}", "dirty=false"]
-        return ",".join([*a, *shared]), ",".join([f"invocation_id={invocation.id}", *shared])
-    return None

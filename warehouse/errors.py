@@ -31,3 +31,7 @@ class RunError(BenchhouseError):
     """A benchmark could not be built, placed or measured."""
 
     exit_code = 1
+
+
+class ServerError(RunError):
+    """The Prefect server cannot be reached."""

@@ -16,7 +16,7 @@ import typer
 from benchhouse.cli import commands
 from benchhouse.cli.options import HomeOption
 from benchhouse.cli.terminal import complain
-from warehouse.errors import BenchhouseError
+from warehouse.errors import BenchhouseError, ServerError
 
 SIGPIPE_EXIT = 141
 COLLECT_AFTER_OBJECTS = 500_000
@@ -70,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         build_app(arguments)(arguments, prog_name="benchhouse")
     except BenchhouseError as error:
         complain(error)
-        sys.exit(error.exit_code)
+        # Prefect would spend minutes at exit on sending its events to a server that is gone.
+        (os._exit if isinstance(error, ServerError) else sys.exit)(error.exit_code)
     except BrokenPipeError:
         # Python flushes stdout again at exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """Runs of a suite at given commits: the stored ones where there are enough, new ones otherwise."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ from warehouse.rows import Rows
 class Evidence:
     def __init__(self, invocation: Invocation, bench: Bench) -> None:
         self.chain = Chain()
+        # While set, only this invocation's runs count.
+        self.only: str | None = None
         self._invocation = invocation
         self._bench = bench
         self._sides: dict[str, Side] = {}
@@ -30,8 +33,11 @@ class Evidence:
         return self._invocation.plan.placements[job.name].host(self._invocation.request.host, job.backend)
 
     def is_from(self, row: dict[str, Any], job: Job) -> bool:
-        """Whether a row with a run's fields was measured by this job, on this host."""
-        return (row["backend"], row["matrix"]) == (job.name, job.matrix) and self.host(job) in (None, row["host"])
+        """Whether a row with a run's fields was measured by this job, on this host and device."""
+        place = self._invocation.plan.placements[job.name]
+        wanted = {"backend": job.name, "matrix": job.matrix, "host": self.host(job)}
+        wanted |= {"device": place.kind, "device_id": place.named if (place.named or "").isdigit() else None}
+        return all(value in (None, row[field]) for field, value in wanted.items())
 
     def runs(self, job: Job, sha: str) -> list[dict[str, Any]]:
         stored = self.query(
@@ -40,7 +46,14 @@ class Evidence:
             self._invocation.suite.name,
             sha,
         )
-        return [run for run in stored if self.is_from(run, job)]
+        return [run for run in stored if self.is_from(run, job) and self.only in (None, run["invocation_id"])]
+
+    def measured_together(self, count: int, job: Job, a: str, b: str) -> str:
+        """The newest invocation that has that many ok runs at both commits; failing that, this one."""
+        runs_a, runs_b = ([run for run in self.runs(job, sha) if run["status"] == "ok"] for sha in (a, b))
+        both = Counter(run["invocation_id"] for run in runs_a) & Counter(run["invocation_id"] for run in runs_b)
+        newest_first = (run["invocation_id"] for run in sorted(runs_b, key=lambda run: run["landed_at"], reverse=True))
+        return next((invocation for invocation in newest_first if both[invocation] >= count), self._invocation.id)
 
     def at_least(self, count: int, job: Job, shas: Sequence[str], *, trust_failures: bool = False) -> bool:
         """Measures, in turns, until each commit has that many ok runs. False if one cannot be measured."""

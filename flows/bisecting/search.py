@@ -65,28 +65,47 @@ class _Search:
     judged: dict[str, str] = field(default_factory=dict)
 
     def run(self) -> Finding:
+        """Stored runs may be from when the machine was faster or slower, so no answer rests on them alone."""
+        jobs = self._jobs()
+        has_stored_runs = any(
+            run["invocation_id"] != self.invocation.id
+            for run in self.evidence.query(
+                "FROM runs WHERE suite = $1 AND commit_sha IN $2", self.invocation.suite.name, self.question.commits
+            )
+        )
+        finding = self._search(jobs)
+        if finding.step or not has_stored_runs:
+            return finding
+        say("The stored runs lead to no commit. Searching again, with new runs only.")
+        self.evidence.only = self.invocation.id
+        return self._search(jobs)
+
+    def _search(self, jobs: list[Job]) -> Finding:
         commits = self.question.commits
         good, bad = commits[0], commits[-1]
-        job, whole = self._compare(self._jobs(), good, bad)
+        job, whole = self._compare(jobs, good, bad)
+        name, change = case_name(whole), percent(whole["delta_pct"])
+        if whole["verdict"] == "same":
+            return Finding(f"GOOD and BAD do not differ in {name}: {change}, {whole['reason']}.")
         if not _differs(whole):
             return Finding(
-                f"GOOD and BAD do not differ in {case_name(whole)}: {percent(whole['delta_pct'])}, {whole['reason']}."
+                f"GOOD and BAD do not differ clearly enough to search, in {name}: {change}. Raise --max-repeats."
             )
-        say(f"{case_name(whole)} changes by {percent(whole['delta_pct'])} over {len(commits) - 1} commits")
+        say(f"{name} changes by {change} over {len(commits) - 1} commits")
         self.judged = {good: "good", bad: "bad"}
         before, after = self._narrow(job, whole["series_id_b"])
-        _, last_step = self._compare([job], before, after, whole["series_id_b"])
+        last_step = self._check(job, before, after, whole["series_id_b"])
         trail = [(self._described(sha), self.judged[sha]) for sha in commits if sha in self.judged]
         if last_step["verdict"] != whole["verdict"]:
             return Finding(
-                f"{case_name(whole)} changes by {percent(whole['delta_pct'])} from GOOD to BAD, but no single commit is"
+                f"{name} changes by {change} from GOOD to BAD, but no single commit is"
                 f" clearly behind it. The search ended at {self._described(after)}: {last_step['reason']}.",
                 trail=trail,
             )
         untested = commits[commits.index(before) + 1 : commits.index(after)]
         suspects = " or ".join(self._described(sha) for sha in (*untested, after))
         return Finding(
-            f"{case_name(whole)} got {whole['verdict']} by {percent(last_step['delta_pct'])} at {suspects}",
+            f"{name} got {whole['verdict']} by {percent(last_step['delta_pct'])} at {suspects}",
             last_step | {"commit_sha": after, "previous_commit_sha": before, "untested_shas": untested},
             whole["delta_pct"],
             trail,
@@ -103,7 +122,7 @@ class _Search:
                 self.evidence.at_least(1, job, self.question.commits[-1:])
             known = list(
                 self.evidence.query(
-                    "SELECT DISTINCT backend, matrix, host, benchmark, params FROM results"
+                    "SELECT DISTINCT backend, matrix, host, device, device_id, benchmark, params FROM results"
                     " WHERE suite = $1 AND is_primary AND status = 'ok'",
                     suite.name,
                 )
@@ -129,14 +148,7 @@ class _Search:
                         f"{job.title} cannot be measured at both {a[:7]} and {b[:7]}",
                         remedy="Choose ends that build and run.",
                     )
-                sides = (f"{self._selector(job, sha)},benchmark={self.question.benchmark}" for sha in (a, b))
-                pairs += [
-                    (job, row)
-                    for row in self.evidence.query(
-                        "FROM ab_delta($1, $2) WHERE is_primary AND runs_a > 0 AND runs_b > 0", *sides
-                    )
-                    if self.question.allows(row["params"]) and series_id in (None, row["series_id_b"])
-                ]
+                pairs += [(job, row) for row in self._pairs(job, a, b, series_id)]
             if not pairs:
                 raise InputError(f"{a[:7]} and {b[:7]} do not both report {self.question.benchmark!r}")
             # A slowdown is what people look for, also where another size of the benchmark got faster.
@@ -144,6 +156,26 @@ class _Search:
             if _differs(best[1]):
                 break
         return best
+
+    def _check(self, job: Job, before: str, after: str, series_id: str) -> Row:
+        """The step between two commits, from runs of both that one flow made."""
+        usual = self.evidence.only
+        earlier = self.evidence.measured_together(RUNS_AT_THE_ENDS, job, before, after)
+        try:
+            self.evidence.only = earlier
+            if earlier != self.invocation.id:
+                for row in self._pairs(job, before, after, series_id):
+                    if _differs(row):
+                        return row
+            self.evidence.only = self.invocation.id
+            return self._compare([job], before, after, series_id)[1]
+        finally:
+            self.evidence.only = usual
+
+    def _pairs(self, job: Job, a: str, b: str, series_id: str | None) -> list[Row]:
+        sides = (f"{self._selector(job, sha)},benchmark={self.question.benchmark}" for sha in (a, b))
+        rows = self.evidence.query("FROM ab_delta($1, $2) WHERE is_primary AND runs_a > 0 AND runs_b > 0", *sides)
+        return [row for row in rows if self.question.allows(row["params"]) and series_id in (None, row["series_id_b"])]
 
     def _narrow(self, job: Job, series_id: str) -> tuple[str, str]:
         """The last commit at the good level, and the first at the bad."""
@@ -161,11 +193,12 @@ class _Search:
     def _place(self, job: Job, series_id: str, sha: str) -> str:
         good, bad = self.question.commits[0], self.question.commits[-1]
         for count in range(RUNS_IN_BETWEEN, self.question.most_repeats + 1):
-            # The ends are measured along with it, so that a drift of the machine reaches all three.
             if not self.evidence.at_least(count, job, [sha], trust_failures=True):
                 return "skipped"
             self.evidence.at_least(count, job, [good, bad])
-            (place,) = self.evidence.query("FROM bisect_position($1, $2, $3, $4)", series_id, good, sha, bad)
+            (place,) = self.evidence.query(
+                "FROM bisect_position($1, $2, $3, $4, $5)", series_id, good, sha, bad, self.evidence.only
+            )
             if place["position"] is None:
                 return "skipped"
             side = "bad" if place["position"] > 0.5 else "good"
@@ -177,9 +210,7 @@ class _Search:
     def _ops(self, job: Job, before: str, after: str) -> Rows | None:
         """The op groups that changed most, from the job's own profile or else from another of the suite."""
         suite = self.invocation.suite
-        profiled = self.evidence.query(
-            "SELECT DISTINCT backend, matrix, host FROM runs WHERE suite = $1 AND op_count > 0", suite.name
-        )
+        profiled = self.evidence.query("FROM runs WHERE suite = $1 AND op_count > 0", suite.name)
         others = [other for name in self.invocation.plan.placements for other in jobs_of(suite, name)]
         for candidate in (job, *others):
             if any(self.evidence.is_from(run, candidate) for run in profiled):
@@ -196,6 +227,7 @@ class _Search:
             "suite": self.invocation.suite.name,
             "backend": job.name,
             "host": self.evidence.host(job),
+            "invocation_id": self.evidence.only,
             **job.matrix,
         }
         return ",".join(

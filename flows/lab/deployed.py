@@ -8,10 +8,12 @@ from prefect import State, flow
 from prefect.states import Completed, Failed
 
 from flows.benchmark import FLOW_NAME, run_suite
-from flows.console import say
-from flows.graph import current_flow_run
+from flows.console import say, warn
+from flows.graph import Chain, current_flow_run
+from flows.invocation import SIDE_TAG, Invocation
 from flows.lab.served import suite_for
 from flows.plan import Plan, make_plan
+from flows.report import report
 from flows.request import Request
 from flows.suite.jobs import jobs_of
 from flows.suite.loading import load_suite
@@ -31,14 +33,19 @@ def served_suite(
         suite_file = suite_for(flow_run)
         follow = load_suite(suite_file).follow
         if ref := (ref or "").strip() or follow:
-            fetch(suite_file.parent, ref)
+            fetched = fetch(suite_file.parent, ref)
+            if ref == follow and not fetched:
+                warn(f"follow = {follow!r} names no remote, so nothing is fetched; write it like origin/main")
         trigger = "schedule" if scheduled else "ui"
         request = Request(
             suite_file, resolve_home(), trigger, tuple(backends or ()), ref, None, repeats, label=label or None
         )
         plan = make_plan(request)
         if scheduled and follow:
-            if not (unmeasured := _unmeasured(plan)):
+            measured = _measured(plan)
+            if not (unmeasured := _unmeasured(plan, measured)):
+                # Whoever measured it may have raised no alert, and the webhook may have been down.
+                Chain().then(report, Invocation(plan, measured[0]["invocation_id"]))
                 say(message := f"{follow} has been measured already")
                 return Completed(name="Skipped", message=message)
             plan = make_plan(replace(request, backends=unmeasured))
@@ -48,15 +55,20 @@ def served_suite(
         return Failed(message=str(error))
 
 
-def _unmeasured(plan: Plan) -> tuple[str, ...]:
-    """The backends that lack an ok run at the planned commit, at some point of their matrix."""
+def _measured(plan: Plan) -> list[dict[str, Any]]:
+    """The ok runs at the planned commit, newest first, from flows that measured no other commit."""
     assert plan.revision.commit
     with Database(plan.request.home) as database:
-        measured = database.query(
-            "FROM runs WHERE suite = $1 AND commit_sha = $2 AND status = 'ok' AND NOT dirty",
+        runs = database.query(
+            "FROM runs WHERE suite = $1 AND commit_sha = $2 AND status = 'ok' AND NOT dirty ORDER BY landed_at DESC",
             plan.suite.name,
             plan.revision.commit.sha,
         )
+    return [run for run in runs if run["trigger"] != "bisect" and SIDE_TAG not in run["tags"]]
+
+
+def _unmeasured(plan: Plan, measured: list[dict[str, Any]]) -> tuple[str, ...]:
+    """The backends that lack a run at some point of their matrix."""
 
     def is_measured(name: str, matrix: dict[str, str]) -> bool:
         backend = plan.suite.backends[name]

@@ -10,10 +10,11 @@ from prefect import State, flow, get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
+from prefect.events.filters import EventFilter
 from prefect.exceptions import ObjectAlreadyExists
 from prefect.states import Cancelled, Cancelling, Completed, Failed
 
-from flows.console import say
+from flows.console import say, warn
 from flows.graph import Chain, current_flow_run, step
 from flows.invocation import Invocation
 from flows.lab.served import suite_for
@@ -27,6 +28,8 @@ from warehouse.git import find_commit
 from warehouse.home import resolve_home
 
 POOL = "benchhouse"
+HEARTBEAT_SECONDS = 30
+SILENT_SECONDS = 6 * HEARTBEAT_SECONDS
 FLOW_NAME = "benchmark-backend"
 # The pool is shared, and each worker has its own Python.
 PYTHON_VARIABLE = "BENCHHOUSE_WORKER_PYTHON"
@@ -50,13 +53,19 @@ class Delegation:
         self.flow_run = flow_run
         self.jobs_without_runs: list[Job] = jobs_of(invocation.suite, name)
         self._deadline = time.monotonic() + invocation.suite.backends[name].wait
+        self._last_sign: UUID | None = None
 
     def has_ended(self) -> bool:
-        """Also if no worker has taken it in time."""
+        """Also if no worker has taken it in time, or its worker has gone silent."""
         with get_client(sync_client=True) as client:
             self.flow_run = client.read_flow_run(self.flow_run.id)
-        state = self.flow_run.state
-        return bool(state and (state.is_final() or (state.is_scheduled() and time.monotonic() > self._deadline)))
+            state = self.flow_run.state
+            if state and not state.is_scheduled():
+                about = {"resource": {"id": [f"prefect.flow-run.{self.flow_run.id}"]}, "order": "DESC"}
+                for event in client.read_events(EventFilter.model_validate(about), limit=1).events:
+                    if event.id != self._last_sign:
+                        self._last_sign, self._deadline = event.id, time.monotonic() + SILENT_SECONDS
+        return bool(state and state.is_final()) or time.monotonic() > self._deadline
 
     def cancel(self) -> None:
         with get_client(sync_client=True) as client:
@@ -69,6 +78,8 @@ class Delegation:
 def delegate(invocation: Invocation, name: str) -> Delegation:
     plan, request, queue = invocation.plan, invocation.request, invocation.suite.backends[name].queue
     placement = plan.placements[name]
+    if plan.revision.dirty:
+        warn(f"uncommitted changes are not sent: the worker measures {name} in its own folder as it is")
     order = {
         "backend": name,
         "invocation_id": invocation.id,
@@ -114,11 +125,14 @@ def receive(invocation: Invocation, delegation: Delegation) -> None:
         delegation.cancel()
         raise RunError(
             f"no worker took it from the queue {backend.queue} within {backend.wait:g} s",
-            remedy=f"Start `benchhouse worker --queue {backend.queue}` on that host, or raise `wait`.",
+            remedy=f"Start `benchhouse worker --queue {backend.queue}` on that host; if it is busy, raise `wait`.",
         )
     with invocation.database() as database:
         landed = database.query("SELECT matrix FROM runs WHERE flow_run_id = $1", str(delegation.flow_run.id))
     delegation.jobs_without_runs = [j for j in delegation.jobs_without_runs if j.matrix not in landed.column("matrix")]
+    if not state.is_final():
+        delegation.cancel()
+        raise RunError(f"the worker on the queue {backend.queue} has been silent for {SILENT_SECONDS} s")
     if not state.is_completed():
         raise RunError(f"on the queue {backend.queue}: {state.message or state.name}")
     if delegation.jobs_without_runs:

@@ -11,7 +11,7 @@ from prefect.settings import PREFECT_WORKER_PREFETCH_SECONDS, PREFECT_WORKER_QUE
 from prefect.workers.process import ProcessWorker
 
 from flows.lab.children import until_stopped
-from flows.lab.queues import JOB_TEMPLATE, POOL, PYTHON_VARIABLE, create_pool
+from flows.lab.queues import HEARTBEAT_SECONDS, JOB_TEMPLATE, POOL, PYTHON_VARIABLE, create_pool
 from flows.lab.served import offer
 from flows.lab.server import prefect_folder
 
@@ -22,6 +22,7 @@ def work(queue: str, suites: Mapping[str, Path], home: str) -> None:
     offer(suites, home)
     os.chdir(prefect_folder(home))
     os.environ[PYTHON_VARIABLE] = sys.executable
+    os.environ["PREFECT_FLOWS_HEARTBEAT_FREQUENCY"] = str(HEARTBEAT_SECONDS)
     create_pool()
     # One flow run at a time, since the host measures one thing at a time.
     worker = ProcessWorker(POOL, [queue], f"{queue} on {socket.gethostname()}", limit=1, base_job_template=JOB_TEMPLATE)

@@ -18,8 +18,10 @@ from flows.measuring.lease import Lease
 from flows.measuring.pending import COLLECTED, RUN_LOG, Parsed, Pending
 from flows.measuring.waiting import Patience
 from flows.suite.jobs import Job
+from flows.suite.revision import is_dirty
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
+from warehouse.git import ask_git
 from warehouse.loading.run import Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
@@ -92,7 +94,7 @@ def lease(attempt: Attempt, pinned: str | None) -> None:
     taken.acquire(attempt.held, lambda device: placement.target(folder, name, device), Patience(job.backend.wait))
     attempt.lease = taken
     if not attempt.pending.run.host:
-        attempt.note(host=taken.target.name)
+        attempt.note(host=taken.device.id)
     if (device := taken.device).identity:
         attempt.note(device_id=device.id)
         attempt.tag(device_name=device.name or None, device_identity=device.identity, driver=device.driver)
@@ -107,7 +109,10 @@ def run(attempt: Attempt) -> None:
     before = machine.describe(target)
     _tag_conditions(attempt, "before", before, attempt.lease.device)
     attempt.note(started_at=datetime.now(UTC))
+    _check_revision(attempt, edits_too=True)
     attempt.has_run = True
+    # If this process is killed, `benchhouse land` can still make a run of its log.
+    replace(attempt.pending, run=replace(attempt.pending.run, status="cancelled", error="killed")).save()
     neighbours, started = machine.Neighbours(), time.monotonic()
     try:
         with CommandLog(attempt.pending.folder / RUN_LOG) as log:
@@ -116,10 +121,27 @@ def run(attempt: Attempt) -> None:
     finally:
         attempt.note(duration_s=time.monotonic() - started)
     attempt.note(exit_code=0)
+    # The run itself may write to tracked files.
+    _check_revision(attempt, edits_too=False)
     _judge_quiet(attempt, neighbours.cores() if isinstance(target, LocalTarget) else None, before)
     # The measurement stands even if the device no longer answers.
     with suppress(RunError):
         _tag_conditions(attempt, "after", machine.describe(target), attempt.lease.look_again())
+
+
+def _check_revision(attempt: Attempt, *, edits_too: bool) -> None:
+    """People go on working in their folder while a long suite runs."""
+    checkout = attempt.side.checkout
+    if not (checkout.revision.in_place and (commit := checkout.revision.commit)):
+        return
+    if ask_git(checkout.folder, "rev-parse", "HEAD") != commit.sha:
+        raise RunError(
+            f"the folder left commit {commit.sha[:10]} during the flow, so it is not known what was measured",
+            remedy="With --ref HEAD it is measured in a private checkout, and you can go on working.",
+        )
+    if edits_too and not attempt.pending.run.dirty and is_dirty(checkout.folder):
+        attempt.note(dirty=True)
+        warn(f"{attempt.title}: tracked files have changed since the flow began, so the run is marked dirty")
 
 
 def _tag_conditions(attempt: Attempt, when: str, facts: dict[str, str], device: Device | None) -> None:

@@ -25,6 +25,7 @@ from warehouse.errors import BenchhouseError, RunError
 
 @dataclass
 class _Build:
+    backend: str
     recipe: object
     log: Path
     chain: Chain
@@ -39,7 +40,8 @@ class Bench(ExitStack):
         super().__init__()
         self.invocation = invocation
         self._claimed: set[str] = set()
-        self._builds: dict[tuple[Path, str], _Build] = {}
+        # The last build in each folder: another backend's may have written over the same files.
+        self._builds: dict[Path, _Build] = {}
         # A job keeps to its first device, so that its runs can be compared.
         self._pinned: dict[str, str] = {}
 
@@ -72,12 +74,12 @@ class Bench(ExitStack):
 
     def build(self, job: Job, side: Side, after: Chain) -> _Build:
         """Points of a matrix share a build, unless their values reach it."""
-        backend, slot = job.backend, (side.checkout.root, job.name)
+        backend, slot = job.backend, side.checkout.root
         recipe = [job.fill(str(text)) for text in (*backend.build, *backend.clean, backend.env, backend.prepend)]
-        if (built := self._builds.get(slot)) and (built.recipe == recipe or not (backend.build or backend.clean)):
+        if (built := self._last_build(job, side)) and (built.recipe == recipe or not (backend.build or backend.clean)):
             return built
         scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="benchhouse-")))
-        built = self._builds[slot] = _Build(recipe, scratch / BUILD_LOG, Chain([after]))
+        built = self._builds[slot] = _Build(job.name, recipe, scratch / BUILD_LOG, Chain([after]))
         try:
             built.versions = built.chain.then(_build, self, job.title + self._suffix(side), job, side, built.log)
         except (BenchhouseError, OSError) as error:
@@ -105,6 +107,10 @@ class Bench(ExitStack):
                 self.enter_context(claim.pop_all())
             self._claimed.add(checkout.lock_name)
 
+    def _last_build(self, job: Job, side: Side) -> _Build | None:
+        built = self._builds.get(side.checkout.root)
+        return built if built and built.backend == job.name else None
+
     def _suffix(self, side: Side) -> str:
         revision = side.checkout.revision
         return f" at {revision.commit.sha[:7]}" if revision.commit and not revision.in_place else ""
@@ -112,7 +118,7 @@ class Bench(ExitStack):
     def _attempt(self, job: Job, side: Side, number: str = "") -> Attempt:
         title = job.title + self._suffix(side) + number
         attempt = Attempt(self.invocation, job, side, title)
-        if built := self._builds.get((side.checkout.root, job.name)):
+        if built := self._last_build(job, side):
             attempt.tag(**built.versions)
             if built.log.exists():
                 shutil.copyfile(built.log, attempt.pending.folder / BUILD_LOG)

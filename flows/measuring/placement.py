@@ -2,16 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from flows.config import Backend, Suite
 from flows.devices import KINDS, parse_device
 from flows.devices.device import Device
 from flows.measuring.machine import hosted_ci_name
 from flows.targets.adb import AdbTarget
-from flows.targets.address import parse_target
+from flows.targets.address import parse_target, ssh_parts
 from flows.targets.local import LocalTarget
 from flows.targets.ssh import SshTarget
 from flows.targets.target import Target
@@ -35,10 +34,10 @@ class Placement:
         """The name that results are filed under. None for a phone that is yet to be chosen."""
         if chosen := flag or os.environ.get("BENCHHOUSE_HOST") or backend.host:
             return chosen
-        if self.scheme == "adb":
+        if self.kind == "android":
             return self.named
         if self.scheme == "ssh":
-            return urlsplit(f"ssh://{self.address}").hostname
+            return ssh_parts(self.address)[1]
         here = LocalTarget(Path.cwd())
         return hosted_ci_name(here) or here.name
 
@@ -72,7 +71,10 @@ def placements(suite: Suite, names: list[str], flag: str | None) -> dict[str, Pl
         kind, named = parse_device(flag)
     except ValueError as error:
         raise InputError(f"--device: {error}") from None
-    chosen = [name for name in names if placed[name].kind == kind] or [name for name in names if not placed[name].kind]
-    if not chosen:
+    chosen = [name for name in names if placed[name].kind == kind]
+    # Among several backends that name no device, nothing says which ones can use this kind.
+    if not chosen and len(names) == 1 and not placed[names[0]].kind:
+        chosen = names
+    if not chosen and kind != "cpu":
         raise InputError(f"--device {flag}: no chosen backend runs on {kind}", remedy="Set its `device` key.")
-    return placed | {name: Placement(placed[name].scheme, placed[name].address, kind, named) for name in chosen}
+    return placed | {name: replace(placed[name], kind=kind, named=named or placed[name].named) for name in chosen}

@@ -47,11 +47,7 @@ class Checkout:
         sha = self.revision.commit.sha
         if not self.records.is_dir() or ask_git(self.root, "rev-parse", "HEAD") != sha:
             shutil.rmtree(self.root, ignore_errors=True)
-            self.root.parent.mkdir(parents=True, exist_ok=True)
-            # Unlike `git worktree`, a clone that borrows the objects leaves no trace in the user's repository.
-            _git(self.root.parent, "clone", "--shared", "--no-checkout", "--", str(self._repository), str(self.root))
-            if origin := ask_git(self._repository, "remote", "get-url", "origin"):
-                _git(self.root, "remote", "set-url", "--", "origin", origin)
+            self._create(sha)
         # --force undoes whatever an earlier build did to tracked files.
         _git(self.root, "checkout", "--force", "--detach", sha)
         if (self.root / ".gitmodules").exists():
@@ -61,6 +57,27 @@ class Checkout:
         self._remove_least_used()
         if not self.folder.is_dir():
             raise RunError(f"the folder {self.folder.relative_to(self.root)} does not exist at commit {sha[:10]}")
+
+    def _create(self, sha: str) -> None:
+        """A repository that borrows the user's objects. `git worktree` would leave traces in theirs, and
+        `git clone --shared` does not borrow from a shallow one."""
+
+        def source(*arguments: str) -> str:
+            return ask_git(self._repository, *arguments) or ""
+
+        self.root.mkdir(parents=True)
+        _git(self.root, "init", "--template=", f"--object-format={source('rev-parse', '--show-object-format')}")
+        theirs, ours = self._repository / source("rev-parse", "--git-common-dir"), self.root / ".git"
+        (ours / "objects/info/alternates").write_text(f"{theirs / 'objects'}\n")
+        if (theirs / "shallow").exists():
+            shutil.copyfile(theirs / "shallow", ours / "shallow")
+        # Builds ask `git describe` for their version, and submodules may be relative to the origin.
+        if tags := source("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"):
+            (ours / "packed-refs").write_text(f"{tags}\n")
+        _git(self.root, "remote", "add", "--", "origin", source("remote", "get-url", "origin") or str(self._repository))
+        if source("config", "--get-regexp", r"^remote\..*\.promisor$"):
+            # Makes a partial clone fetch the commit's files, all at once.
+            source("diff", "--shortstat", source("hash-object", "-t", "tree", os.devnull), sha)
 
     def _remove_least_used(self) -> None:
         for root in sorted(self.root.parent.iterdir(), key=_last_use, reverse=True)[KEPT_CHECKOUTS:]:

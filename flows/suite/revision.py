@@ -10,6 +10,7 @@ from warehouse.git import Commit, ask_git, find_commit
 
 FETCH_SECONDS = 600
 _CI_BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
+_PULL_REQUEST_VARIABLES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,23 @@ def as_it_is(folder: Path, baseline: str | None) -> Revision:
     commit = find_commit(folder, "HEAD")
     if commit is None:
         return Revision(None, None, dirty=False, in_place=True)
-    # Results and build products are untracked files, so only changes to tracked ones count.
-    dirty = bool(ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
     branch = (
         ask_git(folder, "branch", "--show-current")
         or next(filter(None, map(os.environ.get, _CI_BRANCH_VARIABLES)), None)
         or _branch_holding(folder, commit, baseline)
     )
-    return Revision(commit, branch, dirty, in_place=True)
+    # A fork's pull request may come from a branch of the baseline's name.
+    if branch == baseline and any(os.environ.get(name) == branch for name in _PULL_REQUEST_VARIABLES):
+        branch = f"pull-request/{branch}"
+    return Revision(commit, branch, is_dirty(folder), in_place=True)
 
 
-def at_ref(folder: Path, ref: str, baseline: str | None) -> Revision:
+def is_dirty(folder: Path) -> bool:
+    """Results and build products are untracked files, so only changes to tracked ones count."""
+    return bool(ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+
+def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = False) -> Revision:
     commit = find_commit(folder, ref)
     if commit is None:
         if ask_git(folder, "rev-parse", "--git-dir") is None:
@@ -59,7 +66,10 @@ def at_ref(folder: Path, ref: str, baseline: str | None) -> Revision:
     if full_name.startswith("refs/heads/"):
         branch = full_name.split("/", 2)[2]
     elif full_name.startswith("refs/remotes/"):
-        branch = full_name.split("/", 3)[3]
+        *_, remote, branch = full_name.split("/", 3)
+        # Someone else's branch of the baseline's name counts only if the baseline holds its commit.
+        if branch == baseline and remote != "origin" and not followed:
+            branch = _branch_holding(folder, commit, baseline)
     else:
         branch = _branch_holding(folder, commit, baseline)
     return Revision(commit, branch, dirty=False, in_place=False)
@@ -73,10 +83,10 @@ def _branch_holding(folder: Path, commit: Commit, baseline: str | None) -> str:
     return "detached"
 
 
-def fetch(folder: Path, ref: str | None = None) -> None:
-    """Updates the remote-tracking branches behind `ref`, or all. The user's branches and files stay as they are."""
-    remotes = (ask_git(folder, "remote") or "").split()
-    for remote in (name for name in remotes if ref is None or ref.startswith(f"{name}/")):
+def fetch(folder: Path, ref: str | None = None) -> list[str]:
+    """Fetches the remote that `ref` names, or all, and lists them. The user's branches and files stay as they are."""
+    remotes = [name for name in (ask_git(folder, "remote") or "").split() if ref is None or ref.startswith(f"{name}/")]
+    for remote in remotes:
         try:
             subprocess.run(
                 ["git", "-C", str(folder), "fetch", "--quiet", "--", remote],
@@ -94,3 +104,4 @@ def fetch(folder: Path, ref: str | None = None) -> None:
                 source=str(folder),
                 remedy=f"Check that `git fetch {remote}` works there without a password.",
             ) from None
+    return remotes

@@ -17,3 +17,10 @@ def parse_target(text: str) -> tuple[str, str]:
     if separator and scheme in _ADDRESSES and re.fullmatch(_ADDRESSES[scheme], address):
         return scheme, address
     raise ValueError(f'{text!r} is not a target; write "local", "ssh://[USER@]HOST[:PORT]" or "adb://[SERIAL]"')
+
+
+def ssh_parts(address: str) -> tuple[str | None, str, str | None]:
+    """The user, the host and the port. The host keeps its case, by which ssh finds it in its config."""
+    found = re.fullmatch(r"(?:(.*)@)?(\[.*\]|[^:]*)(?::(.*))?", address)
+    assert found
+    return found[1], found[2].strip("[]"), found[3]

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
 
+from flows.targets.address import ssh_parts
 from flows.targets.remote import RemoteTarget
 from warehouse.errors import RunError
 
@@ -21,14 +21,13 @@ _OPTIONS = ("BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=10", "Ser
 class SshTarget(RemoteTarget):
     def __init__(self, address: str, folder: Path, name: str) -> None:
         super().__init__(folder, f".cache/benchhouse/{name}")
-        parts = urlsplit(f"ssh://{address}")
-        self.name = parts.hostname or address
+        user, self.name, port = ssh_parts(address)
         self._ssh = [
             *shlex.split(os.environ.get("BENCHHOUSE_SSH") or "ssh"),
             "-T",
             *(word for option in _OPTIONS for word in ("-o", option)),
-            *(["-p", address.rpartition(":")[2]] if parts.netloc.rpartition("]")[2].count(":") else []),
-            *(["-l", parts.username] if parts.username else []),
+            *(["-p", port] if port else []),
+            *(["-l", user] if user else []),
             self.name,
         ]
         if not shutil.which(self._ssh[0]):

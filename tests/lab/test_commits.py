@@ -5,16 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.support import PYTHON, commit, git, write_suite
+from tests.lab.support import PYTHON, commit, git, prints, write_suite
 
 pytestmark = pytest.mark.usefixtures("api")
 
 # A made-up time: the level in the built file, give or take half a percent.
 BENCH = """
-import random
+import os, random
+drag = float(os.environ.get("DRAG", 1))
 print("benchmark,value,unit")
 for name, level in (("steady", 5), ("kernel", float(open("built").read()))):
-    print(f"{name},{level * random.uniform(0.995, 1.005)},ms")
+    print(f"{name},{drag * level * random.uniform(0.995, 1.005)},ms")
 """
 
 
@@ -93,7 +94,7 @@ def test_against_builds_both_then_measures_in_turns_and_gates(cli, sql, builds, 
     assert (kernel["verdict"], kernel["runs_a"], kernel["runs_b"]) == ("slower", 5, 5)
     assert kernel["delta_pct"] == pytest.approx(50, abs=2)
     assert builds.read_text().count("\n") == 2
-    runs = sql("SELECT tags['side'] AS side, flow_run_id FROM runs ORDER BY started_at")
+    runs = sql("SELECT tags['ab_side'] AS side, flow_run_id FROM runs ORDER BY started_at")
     assert [{run["side"] for run in runs[turn : turn + 2]} for turn in range(0, 10, 2)] == [{"a", "b"}] * 5
     assert "Gate failed" in api.artifacts(runs[0]["flow_run_id"])["kernels-comparison"]
     assert cli("run", "--against", "main", "--repeats", "3", "--fail-on-regression", "60").code == 0
@@ -110,6 +111,91 @@ def test_the_gate_compares_with_the_last_baseline_commit_and_never_passes_withou
     git("switch", "-c", "idea")
     commit({"level": "15", "unrelated": ""})
     assert cli(*gate).code == 0
+
+
+def test_each_backend_is_gated_against_the_last_commit_at_which_it_ran(cli, builds):
+    with Path("benchhouse.toml").open("a") as suite:
+        suite.write(f'[backends.other]\nrun = "{prints()}"\n')
+    commit({"level": "10"})
+    cli("run", "--repeats", "3")
+    commit({"level": "20"})
+    cli("run", "--repeats", "3", "--backend", "other")
+    commit({"level": "20"})
+    done = cli("run", "--repeats", "3", "--fail-on-regression", "10", "--format", "json")
+    assert done.code == 1
+    assert {row["benchmark"]: row["verdict"] for row in done.rows}["kernel"] == "slower"
+
+
+def test_a_base_that_does_not_build_leaves_the_gate_undecided(cli, builds):
+    commit({"level": "broken"})
+    commit({"level": "10"})
+    assert cli("run", "--against", "HEAD~1", "--repeats", "1", "--fail-on-regression", "5").code == 2
+
+
+def test_a_param_called_side_is_not_taken_for_a_side(cli):
+    write_suite(f'[backends.trsm]\nrun = "{prints()}"\nmatrix.side = ["L", "R"]')
+    commit({})
+    rows = cli("run", "--against", "main", "--repeats", "1", "--format", "json").rows
+    assert sorted((row["params"]["side"], row["runs_a"], row["runs_b"]) for row in rows) == [("L", 1, 1), ("R", 1, 1)]
+
+
+@pytest.mark.parametrize("economy", ["--depth=1", "--filter=blob:none"])
+def test_a_ref_builds_in_the_shallow_and_partial_clones_that_ci_makes(cli, sql, builds, tmp_path_factory, economy):
+    commit({"level": "10"})
+    git("tag", "old")
+    commit({"level": "20"})
+    git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path_factory.mktemp("clone")
+    git("clone", economy, "--no-tags", Path.cwd().as_uri(), clone)
+    git("fetch", economy, "origin", "old", cwd=clone)
+    assert cli("run", clone, "--ref", "FETCH_HEAD").code == 0
+    assert sql("SELECT round(value, 3) AS value FROM results WHERE benchmark = 'kernel'") == [{"value": 0.01}]
+
+
+def test_someone_elses_main_is_no_baseline(cli, sql, builds, monkeypatch):
+    commit({"level": "10"})
+    git("switch", "--detach")
+    git("update-ref", "refs/remotes/fork/main", commit({"level": "20"}))
+    cli("run", "--ref", "fork/main")
+    monkeypatch.setenv("GITHUB_HEAD_REF", "main")
+    cli("run")
+    assert sql("SELECT DISTINCT branch, is_baseline FROM history ORDER BY branch") == [
+        {"branch": "detached", "is_baseline": False},
+        {"branch": "pull-request/main", "is_baseline": False},
+    ]
+
+
+def test_a_folder_that_changes_under_the_flow_is_not_filed_as_the_commit(cli):
+    write_suite(f"""
+        [backends.edited]
+        build = "echo 2 > code"
+        run = "{prints()}"
+        [backends.moved]
+        run = "git checkout -qf HEAD~1; {prints()}"
+    """)
+    commit({"code": "0"})
+    commit({"code": "1"})
+    edited, moved = cli("run", "--format", "json").rows
+    assert (edited["status"], edited["dirty"]) == ("ok", True)
+    assert (moved["status"], "the folder left commit" in moved["error"]) == ("failed", True)
+
+
+def test_bisect_is_not_misled_by_runs_from_when_the_machine_was_faster(cli, builds, monkeypatch):
+    shas = [commit({"level": level}) for level in ("10", "10", "10", "11")]
+    cli("run", "--ref", shas[0], "--repeats", "3")
+    monkeypatch.setenv("DRAG", "1.3")
+    done = cli("bisect", shas[0], shas[3], "--benchmark", "kernel", "--max-repeats", "4", "--format", "json")
+    assert done.rows[0]["commit_sha"] == shas[3]
+
+
+def test_bisect_builds_again_where_another_backend_wrote_over_the_binary(cli, sql):
+    backend = '[backends.{0}]\nbuild = "echo {1} > built"\nrun = "{2}"\n'
+    write_suite("".join(backend.format(name, level, prints("$(cat built)")) for name, level in (("a", 1), ("b", 7))))
+    cli("bisect", commit({}), commit({}), "--benchmark", "b", "--max-repeats", "4")
+    assert sql("SELECT DISTINCT backend, value FROM results ORDER BY ALL") == [
+        {"backend": "a", "value": 0.001},
+        {"backend": "b", "value": 0.007},
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from flows.config import Backend, Suite
 from flows.suite.jobs import backends_in_order
 from flows.suite.loading import load_suite
+from flows.targets.address import parse_target, ssh_parts
 from tests.lab.support import EXAMPLES, write_suite
 from warehouse.errors import InputError
 
@@ -39,6 +40,7 @@ BACKEND = '[backends.a]\nrun = "true"\n'
         (BACKEND + "matrix = { n = [1, 1.0] }", 4, "lists a value twice"),
         (BACKEND + "samples = 3", 2, 'only applies with format = "wall-time"'),
         (BACKEND + 'build = "make DEV={device}"', 2, "build cannot use {device}"),
+        (BACKEND + 'env = { CUDA_VISIBLE_DEVICES = "{device}" }', 2, "benchhouse sets that variable"),
         ('[aliases]\nx = ["z"]\ny = ["z"]\n' + BACKEND, 2, "under both x and y"),
         ("[backends.a]\nrun = “true”", 3, "straight quotes"),
     ],
@@ -57,12 +59,14 @@ def test_a_mistake_is_named_with_its_line_before_anything_starts(cli, home, text
     [
         (["--backend", "aa"], "Did you mean 'a'?"),
         (["--device", "3"], "does not say which kind"),
+        (["--device", "cuda"], "no chosen backend runs on cuda"),
+        (["--against", ""], "cannot be empty"),
         (["--ref", "main"], "not a git repository"),
         (["elsewhere"], "`benchhouse init` writes one"),
     ],
 )
 def test_a_wrong_argument_is_explained(cli, arguments, words):
-    write_suite(BACKEND)
+    write_suite(BACKEND + '[backends.b]\nrun = "true"')
     done = cli("run", *arguments)
     assert (done.code, words in done.err) == (2, True)
 
@@ -93,6 +97,14 @@ def test_any_value_gives_a_suite_or_a_located_error(key, value, on_top):
         assert load_suite(path).backends["a"].run == ["true"]
     except InputError as error:
         assert error.line and error.remedy
+
+
+@pytest.mark.parametrize(
+    ("address", "parts"),
+    [("Lab3", (None, "Lab3", None)), ("me@lab:22", ("me", "lab", "22")), ("[::1]:2200", (None, "::1", "2200"))],
+)
+def test_an_ssh_address_is_taken_apart_as_written(address, parts):
+    assert ssh_parts(parse_target(f"ssh://{address}")[1]) == parts
 
 
 def test_choosing_a_backend_brings_what_it_needs():

@@ -113,6 +113,14 @@ def test_only_files_that_this_run_wrote_are_collected(cli, sql):
     assert {"message": "the run wrote nothing that matches never/*.json"} in sql("SELECT message FROM diagnostics")
 
 
+def test_a_file_that_was_only_appended_to_is_refused(cli, sql):
+    Path("r.csv").write_text("benchmark,value,unit\nb,1,ms\n")
+    write_suite('[backends.one]\nrun = "echo b,9,ms >> r.csv"\ncollect = ["r.csv"]')
+    done = cli("run")
+    assert (done.code, "still holds an earlier run's results" in done.err) == (1, True)
+    assert sql("FROM results") == []
+
+
 def test_an_unreadable_file_fails_the_run_and_the_others_are_kept(cli, sql):
     write_suite(f"""
         [backends.one]

@@ -107,6 +107,7 @@ def test_killing_the_holder_ends_its_benchmark_and_frees_the_lease(cli, start, t
     holder.exit_code()
     wait_for(lambda: is_gone(benchmark))
     assert cli("run").code == 0
+    assert "(long, cancelled)" in cli("land", next(Path("other-home/pending").iterdir())).err
 
 
 def test_a_build_waits_for_a_measurement(cli):
@@ -117,14 +118,14 @@ def test_a_build_waits_for_a_measurement(cli):
     assert "gave up on the machine after 0.2 s: in use for measuring elsewhere" in done.err
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=["ctrl-c", "sigterm", "hang-up"])
 def test_an_interrupted_run_lands_as_cancelled(cli, sql, start, number):
     write_suite('[backends.long]\nrun = "echo begun; echo $$ > pid; sleep 600"\n[backends.next]\nrun = "touch ran"')
     flow = start("run")
     benchmark = pid_in("pid")
     os.killpg(flow.process.pid, number)
 
-    assert flow.exit_code() in (128 + number, -number)
+    assert flow.exit_code() in (130, -number)
     assert is_gone(benchmark)
     assert sql("SELECT backend, status FROM runs") == [{"backend": "long", "status": "cancelled"}]
     assert cli("log", "latest").out == "begun\n"

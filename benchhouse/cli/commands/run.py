@@ -63,8 +63,8 @@ def command(
     outcome = run(request)
     report = outcome.report
     document = Document([block for section in report.sections.values() for block in section.blocks])
-    show_report(document, report.comparison.deltas if report.comparison else report.runs, format)
-    if report.gate and report.gate.exit_code:
-        tell(f"The gate did not pass: {report.gate.reason}.")
+    show_report(document, report.runs if (deltas := report.verdicts.deltas) is None else deltas, format)
+    if (gate := report.verdicts.gate) and gate.exit_code:
+        tell(f"The gate did not pass: {gate.reason}.")
     tell(f"{report.headline} The warehouse is {request.home}")
     raise typer.Exit(outcome.exit_code)

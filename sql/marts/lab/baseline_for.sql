@@ -1,9 +1,9 @@
--- Internal: at most one row, the earlier measurement that an invocation is compared with. That is the newest
--- baseline commit before its own; failing that, or with uncommitted changes, its own commit's last invocation.
+-- Internal: one row a job of an invocation that was measured before, with what to compare it with. That is the
+-- newest baseline commit before its own; failing that, or with uncommitted changes, its own commit's last invocation.
 CREATE MACRO baseline_for(invocation) AS TABLE
     WITH own AS (
         SELECT * FROM runs
-        WHERE invocation_id = invocation
+        WHERE invocation_id = invocation AND status = 'ok'
     ),
 
     earlier AS (
@@ -13,10 +13,10 @@ CREATE MACRO baseline_for(invocation) AS TABLE
             own.dirty AS is_edited
         FROM runs
         INNER JOIN own
-            ON runs.suite = own.suite AND runs.backend = own.backend AND runs.host = own.host
+            ON runs.suite = own.suite AND runs.backend = own.backend AND runs.matrix = own.matrix
+                AND runs.host = own.host AND runs.device = own.device
         INNER JOIN run_order ON runs.run_id = run_order.run_id
-        WHERE
-            run_order.is_baseline
+        WHERE run_order.is_baseline
             AND runs.invocation_id != invocation
             -- A feature branch is compared with the baseline's newest commit, which may be deeper than its own.
             AND (
@@ -26,8 +26,14 @@ CREATE MACRO baseline_for(invocation) AS TABLE
     )
 
     SELECT
-        if(is_own_commit, NULL, commit_sha) AS commit_sha,
-        invocation_id
+        backend,
+        matrix,
+        host,
+        if(is_own_commit OR commit_sha IS NULL, 'invocation_id=' || invocation_id, 'commit_sha=' || commit_sha)
+            AS baseline
     FROM earlier
-    ORDER BY is_own_commit = is_edited DESC, commit_depth DESC, commit_time DESC, landed_at DESC
-    LIMIT 1;
+    QUALIFY row_number() OVER (
+            PARTITION BY backend, matrix, host
+            ORDER BY is_own_commit = is_edited DESC, commit_depth DESC, commit_time DESC, landed_at DESC
+        ) = 1
+    ORDER BY backend, matrix, host;

@@ -1,13 +1,14 @@
 -- Internal: one row, where a series lies at one commit between its levels at a good and a bad one.
 -- position is 0 at the good level and 1 at the bad. p_value tests it against one half, with the run-to-run
--- noise pooled over the three commits.
-CREATE MACRO bisect_position(series, good, middle, bad) AS TABLE
+-- noise pooled over the three commits. An invocation limits it to that one's runs.
+CREATE MACRO bisect_position(series, good, middle, bad, invocation) AS TABLE
     WITH measured AS (
         SELECT
             commit_sha,
             ln(greatest(value, 1e-300)) AS level
         FROM results
         WHERE series_id = series AND status = 'ok' AND NOT dirty AND commit_sha IN (good, middle, bad)
+            AND invocation_id = coalesce(invocation, invocation_id)
         QUALIFY row_number() OVER (PARTITION BY measurement_id(run_id, content_hash, input_part)) = 1
     ),
 
