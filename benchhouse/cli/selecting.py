@@ -11,7 +11,13 @@ from warehouse.known_files import content_hash_of
 from warehouse.selectors import resolve_selector
 from warehouse.store.database import Database
 
-_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
+# Libraries read these when they are imported.
+_TUNING = {
+    # PyArrow imports NumPy, whose idle threads spin.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Polars then reuses the memory of earlier chunks, whichever thread freed it, which halves the page faults.
+    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:10000",
+}
 
 
 def selector(text: str, home: Home | Database) -> str:
@@ -19,7 +25,8 @@ def selector(text: str, home: Home | Database) -> str:
     if not isinstance(home, Database):
         with Database(home) as database:
             return selector(text, database)
-    return resolve_selector(text, home, lambda path: f"input_id={_input_id(path, home)}")
+    with _tuned_imports():
+        return resolve_selector(text, home, lambda path: f"input_id={_input_id(path, home)}")
 
 
 def _input_id(path: str, database: Database) -> str:
@@ -44,7 +51,7 @@ def _hash(path: str, database: Database) -> str:
     """A file that has to be hashed is most likely new. Landing it needs imports, which leave the other cores free."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with _without_blas_threads(), ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool:
         views = pool.submit(database.create_views_for, "selected_runs")
 
         from warehouse.loading.sources import content_hash
@@ -59,13 +66,12 @@ def _hash(path: str, database: Database) -> str:
 
 
 @contextmanager
-def _without_blas_threads() -> Iterator[None]:
-    """PyArrow imports NumPy, whose idle threads would spin on those cores. No benchmark may inherit the setting."""
-    if _BLAS_THREADS in os.environ:
-        yield
-        return
-    os.environ[_BLAS_THREADS] = "1"
+def _tuned_imports() -> Iterator[None]:
+    """Only for a while, since no benchmark may inherit the settings."""
+    added = _TUNING.keys() - os.environ.keys()
+    os.environ.update({name: _TUNING[name] for name in added})
     try:
         yield
     finally:
-        del os.environ[_BLAS_THREADS]
+        for name in added:
+            del os.environ[name]

@@ -121,3 +121,11 @@ def test_lone_starts_and_stops_are_kept_and_reported(read):
         (None, 30, None),
     }
     assert sorted(line for line, _ in parsed.doubts) == [3, 6]
+
+
+@pytest.mark.parametrize("start", [1000, 3_000_000_000])
+def test_a_stop_that_lost_a_digit_is_reported_and_ends_no_span(start, read):
+    first, last = span("DMA", 0, start + 10, start + 900)
+    parsed = read(write(batch(1, start), op(start=start), first, last[:-1]))
+    assert parsed.columns("start_cycles", "end_cycles", table="spans") == [(start + 10, None)]
+    assert parsed.doubts == [(3, "the stop of this event of thread 0 has an impossible time; skipped")]

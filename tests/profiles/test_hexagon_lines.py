@@ -127,6 +127,23 @@ def test_a_cut_last_line_is_reported_and_not_counted(cut_after, end, read):
     assert parsed.doubts == [(2, "this profile record is cut off or garbled; skipped")]
 
 
+@pytest.mark.parametrize(
+    ("whole", "cut_after"),
+    [
+        (op(start=12345), "cycles 200"),
+        (op(start=12345), "start 12"),
+        (op(), "HTP0 prof"),
+        (f"ggml-hex: HTP0 profile-op MUL_MAT: {TENSORS} : usec 7 cycles 14700 pmu [1,2,3,4,5,6,7,8]", "cycles 147"),
+        (f"ggml-hex: HTP0 profile-op MUL_MAT: {TENSORS} : op-usec 7 op-cycles 14700 op-pkts 7 (2.1)", "cycles 147"),
+        ("ggml-hex: HTP0 profile-batch n-ops 0 batch-dur-usec 240 htp-ops-usec 0", "usec 24"),
+    ],
+)
+def test_cut_lines_are_reported_wherever_they_stand(whole, cut_after, read):
+    cut = whole[: whole.index(cut_after) + len(cut_after)]
+    parsed = read(write(cut, whole, cut, cut))
+    assert (len(parsed.ops), [line for line, _ in parsed.doubts]) == (1, [1, 3, 4])
+
+
 def test_a_last_line_without_a_line_end_counts_if_it_is_plainly_whole(read):
     old = f"ggml-hex: HTP0 profile-op MUL_MAT: {TENSORS} : usec 7 cycles 14700"
     assert len(read(write(op(), op(), end="")).ops) == 2

@@ -65,6 +65,8 @@ def test_the_piped_report(profile, log):
         (["--tail", 1, "--filter", "^ADD"], [("ADD", 6)]),
         (["--tail", 0], []),
         (["--filter", r"blk\.1\..*\|usec 41 cycles 82000 start 300 mhz 2000.0 pmu \[1,15,"], [("MUL_MAT", 41)]),
+        (["--filter", "ROPE|q4_0"], [("MUL_MAT", 71), ("ROPE", 20)]),
+        (["--filter", "ROPE|82000"], [("MUL_MAT", 41), ("ROPE", 20)]),
         (["--filter", "^(?!MUL|ADD|OPB)"], [("ROPE", 20)]),
         (["--filter", r"usec \d{,1} "], [("ADD", 9)]),
         (["--filter", "OPBATCH", "--device", "HTP1", "--head", 1], [("OPBATCH", 50)]),

@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.doubts import Doubts
 from warehouse.readers.hexagon.batches import census, in_batches, is_event, kind, still_open
-from warehouse.readers.hexagon.records import RecordFinder, Records
+from warehouse.readers.hexagon.records import HAS_FEW_CYCLES, RecordFinder, Records
 from warehouse.readers.hexagon.shapes import Kind
 from warehouse.readers.hexagon.spans import find_spans
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
@@ -48,7 +48,8 @@ class _Log:
         self._ops = 0
         self._missing_ops = 0
         self._is_verbose = False
-        self._layout_with_mhz = ""
+        self._last_long_layout = ""
+        self._long_layouts: set[str] = set()
         self._tags: dict[str, Setting] = {}
         self._held: dict[str, pl.DataFrame] = {}
         self._doubts = Doubts()
@@ -84,7 +85,7 @@ class _Log:
             self._held[str(device)] = batched[first_open:].drop("batch")
         if len(ops):
             ops = ops.hstack(pl.concat(placed).sort("seq").drop("seq"))
-            yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops", "has_mhz"))
+            yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops", "is_long"))
         for batched in closed:
             yield from self._close(batched)
 
@@ -98,16 +99,18 @@ class _Log:
             yield Diagnostic("the ggml-hex lines hold no timings; run with GGML_HEXAGON_PROFILE=1 and -v")
 
     def _whole_and_cut(self, ops: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """A line that stops before `mhz` was cut if the one before it, in the same layout, got that far."""
+        """A line that stops at its times may be whole, unless others in its layout go on."""
         if ops.is_empty():
             return ops, ops
-        before = self._layout_with_mhz
-        self._layout_with_mhz = ops["layout"][-1] if ops["has_mhz"][-1] else ""
-        if ops["has_mhz"].all():
+        is_long, layout = pl.col("is_long"), pl.col("layout").cast(pl.String)
+        before, self._last_long_layout = self._last_long_layout, ops["layout"][-1] if ops["is_long"][-1] else ""
+        self._long_layouts.update(ops["layout"].filter(ops["is_long"]).unique())
+        if ops["is_long"].all():
             return ops, ops.clear()
-        layouts = pl.col("layout").cast(pl.String)
-        previous = pl.when("has_mhz").then(layouts).otherwise(pl.lit("")).shift(fill_value=before)
-        is_cut = ~pl.col("has_mhz") & (previous == layouts)
+        follows_long = pl.when(is_long).then(layout).otherwise(pl.lit("")).shift(fill_value=before) == layout
+        # Generations 3 and 4 share a layout, and one log may hold both.
+        looks_cut = (layout != "colons") | pl.col("start").is_not_null() | HAS_FEW_CYCLES
+        is_cut = ~is_long & (follows_long | (layout.is_in(list(self._long_layouts)) & looks_cut))
         return ops.filter(~is_cut), ops.filter(is_cut)
 
     def _batched(self, device: str, new: pl.DataFrame) -> pl.DataFrame:
@@ -133,7 +136,12 @@ class _Log:
             yield from self._doubts.about(
                 spans.filter(pl.col("start_cycles").is_null()), "thread {} stops an event that it never started", thread
             )
-            yield Frame("spans", spans.drop("line"))
+            yield from self._doubts.about(
+                spans.filter("is_garbled"),
+                "the stop of this event of thread {} has an impossible time; skipped",
+                thread,
+            )
+            yield Frame("spans", spans.drop("line", "is_garbled"))
 
     def _note(self, lines: pl.Series) -> None:
         if lines.is_empty():

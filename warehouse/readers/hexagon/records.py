@@ -7,7 +7,7 @@ import polars as pl
 from warehouse.readers.hexagon.shapes import MARK, Kind, KnownShapes, event_shapes, op_shapes
 
 _KEYWORD = "(?:profile-op|profile-batch|trace-evt|trace-op)"
-_LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec|usec [0-9]+ cycles [0-9]"
+_LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec|usec [0-9]+ cycles [0-9]|\bHTP[^ ]* (?:prof|trac)[a-z-]*\s*$"
 
 _TIMING = (
     r"^ *(?<usec>[0-9]{1,15})(?: +(?:op-)?cycles +(?<cycles>[0-9]{1,18})(?: +start +(?<start>[0-9]{1,18}))?"
@@ -20,7 +20,7 @@ _COUNTER_DIGITS = 10
 _PLACES_A_LINE = 2**20
 
 # No Hexagon clock is below this, and a count that has lost a digit implies less than 300 MHz.
-_LEAST_MHZ = 300
+HAS_FEW_CYCLES = pl.col("cycles") < 300 * pl.col("usec")
 
 _line, _text, _timing = pl.col("line"), pl.col("text"), pl.col("timing")
 _body_at, _usec_at = pl.col("body_at"), pl.col("usec_at")
@@ -154,20 +154,18 @@ def _plain_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     return words.filter(
         (pl.col("word1") == "cycles") & (pl.col("word2") == "start") & (pl.col("word3") == "mhz") & ends_well,
         pl.all_horizontal(pl.col("usec", "cycles", "start").is_between(0, _LARGEST)),
-    ).select("line", "place", "is_ended", "shape", "usec", "cycles", "start", pmu=pmu, has_mhz=True)
+    ).select("line", "place", "is_ended", "shape", "usec", "cycles", "start", pmu=pmu, is_long=True)
 
 
 def _any_numbers(rows: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
     numbers = rows.with_columns(_timing.str.extract_groups(_TIMING).struct.unnest()).with_columns(
         pl.col("usec", "cycles", "start").cast(pl.Int64),
-        has_mhz=_timing.str.contains(" mhz "),
+        is_long=_timing.str.contains(" (?:mhz|pmu|op-pkts|htp-ops-usec) "),
         pmu=_counters(pl.col("pmu").str.replace_all(" ", "")),
     )
     # A known field among the details is one that was cut or garbled.
     is_garbled = pl.col("details").str.contains(r"\b(?:cycles|start|pmu)\b").fill_null(False)
     ends_in_cycles = _timing.str.contains("cycles [0-9]+$")
-    is_cut = ~pl.col("is_ended") & (
-        _timing.str.contains("start [0-9]+$") | (ends_in_cycles & (pl.col("cycles") < _LEAST_MHZ * pl.col("usec")))
-    )
+    is_cut = ~pl.col("is_ended") & (_timing.str.contains("start [0-9]+$") | (ends_in_cycles & HAS_FEW_CYCLES))
     is_clean = pl.lit(is_tidy) | ~_timing.str.contains(rf"[\x00-\x1f]| $|{MARK}")
     return numbers.filter(pl.col("usec").is_not_null(), ~is_garbled, ~is_cut, is_clean).drop("timing")

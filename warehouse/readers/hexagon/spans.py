@@ -18,8 +18,12 @@ def find_spans(batched: pl.DataFrame) -> pl.DataFrame:
     spans = _paired(events)
     if len(losses := _losses(batched, events, spans)):
         spans = pl.concat([spans, losses], how="diagonal")
+    # A count that lost digits lies before its start, or seconds after it.
+    length = pl.col("end_cycles") - pl.col("start_cycles")
+    is_garbled = ((length < 0) | (length > pl.col("batch_cycles") + BACKWARD_SLACK)).fill_null(False)
+    spans = spans.with_columns(is_garbled=is_garbled, end_cycles=pl.when(~is_garbled).then("end_cycles"))
     ops = batched.select("seq", "batch", "start_cycles", "cycles", "kind").filter(kind == Kind.OP)
-    return _placed(spans, ops).select(*COLUMNS, "line")
+    return _placed(spans, ops).select(*COLUMNS, "line", "is_garbled")
 
 
 def _changes(*columns: str) -> pl.Expr:
@@ -39,14 +43,15 @@ def _timed_events(batched: pl.DataFrame) -> pl.DataFrame:
         *("device", "line", "batch", "batch_seq", "kind", "thread", "event", "info", "is_start", "start"),
         op_seq=pl.when(is_op_event).then(last_op("seq")),
         base=pl.when(is_op_event).then(last_op("start_cycles")).otherwise(batch_start),
-        has_header=kind.first().over("batch") == Kind.BATCH_START,
+        batch_cycles=pl.when(kind == Kind.BATCH_START).then("cycles").first().over("batch"),
     ).filter(is_event)
     events = _sorted_by(events, pl.col("batch").cast(pl.Int64) * _THREADS + pl.col("thread"))
     raw, base = pl.col("start"), pl.coalesce("base", "start")
     # An excerpt may begin long after its batch did, so events can lie well before its first op.
-    slack = pl.when("has_header").then(pl.lit(BACKWARD_SLACK, pl.Int64)).otherwise(pl.lit(WRAP // 2, pl.Int64))
+    has_header = pl.col("batch_cycles").is_not_null()
+    slack = pl.when(has_header).then(pl.lit(BACKWARD_SLACK, pl.Int64)).otherwise(pl.lit(WRAP // 2, pl.Int64))
     anchor = pl.when(_changes("batch", "thread", "op_seq")).then(base + (raw - base + slack) % WRAP - slack)
-    return events.with_columns(at=unwrapped(raw, anchor)).drop("kind", "start", "base", "has_header")
+    return events.with_columns(at=unwrapped(raw, anchor)).drop("kind", "start", "base")
 
 
 def _sorted_by(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
