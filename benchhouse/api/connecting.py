@@ -15,6 +15,6 @@ def connect(home: Home = None) -> "duckdb.DuckDBPyConnection":
     database = Database(home)
     database.create_all_views()
     ProjectSql(database).load_all()
-    # Keeps `compact` from deleting the connection's files for as long as it lives.
+    # For as long as the connection lives, clean-ups know that its files are being read.
     weakref.finalize(database.connection, database.snapshot.storage.release)
     return database.connection

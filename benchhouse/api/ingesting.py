@@ -26,7 +26,9 @@ def ingest(
 ) -> "list[Ingested]":
     """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
     from warehouse.loading import ingest as loading
+    from warehouse.loading.many_runs import ingest_whole
+    from warehouse.store.database import Database
 
     flags = loading.Flags(format, label, suite, backend, device, host, commit, at, tags or {}, keep_source)
-    with loading.opened(path) as source:
-        return loading.ingest(source, home, flags)
+    with loading.opened(path) as source, Database(home) as database:
+        return ingest_whole(source, database, flags)

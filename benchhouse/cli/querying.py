@@ -49,6 +49,8 @@ def _write(session: Session, statement: str, format: Format, output: Path) -> No
         raise InputError(
             f"cannot write .{suffix} files", remedy="End the name in .parquet, .csv, .json or .md, or give --format."
         )
+    if format is not Format.TABLE and suffix in ("parquet", *Format) and suffix != format:
+        raise InputError(f"--format {format} does not go with a .{suffix} file", remedy="Leave --format out.")
     with replacing(output, session.database) as path:
         if suffix == "parquet":
             session.write_parquet(statement, path)

@@ -84,3 +84,67 @@ def test_standard_input(sql):
     done = helpers.benchhouse("ingest", "-", "--label", "piped", input=Path(result_file("r.json")).read_text())
     assert done.returncode == 0
     assert sql("SELECT source, label, value FROM results") == [{"source": "-", "label": "piped", "value": 0.002}]
+
+
+def table_of(*commits):
+    """The values are 1, 2, … in the order given."""
+    rows = "".join(f"fold,{value},s,{commit}\n" for value, commit in enumerate(commits, 1))
+    Path("history.csv").write_text("benchmark,value,unit,commit\n" + rows)
+    return "history.csv"
+
+
+@pytest.mark.parametrize("forgotten", [["v1"], ["v2"], ["v1", "v2"], ["v3", "v2"]])
+def test_a_table_ingested_again_gets_back_its_forgotten_runs_in_their_places(cli, sql, forgotten):
+    ingested(cli, table_of("v1", "v2", "v3"))
+    ingested(cli, result_file("newer.json"))
+    queries = (
+        "SELECT * EXCLUDE (started_at) FROM results ORDER BY run_id, series_id",
+        "SELECT run_id, position FROM history ORDER BY ALL",
+        "FROM stored_sources ORDER BY run_id",
+    )
+    before = [sql(query) for query in queries]
+    for commit in forgotten:
+        assert cli("forget", f"commit={commit}").code == 0
+    assert f"the {len(forgotten)} of its 3 runs" in ingested(cli, "history.csv").err
+    assert [sql(query) for query in queries] == before
+    assert "landed before" in ingested(cli, "history.csv").err
+    assert (len(cli("reparse", "commit=v2", "--format", "json").rows), cli("check").code) == (3, 0)
+
+
+def test_a_table_of_which_one_run_was_imported_lands_whole_and_keeps_its_own_times(cli, sql, tmp_path):
+    Path("dated.csv").write_text("benchmark,value,unit,time\nfold,1,s,2020-01-01\nfold,2,s,2021-01-01\n")
+    ingested(cli, "dated.csv", "--home", tmp_path / "other")
+    cli("export", "input_part=1", "--output", "one.zip", "--home", tmp_path / "other")
+    cli("import", "one.zip")
+    assert [run.is_new for run in benchhouse.ingest("dated.csv")] == [True, False]
+    history = sql("SELECT year(started_at) AS year, value FROM history ORDER BY position")
+    assert history == [{"year": 2020, "value": 1}, {"year": 2021, "value": 2}]
+
+
+def test_a_table_that_has_grown_warns_of_the_runs_that_it_doubles(cli, sql):
+    assert ingested(cli, table_of("v1", "v2")).err == ""
+    warning = ingested(cli, table_of("v1", "v2", "v3")).err
+    assert (warning.count("warning"), "2 of its runs" in warning) == (1, True)
+    copies = sql("FROM copied_runs((SELECT run_id FROM runs WHERE commit_sha = 'v3'))")
+    assert [row["runs"] for row in copies] == [2]
+    assert cli(*warning.split("`")[1].split()[1:]).code == 0
+    assert [row["value"] for row in sql("FROM history ORDER BY position")] == [1, 2, 3]
+    assert ingested(cli, table_of("v4", "v5")).err == ""
+
+
+def test_an_empty_flag_is_no_flag(cli, sql):
+    ingested(cli, table_of("v1"), "--commit", "", "--label", "")
+    assert sql("SELECT commit_sha, label FROM runs") == [{"commit_sha": "v1", "label": None}]
+
+
+def test_a_time_before_the_year_one_is_refused(cli):
+    assert ingested(cli, result_file("a.json"), "--at", "0001-01-01T00:00+05:00").code == 2
+
+
+def test_forgetting_a_path_lands_nothing_and_finds_its_content_under_any_flags(cli, sql):
+    for label in ("one", "two"):
+        ingested(cli, result_file("a.json"), "--label", label)
+    changed = cli("forget", result_file("a.json", milliseconds=3))
+    assert (changed.code, "no run has this content" in changed.err) == (2, True)
+    assert "matches 2 runs" in cli("forget", result_file("a.json")).err
+    assert (cli("forget", "a.json", "--all").code, sql("FROM runs")) == (0, [])

@@ -203,3 +203,18 @@ def test_the_attach_script_gives_a_plain_duckdb_the_same_views(project, cli):
 
 def test_a_plan_is_printed_in_lines(cli):
     assert cli("sql", "EXPLAIN SELECT 1").out.count("\n") > 3
+
+
+def test_a_home_without_a_warehouse_is_not_taken_for_an_empty_one_in_silence(home, cli):
+    for command in (["sql", "SELECT count(*) FROM runs"], ["compact"], ["prune", "--older-than", "1d"]):
+        assert "no warehouse here" in cli(*command).err
+    land(home, "a")
+    assert cli("sql", "SELECT count(*) FROM runs").err == ""
+    inside = cli("sql", "SELECT count(*) FROM runs", "--home", home / "warehouse")
+    assert (inside.code, "folder above" in inside.err) == (2, True)
+
+
+def test_a_format_that_contradicts_the_files_name_is_refused(cli):
+    assert cli("sql", "SELECT 1", "--output", "a.csv", "--format", "json").code == 2
+    assert not Path("a.csv").exists()
+    assert cli("sql", "SELECT 1", "--output", "a.csv", "--format", "csv").code == 0

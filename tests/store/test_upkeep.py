@@ -10,7 +10,7 @@ import pytest
 import benchhouse
 from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, whole
 from warehouse.store import compaction, parquet
-from warehouse.store.cleanup import clean_up
+from warehouse.store.cleanup import clean_up, clean_up_if_due
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 from warehouse.store.log import Snapshot
@@ -164,3 +164,16 @@ def test_prune_refuses_what_it_might_misread(home, cli, flags):
     land(home, "old", started_at=datetime(2001, 1, 1, tzinfo=UTC))
     assert cli("prune", "--older-than", *flags).code == 2
     assert contents(home) == whole("old")
+
+
+def test_a_connection_left_open_for_days_keeps_its_files_for_a_week(home, cli):
+    land_all(home, ["aaaa", "bbbb"])
+    connection = benchhouse.connect()
+    cli("forget", "aaaa")
+    age((home / "warehouse" / "_manifests").iterdir(), days=3)
+    clean_up_if_due(Snapshot(home))
+    cli("compact")
+    assert connection.sql("SELECT count(*) FROM results").fetchall() == [(4,)]
+    age((home / "warehouse" / "_manifests").iterdir(), days=8)
+    cli("compact")
+    assert on_disk(home) == {"bbbb"}

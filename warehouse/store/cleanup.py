@@ -14,7 +14,16 @@ from warehouse.store.schema import folder_of
 from warehouse.store.tables import TABLES
 
 GRACE = timedelta(days=1)
+# A notebook may stay open over a weekend, and a server for ever.
+GRACE_WHILE_OPEN = timedelta(days=7)
 INTERVAL = timedelta(hours=1)
+
+
+def grace_for_readers(snapshot: Snapshot) -> timedelta:
+    """How long replaced files must stay for those who have the warehouse open. A bucket's readers cannot be known."""
+    if not snapshot.storage.has_other_readers():
+        return timedelta(0)
+    return GRACE_WHILE_OPEN if snapshot.storage.is_local else GRACE
 
 
 def clean_up(snapshot: Snapshot, grace: timedelta = GRACE) -> list[int]:
@@ -65,7 +74,7 @@ def clean_up_if_due(snapshot: Snapshot) -> None:
     stamp = local_folder(snapshot.home) / "cleaned"
     if not stamp.exists() or time.time() - stamp.stat().st_mtime > INTERVAL.total_seconds():
         stamp.touch()
-        clean_up(snapshot)
+        clean_up(snapshot, max(GRACE, grace_for_readers(snapshot)))
 
 
 def _clear_scratch(home: str, before: float) -> None:

@@ -69,6 +69,10 @@ class Database:
         self._connection = self._connection or connect(self.snapshot.storage)
         return self._connection
 
+    @property
+    def has_shown_tables(self) -> bool:
+        return bool(self._stored_at)
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

@@ -89,6 +89,9 @@ class Snapshot:
     def _load(self) -> DeltaTable | None:
         if self.storage.is_local and Path(self.home).is_file():
             raise StoreError("a home is a folder, and this is a file", source=self.home, remedy="Use another --home.")
+        if self.storage.is_local and (Path(self.home) / LOG).is_dir() and not self.storage.exists(LOG):
+            remedy = "Give the folder above it as the home."
+            raise StoreError("this is the Delta table inside a home, not a home", source=self.home, remedy=remedy)
         # Looked at before the log, which another process may be creating: it writes data only afterwards.
         has_data = not self.delta and self.storage.exists(folder_of("runs"))
         try:

@@ -24,6 +24,11 @@ from warehouse.store.tables import FORMAT_VERSION, TABLES
 CONTENTS = "benchhouse.json"
 
 
+def rows_of(database: Database, table: str, run_ids: Collection[str]) -> Iterator[pa.Table]:
+    for path in files_holding(database, table, run_ids):
+        yield from stored_rows(database.snapshot.storage, path, run_ids, wanted=True)
+
+
 def export_runs(database: Database, run_ids: Collection[str], target: Path) -> None:
     """Writes every row of the runs. A failure to write is an OSError."""
     tables = []
@@ -31,9 +36,8 @@ def export_runs(database: Database, run_ids: Collection[str], target: Path) -> N
         for table in TABLES:
             file = TableFile(table, Path(scratch) / f"{table}.parquet")
             try:
-                for path in files_holding(database, table, run_ids):
-                    for batch in stored_rows(database.snapshot.storage, path, run_ids, wanted=True):
-                        file.write(batch)
+                for batch in rows_of(database, table, run_ids):
+                    file.write(batch)
                 file.close()
                 if file.row_count:
                     archive.write(file.path, file.path.name)

@@ -18,7 +18,7 @@ def command(
         typer.Option(
             metavar="AGE",
             help="Keep replaced files this long, for readers that still use them. "
-            "Default: 0, or 1d while another benchhouse has the warehouse open and in a bucket.",
+            "Default: 0; 7d while another benchhouse has the folder open; 1d in a bucket.",
         ),
     ] = None,
     format: FormatOption = Format.TABLE,
@@ -30,18 +30,19 @@ def command(
 
     Example: benchhouse compact
     """
-    from warehouse.store.cleanup import GRACE, clean_up
+    from benchhouse.cli.homes import warn_if_absent
+    from warehouse.store.cleanup import clean_up, grace_for_readers
     from warehouse.store.compaction import compact
     from warehouse.store.log import Snapshot
 
     waiting = parse_age(grace, "--grace") if grace is not None else None
     snapshot = Snapshot(home)
+    warn_if_absent(snapshot)
     before = len(snapshot.active)
     with progress("Compacting", 1) as advance:
         compact(snapshot, advance)
-    if waiting is None and snapshot.delta and snapshot.storage.has_other_readers():
-        waiting = GRACE
-        tell("Others may be reading, so files replaced in the last day stay; --grace 0 deletes them now.")
+    if waiting is None and snapshot.delta and (waiting := grace_for_readers(snapshot)):
+        tell(f"Others may be reading, so replaced files stay for {waiting.days}d; --grace 0 deletes them now.")
     deleted = clean_up(snapshot, waiting or timedelta(0))
     snapshot.storage.release()
     show_rows(Rows(COLUMNS, [(before, len(snapshot.active), len(deleted), sum(deleted))]), format)

@@ -1,13 +1,15 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.selecting import selector
 from benchhouse.cli.terminal import show_rows, tell
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
+
+if TYPE_CHECKING:
+    from warehouse.store.database import Database
 
 COLUMNS = ("run_id", "started_at", "suite", "backend", "label", "status")
 CANDIDATES_SHOWN = 10
@@ -24,12 +26,12 @@ def command(
     Example: benchhouse forget 3fa9c1d2
     """
     from warehouse.reports.runs import list_runs
+    from warehouse.selectors import resolve_selector
     from warehouse.store.database import Database
     from warehouse.store.removal import forget
 
-    chosen = selector(run, home)
     with Database(home) as database:
-        runs = list_runs(database, chosen)
+        runs = list_runs(database, resolve_selector(run, database, lambda path: _by_content(path, database)))
         run_ids = runs.column("run_id")
         if len(runs) > 1 and not every_match:
             more = ", …" if len(runs) > CANDIDATES_SHOWN else ""
@@ -40,3 +42,17 @@ def command(
         forget(database, run_ids)
     show_rows(Rows(COLUMNS, [[row[column] for column in COLUMNS] for row in runs]), format)
     tell("Forgotten. `benchhouse compact` deletes the bytes.")
+
+
+def _by_content(path: str, database: "Database") -> str:
+    """A path stands for the runs that have its content, whatever their flags. Other commands would land it."""
+    from warehouse.loading import sources
+    from warehouse.loading.ingest import opened
+    from warehouse.readers.registry import readers_for
+
+    with opened(path) as source:
+        content = sources.content_hash(sources.files_of(source, readers_for(source) if source.is_folder else []))
+    if not database.query("SELECT 1 FROM stored_runs WHERE content_hash = $1", content):
+        remedy = "If it has changed since it landed, name the run by its id, or as source=PATH."
+        raise InputError("no run has this content", source=source.name, remedy=remedy)
+    return f"content_hash={content}"

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +32,8 @@ def command(
 
     Example: benchhouse ingest target/criterion --label before
     """
-    from warehouse.loading.ingest import Flags, commit_named, ingest, new_invocation_id, opened
+    from warehouse.loading.ingest import Flags, commit_named, new_invocation_id, opened
+    from warehouse.loading.many_runs import ingest_whole
     from warehouse.store.database import Database
 
     flags = Flags(as_format, label, suite, backend, device, host, commit, _time(at), parse_tags(tag), keep_source)
@@ -46,13 +47,16 @@ def command(
             for path, size in zip(paths, sizes, strict=True):
                 try:
                     with opened(path, lambda position: advance(done + position)) as source:  # noqa: B023
-                        runs = ingest(source, database, flags, invocation_id)
+                        runs = ingest_whole(source, database, flags, invocation_id)
                 except InputError as error:
                     complain(error)
                     failed += 1
                 else:
-                    if not runs[0].is_new:
+                    new = sum(run.is_new for run in runs)
+                    if not new:
                         tell(f"{runs[0].source}: landed before, as run {runs[0].run_id}")
+                    elif new < len(runs):
+                        tell(f"{runs[0].source}: landed the {new} of its {len(runs)} runs that were missing")
                     warn_of_diagnostics(runs[0].warnings)
                     rows += [[getattr(run, column) for column in COLUMNS] for run in runs]
                 done += size
@@ -78,6 +82,7 @@ def _time(text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
-        return datetime.fromisoformat(text)
-    except ValueError:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError):
         raise InputError(f"--at {text!r} is not a time", remedy="Write it as 2026-03-01T14:30:00Z.") from None

@@ -22,6 +22,7 @@ def command(
 
     Example: benchhouse prune --older-than 90d
     """
+    from benchhouse.cli.homes import warn_if_absent
     from warehouse.store.database import Database
     from warehouse.store.removal import RAW_TABLES, prune
 
@@ -29,6 +30,7 @@ def command(
     if unknown := set(only or ()) - set(RAW_TABLES):
         raise InputError(f"{min(unknown)!r} cannot be pruned", remedy=f"--only takes {', '.join(RAW_TABLES)}.")
     with Database(home) as database, progress("Pruning", None):
+        warn_if_absent(database.snapshot)
         pruned = prune(database, age, only or RAW_TABLES, dry_run=dry_run)
     show_rows(pruned, format)
     if any(pruned.column("rows")):

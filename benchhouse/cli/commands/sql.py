@@ -30,6 +30,7 @@ def command(
 
     Example: benchhouse sql "SELECT benchmark, median(value) FROM results GROUP BY ALL"
     """
+    from benchhouse.cli.homes import warn_if_absent
     from benchhouse.cli.querying import run_script
     from warehouse.store.database import Database
     from warehouse.store.user_sql import Session
@@ -44,13 +45,17 @@ def command(
         elif attach:
             from warehouse.store.attach import attach_script
 
+            warn_if_absent(database.snapshot)
             print(attach_script(database), end="")
         elif query is None and file is None and output is None and sys.stdin.isatty():
             from benchhouse.cli.shell import Shell
 
+            warn_if_absent(database.snapshot)
             Shell(Session(database), format).run()
         else:
             run_script(Session(database), _script(query, file), format, output)
+            if database.has_shown_tables:
+                warn_if_absent(database.snapshot)
 
 
 def _script(query: str | None, file: Path | None) -> str:
