@@ -158,7 +158,7 @@ def test_the_newest_runs_are_compared_with_the_right_ones(lab, sql):
     repeats(1, "f1", suite="feature")
     wanted["feature"] = repeats(5, "f2", suite="feature"), repeats(3, "f3", suite="feature", branch="topic")
     repeats(9, "a1", suite="against")
-    wanted["against"] = tuple(repeats(2, "a2", suite="against", tags={"side": side}) for side in "ab")
+    wanted["against"] = tuple(repeats(2, "a2", suite="against", tags={"ab_side": side}) for side in "ab")
     odd = [lab.commit(1, 1, suite="a,b=c", invocation_id="o") for _ in range(2)]
     wanted["a,b=c"] = [odd[0]], [odd[1]]
     lab.land()

@@ -4,10 +4,10 @@ CREATE VIEW dashboard_sides AS
 WITH named AS (
     SELECT
         *,
-        tags['side'] AS side,
+        tags['ab_side'] AS side,
         list_filter(
             [
-                'invocation_id=' || invocation_id, 'commit=' || commit_sha, 'side=' || side,
+                'invocation_id=' || invocation_id, 'commit=' || commit_sha, 'ab_side=' || side,
                 'suite=' || suite, 'backend=' || backend, 'host=' || host, 'device=' || device
             ],
             LAMBDA term: term IS NOT NULL

@@ -58,7 +58,8 @@ function pairsSection(title, pairs, atOnce) {
     ["Measured", (pair) => day(pair.started_at), "number wide"],
   ];
   const sources = [pairs[0].source, ...pairs.flatMap((pair) => [pair.summary, pair.leading_op])];
-  return section(title, { sources, before: allSteps }, table(columns, pairs, atOnce));
+  const rest = note("The site holds the most recent. Any two runs or commits: ", command("compare", "A", "B"));
+  return section(title, { sources, before: allSteps }, table(columns, pairs, atOnce), rest);
 }
 
 pages.set("comparisons", async () => {
@@ -75,7 +76,7 @@ pages.set("comparisons", async () => {
     ["Across a step", pairs.filter((pair) => !pair.is_newest)],
   ];
   return [
-    heading("Comparisons", "The site holds those of the most recent runs and steps. ", others),
+    heading("Comparisons", "Is a change real, and which op is behind it?"),
     groups.map(([title, group]) => group.length > 0 && pairsSection(title, group)),
   ];
 });
