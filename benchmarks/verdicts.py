@@ -29,6 +29,11 @@ def troubled_past(random, count):
     return noise
 
 
+def step_at_a(random, count):
+    """A step too small to stand out, which makes the runs before A a misleading baseline."""
+    return normal(random, count) + 3 * (np.arange(count) >= count - 2)
+
+
 def with_history(shape):
     return shape, [f"c{number}" for number in range(HISTORY - 1)] + ["a", "b"]
 
@@ -40,6 +45,7 @@ def with_repeats(shape, repeats):
 SCENARIOS = {
     **{f"history, {name}": with_history(shape) for name, shape in SHAPES.items()},
     "history, old steps and spikes": with_history(troubled_past),
+    "history, small step at A": with_history(step_at_a),
     "3 repeats, normal": with_repeats(normal, 3),
     "5 repeats, normal": with_repeats(normal, 5),
     "5 repeats, heavy tails": with_repeats(SHAPES["heavy tails"], 5),

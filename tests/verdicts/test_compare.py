@@ -121,3 +121,20 @@ def test_ops_are_ranked_and_split_into_more_calls_and_slower_calls(sql, cli):
     assert "160.0 µs → 240.0 µs (+50.0%), of which +55.00 µs from the number of calls and +25.00 µs from" in shown
     assert "+30.00 µs in batches but outside their ops" in shown
     assert "geometric mean is +33.3% beyond this" in shown
+
+
+def test_a_slowdown_within_wide_noise_passes_only_beside_cleared_benchmarks_and_is_named(lab, cli):
+    for wobble in (1, 1.06, 0.94):
+        lab.run(case("noisy", 1.0 * wobble), case("calm", 1 + wobble / 100), label="a")
+        lab.run(case("noisy", 1.1 * wobble), case("calm", 1 + wobble / 100), label="b")
+    alone = cli("compare", "a,benchmark=noisy", "b,benchmark=noisy", "--fail-on-regression", 5)
+    assert (alone.code, "too little evidence to judge noisy +10.0%" in alone.out) == (2, True)
+    code, said = gate(cli)
+    assert (code, "Taken for noise: noisy +10.0%" in said) == (0, True)
+
+
+def test_samples_cannot_clear_a_change_that_they_show_to_be_over_the_threshold(lab, cli):
+    for label, by in (("a", 1), ("b", 1.025)):
+        samples = [1, 1.001, 0.999]
+        lab.run(case("calm", samples=samples), case("up", samples=[by * each for each in samples]), label=label)
+    assert (gate(cli, 2)[0], gate(cli, 5)[0]) == (2, 0)

@@ -116,3 +116,11 @@ def test_accepting_a_commit_without_a_step_names_those_with_one(lab, cli):
     land_steps(lab)
     outcome = cli("accept", "c2")
     assert (outcome.code, "c20, c10" in outcome.err) == (2, True)
+
+
+def test_imported_nightly_runs_of_one_commit_are_points_of_their_own(lab, cli):
+    random = np.random.default_rng(0)
+    for day in range(20):
+        night = {"invocation_id": "one ingest", "started_at": START + timedelta(days=day)}
+        lab.commit(day // 10, random.normal(1 + day // 10, 0.01), **night)
+    assert steps(cli) == [("c1", "work")]

@@ -104,3 +104,16 @@ def test_a_run_on_both_sides_counts_for_one(lab, deltas):
         lab.run(value)
     (row,) = deltas("suite=adhoc", "latest")
     assert (row["runs_a"], row["value_a"], row["value_b"], row["has_overlap"]) == (2, 1.5, 9, True)
+
+
+def test_a_benchmark_named_on_one_side_pairs_with_no_other(lab, deltas):
+    lab.run(case("foo", 1.0), label="a")
+    lab.run(case("bar", 2.0), label="b")
+    assert values(deltas("a,benchmark=foo", "b")) == [(1, None), (None, 2)]
+
+
+def test_pairing_across_a_key_that_one_selector_sets_is_warned_of(lab, deltas):
+    lab.run(case("mm", 1.0, {"n": 4}), label="a", host="laptop")
+    lab.run(case("mm", 2.0, {"n": 8}), label="b", host="lab")
+    assert deltas("a,n=4,host=laptop", "b")[0]["differences"] == ["host: laptop → lab", "n: 4 → 8"]
+    assert deltas("n=4,host=laptop", "n=8,host=lab")[0]["differences"] == []

@@ -154,3 +154,19 @@ def test_failed_runs_are_those_at_the_sides_commit_or_after_it(lab, sql):
     elsewhere = lab.commit(3, status="failed", backend="torch")
     assert {row["run_id"] for row in sql("FROM failed_runs('suite=adhoc')")} == {*failed, elsewhere}
     assert {row["run_id"] for row in sql("FROM failed_runs('benchmark=mm')")} == failed
+
+
+@pytest.mark.parametrize(("short", "long"), [("1000", "10001"), ("b4100", "b41002"), ("20250101", "202501012")])
+def test_a_build_number_is_not_short_for_a_longer_one(lab, side, short, long):
+    first, second = lab.run(1, commit_sha=short), lab.run(2, commit_sha=long)
+    assert side(f"commit={short}") == {first}
+    assert side(f"commit={long}") == side("suite=adhoc") == {second}
+
+
+@pytest.mark.parametrize("key", ["commit", "ref", "run_id"])
+def test_an_abbreviation_that_fits_two_lists_them(lab, cli, side, key):
+    for name in ("abcd111f", "abcd222f"):
+        lab.run(1, commit_sha=name, run_id=name)
+    outcome = cli("compare", f"{key}=abcd", "latest")
+    assert (outcome.code, "abcd111f or" in outcome.err, "abcd222f" in outcome.err) == (2, True, True)
+    assert side(f"{key}=abcd1") == {"abcd111f"}

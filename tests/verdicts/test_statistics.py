@@ -173,3 +173,22 @@ def test_zeros_constants_and_negative_counters(lab, by_name):
     for row in rows.values():
         assert 0 <= row["q_value"] <= 1
         assert not row["value_a"] or row["ci_low"] <= row["delta_pct"] <= row["ci_high"]
+
+
+def test_the_runs_just_before_a_sharpen_the_test_only_if_they_agree_with_it(lab, by_name):
+    past = WOBBLE[:17]
+    series = {
+        "a was high": [*past, 1, 1, 1, 1.012, 1.06],
+        "a was low": [*past, 1, 1, 1, 0.98, 1.012],
+        "stepped at a": [*past, 1, 1, 1, 1.2, 1.2],
+        "stepped back": [*past, 1, 1, 1, 0.8, 1],
+    }
+    land_series(lab, series)
+    rows = by_name()
+    assert [rows[name]["verdict"] for name in series] == ["slower", "unsure", "same", "slower"]
+    assert "close to the runs just before A" in rows["a was low"]["reason"]
+    high, df = rows["a was high"], 0.4 * (19 + 18)
+    assert high["delta_pct"] == pytest.approx(100 * (1.06 / 1.012 - 1))
+    error = np.log((100 + high["ci_high"]) / (100 + high["ci_low"])) / 2 / stats.t.ppf(0.975, df)
+    pair, level = 2 * stats.t.sf([np.log(1.06 / 1.012) / error, np.log(1.06 / 1.003) / (error * np.sqrt(0.75))], df)
+    assert high["p_value"] == pytest.approx(max(level, pair / 5), rel=1e-3)

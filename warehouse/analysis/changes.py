@@ -105,6 +105,7 @@ def _steps_at(steps: list[dict[str, Any]], names: list[str]) -> list[dict[str, A
 
 
 def _is_named(stored: str | None, name: str) -> bool:
-    """Either may be an abbreviated hash."""
+    """Either may be an abbreviated hash, as in the macro is_hash."""
     shorter, longer = sorted((stored or "", name), key=len)
-    return stored == name or (bool(re.fullmatch("[0-9a-f]{4,}", shorter)) and longer.startswith(shorter))
+    is_hash = re.fullmatch("[0-9a-f]{7,}", longer) and not re.fullmatch("[0-9]{1,15}", longer)
+    return stored == name or bool(is_hash and len(shorter) >= 4 and longer.startswith(shorter))

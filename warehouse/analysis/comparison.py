@@ -59,10 +59,11 @@ def _failures(database: Database, selector: str) -> Gate | None:
 
 
 def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
-    regressions: list[str] = []
-    doubts: list[str] = []
-    for row in database.query("FROM gate_blockers('compared', $1)", pct):
-        (regressions if row["is_regression"] else doubts).append(f"{case_name(row)} {percent(row['delta_pct'])}")
+    worse = list(database.query("FROM gate_blockers('compared', $1)", pct))
+    regressions, doubts, noise = (
+        [f"{case_name(row)} {percent(row['delta_pct'])}" for row in worse if row["standing"] == standing]
+        for standing in ("regression", "doubt", "noise")
+    )
     if regressions:
         return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {_some(regressions)}")
     if not summary["judged"] and not summary["unsure"]:
@@ -72,7 +73,11 @@ def _judge(database: Database, summary: dict[str, Any], pct: float) -> Gate:
     if doubts:
         return Gate(2, f"too little evidence to judge {_some(doubts)}. Repeat the runs on both sides")
     passed = f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more"
-    return Gate(0, f"{passed}, but B lacks {summary['only_a']} that A has" if summary["only_a"] else passed)
+    if summary["only_a"]:
+        passed += f", but B lacks {summary['only_a']} that A has"
+    if noise:
+        passed += f". Taken for noise: {_some(noise)}"
+    return Gate(0, passed)
 
 
 def _some(names: list[str]) -> str:

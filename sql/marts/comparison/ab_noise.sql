@@ -2,6 +2,7 @@
 -- A series on both sides has it on side a only, so that it is counted once.
 -- The noise is the size of the moves between nearby runs. An old step or a spike spoils only the few moves
 -- that cross it, and those are dropped as too large.
+-- earlier_values are those of the baseline runs just before side a's run, if that is a baseline run too.
 CREATE MACRO ab_noise(side_runs) AS TABLE
     WITH sides AS MATERIALIZED (
         FROM ab_series(side_runs)
@@ -17,6 +18,7 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             sides.unit,
             ordered_runs.place,
             min(sides.side) AS side,
+            min(ordered_runs.run_position) FILTER (WHERE sides.side = 'a' AND ordered_runs.is_baseline) AS position_a,
             min(ordered_runs.run_position) AS first_position,
             max(ordered_runs.run_position) AS last_position
         FROM sides
@@ -52,6 +54,7 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             anchors.side,
             anchors.series_id,
             anchors.unit,
+            anchors.position_a,
             -- Noise that persists grows with distance, so the moves span as many runs as the two sides do.
             least(
                 (thresholds()).longest_lag,
@@ -69,13 +72,15 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
         FROM stored_results
         INNER JOIN nearby_runs ON stored_results.run_id = nearby_runs.run_id
         INNER JOIN anchors ON stored_results.series_id = anchors.series_id AND stored_results.unit = anchors.unit
-        GROUP BY anchors.side, anchors.series_id, anchors.unit
+        GROUP BY anchors.side, anchors.series_id, anchors.unit, anchors.position_a
         HAVING count(*) >= (thresholds()).least_history
     ),
 
     levels AS (
         SELECT
-            * EXCLUDE (points, span),
+            * EXCLUDE (points, span, position_a),
+            [point.value FOR point IN points IF point.run_position < position_a][-(thresholds()).earlier_runs:]
+                AS earlier_values,
             len(points) AS history_runs,
             greatest(2, least(span, len(points) // 5)) AS span,
             list_min(list_transform(points, LAMBDA point: point.value)) > 0 AS is_relative,
@@ -122,6 +127,7 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             unit,
             is_relative,
             history_runs,
+            earlier_values,
             -- A move holds the noise of two runs.
             pow(clipped_rms(moves, bound), 2) / 2 AS variance,
             -- Moves share their runs: five of them are worth two independent values.
@@ -132,6 +138,7 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
     SELECT
         sides.*,
         noise.is_relative AS is_history_relative,
+        noise.earlier_values,
         coalesce(noise.history_runs, 0) AS history_runs,
         coalesce(noise.variance, 0) AS history_variance,
         coalesce(noise.df, 0) AS history_df

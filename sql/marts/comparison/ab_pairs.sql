@@ -20,7 +20,7 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
                 if(are_single_runs OR 'backend' IN asked, '', series.backend),
                 if(are_single_runs OR 'host' IN asked, '', series.host),
                 if(are_single_runs OR 'device' IN asked, '', series.device),
-                if('benchmark' IN asked, '', series.benchmark),
+                if('benchmark' IN series.contrasted, '', series.benchmark),
                 cast(series.occurrence AS varchar),
                 series.metric,
                 series.unit
@@ -104,7 +104,6 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
     SELECT
         any_value(keyed.series) FILTER (WHERE keyed.side = 'a') AS x,
         any_value(keyed.series) FILTER (WHERE keyed.side = 'b') AS y,
-        any_value(keyed.asked) AS asked,
         coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
         coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
     FROM keyed

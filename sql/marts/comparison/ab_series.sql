@@ -40,6 +40,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             bool_or(higher_is_better) AS higher_is_better,
             bool_or(is_primary) AS is_primary,
             any_value(asked) AS asked,
+            any_value(contrasted) AS contrasted,
             min(seq) AS seq,
             count(*) AS runs,
             list_sort(list(run_id)) AS run_ids,

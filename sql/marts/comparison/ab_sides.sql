@@ -1,4 +1,5 @@
 -- Internal: one row a side ('a' or 'b') of a comparison and a run on it.
+-- asked are the keys that the selectors set differently, and contrasted those of them that both selectors set.
 CREATE MACRO ab_sides(a, b) AS TABLE
     WITH sides AS (
         SELECT
@@ -21,7 +22,8 @@ CREATE MACRO ab_sides(a, b) AS TABLE
         device,
         case_terms,
         op_count > 0 AS has_ops,
-        asked_keys(a, b) AS asked,
+        asked_keys(a, b) || asked_keys(b, a) AS asked,
+        list_intersect(asked_keys(a, b), asked_keys(b, a)) AS contrasted,
         measurement_id(run_id, content_hash, input_part) AS measurement_id,
         struct_pack(started_at, input_part) AS recency,
         -- Only a run on a busy machine has this tag, and a key that one side lacks is no difference.

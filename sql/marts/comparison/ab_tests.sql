@@ -7,7 +7,8 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
             x.value > 0 AND y.value > 0 AS is_ratio,
             if(is_ratio, x.value, 1) AS scale_a,
             if(is_ratio, y.value, 1) AS scale_b,
-            x.history_df + y.history_df > 0 AND least(x.repeats, y.repeats) < (thresholds()).enough_repeats AS uses_history,
+            x.history_df + y.history_df > 0
+            AND least(x.repeats, y.repeats) < (thresholds()).enough_repeats AS uses_history,
             CASE
                 WHEN x IS NULL OR y IS NULL OR (x.is_shared AND y.is_shared) THEN NULL
                 WHEN least(x.repeats, y.repeats) > 1 THEN 'repeats'
@@ -67,7 +68,7 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
         FROM errors
     ),
 
-    tested AS (
+    paired AS (
         SELECT
             *,
             standard_error * t_critical(df) AS margin,
@@ -75,8 +76,35 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
                 WHEN noise_source IS NULL THEN NULL
                 WHEN change = 0 THEN 1
                 ELSE t_tail(change / standard_error, df)
-            END AS p_value
+            END AS pair_p_value,
+            list_append(x.earlier_values, x.value) AS level_values,
+            list_avg(level_values) AS level
         FROM statistics
+    ),
+
+    -- Half the noise in a change is A's. Where the runs just before A agree with it, their mean is a better baseline.
+    tested AS (
+        SELECT
+            *,
+            CASE
+                WHEN
+                    noise_source = 'history' AND x.runs = 1 AND NOT is_constant AND pair_p_value <= 0.05
+                    AND is_ratio = x.is_history_relative
+                    AND len(x.earlier_values) = (thresholds()).earlier_runs
+                    AND greatest(list_max(level_values) - level, level - list_min(level_values))
+                    <= (thresholds()).level_deviations * sqrt(variance_a) * scale_a
+                    -- Neighbours share noise, so they only halve A's variance. A small step may hide among them,
+                    -- so there is a limit to what they can add to the evidence of the pair.
+                    THEN greatest(
+                            t_tail(
+                                if(is_ratio, ln(y.value / level), y.value - level) / sqrt(variance_a / 2 + variance_b),
+                                df
+                            ),
+                            pair_p_value / (thresholds()).level_gain
+                        )
+                ELSE pair_p_value
+            END AS p_value
+        FROM paired
     ),
 
     -- Benjamini and Hochberg. Further metrics mostly repeat the primary one, and tests on samples are too eager,
@@ -94,7 +122,6 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
     SELECT
         x,
         y,
-        asked,
         is_on_shared_params,
         is_ambiguous,
         noise_source,
@@ -103,6 +130,7 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
         is_ratio,
         change,
         margin,
+        pair_p_value,
         p_value,
         min(scaled_p) OVER (PARTITION BY family ORDER BY p_value DESC) AS q_value
     FROM ranked;

@@ -26,6 +26,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                     THEN if(size_pct < limits.usual_noise_pct, 'usual', 'unproven')
                 WHEN q_value <= limits.false_discovery_rate THEN 'real'
                 WHEN p_value <= 0.05 THEN 'chance'
+                WHEN pair_p_value <= 0.05 THEN 'level'
                 WHEN change != 0 AND abs(change) + margin > limits.widest_same * if(is_ratio, 1, abs(x.value))
                     THEN 'noisy'
                 ELSE 'within'
@@ -78,6 +79,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                 WHEN 'unproven' THEN 'beyond the noise in ' || evidence || ', but two runs can differ this much'
                 WHEN 'real' THEN 'beyond the noise in ' || evidence
                 WHEN 'chance' THEN 'outside the noise in ' || evidence || ', but could be chance among so many tests'
+                WHEN 'level' THEN 'outside the noise in ' || evidence || ', but close to the runs just before A'
                 WHEN 'noisy' THEN 'too much noise in ' || evidence || ' to tell'
                 ELSE 'within the noise in ' || evidence
             END,
@@ -87,7 +89,12 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
             if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
         ) AS reason,
-        unasked_differences(x.circumstances, y.circumstances, asked) AS differences,
+        unasked_differences(x.circumstances, y.circumstances, shown.contrasted)
+        || if(
+            x.params != y.params,
+            unasked_differences(map_entries(x.params), map_entries(y.params), shown.contrasted),
+            []
+        ) AS differences,
         coalesce(has_overlap, FALSE) AS has_overlap,
         x.series_id AS series_id_a,
         y.series_id AS series_id_b,

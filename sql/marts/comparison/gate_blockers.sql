@@ -1,30 +1,35 @@
--- Internal: one row a primary metric that keeps a comparison from passing at a threshold of pct percent.
+-- Internal: one row a primary metric that looks worse by at least pct percent.
 -- `deltas` names a table or CTE with rows of ab_delta.
 --
--- is_regression: True if it is slower by at least pct. False if it looks that much worse and the evidence is too
---     thin for a verdict.
+-- standing: 'regression' if it is slower, 'doubt' if the evidence is too thin to pass it, and else 'noise'.
 CREATE MACRO gate_blockers(deltas, pct) AS TABLE
-    WITH worse AS (
+    WITH judged AS (
         SELECT
             *,
             -- Rounding must not excuse a change of exactly pct.
-            coalesce(abs(delta_pct) + 1e-9, cast('infinity' AS double)) AS size_pct
+            coalesce(abs(delta_pct) + 1e-9, cast('infinity' AS double)) AS size_pct,
+            if(higher_is_better, value_b < value_a, value_b > value_a) AS is_worse,
+            bool_or(verdict != 'unsure' AND NOT (is_worse AND size_pct >= pct)) OVER () AS is_any_cleared
         FROM query_table(deltas)
-        WHERE is_primary AND if(higher_is_better, value_b < value_a, value_b > value_a)
+        WHERE is_primary AND runs_a > 0 AND runs_b > 0
     )
 
     SELECT
         benchmark,
         params,
         delta_pct,
-        verdict = 'slower' AS is_regression
-    FROM worse
-    WHERE
-        size_pct >= pct
-        AND CASE
-            WHEN verdict != 'unsure' THEN verdict = 'slower'
-            WHEN noise_source IS NULL OR noise_source = 'samples' OR p_value > 0.05 THEN TRUE
+        CASE
+            WHEN verdict = 'slower' THEN 'regression'
+            -- Among many benchmarks some look worse by chance. That is no excuse when they all do,
+            -- except at a threshold of zero, which half of all unchanged ones reach.
+            WHEN NOT is_any_cleared AND pct > 0 THEN 'doubt'
+            WHEN noise_source = 'samples' AND p_value <= 0.05 THEN 'doubt'
+            WHEN verdict = 'same' THEN 'noise'
+            WHEN noise_source IS NULL OR noise_source = 'samples' OR ci_low * ci_high <= 0 THEN 'doubt'
             -- One in twenty unchanged benchmarks is outside its noise by chance, but only just outside.
-            ELSE coalesce(least(abs(ci_low), abs(ci_high)) >= (thresholds()).large_change_pct, TRUE)
-        END
-    ORDER BY is_regression DESC, size_pct DESC;
+            WHEN least(abs(ci_low), abs(ci_high)) < (thresholds()).large_change_pct THEN 'noise'
+            ELSE 'doubt'
+        END AS standing
+    FROM judged
+    WHERE is_worse AND size_pct >= pct
+    ORDER BY size_pct DESC;

@@ -1,4 +1,5 @@
 -- Internal: one row a series and point, where the baseline runs of one commit in one invocation are one point.
+-- One ingest can bring years of nightly runs, so those of different days stay apart.
 -- `measured` names a table or CTE with rows of `history`. Only the series' newest unit is kept.
 CREATE MACRO history_points(measured) AS TABLE
     WITH points AS (
@@ -12,7 +13,8 @@ CREATE MACRO history_points(measured) AS TABLE
             median(value) AS value
         FROM query_table(measured)
         WHERE is_baseline
-        GROUP BY series_id, unit, commit_sha, if(commit_sha IS NULL, run_id, invocation_id)
+        GROUP BY
+            series_id, unit, commit_sha, if(commit_sha IS NULL, run_id, invocation_id), epoch_ms(started_at) // 86400000
         QUALIFY unit = arg_max(unit, first_position) OVER (PARTITION BY series_id)
     )
 

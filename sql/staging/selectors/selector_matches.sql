@@ -16,7 +16,10 @@ CREATE MACRO selector_matches(selector) AS TABLE
         FROM answers
         WHERE
             NOT is_met AND NOT is_label
-            AND (term.key = '' OR term IN (SELECT met.term FROM answers AS met WHERE met.is_met))
+            AND (term.key = '' OR term IN (
+                SELECT met.term FROM answers AS met
+                WHERE met.is_met
+            ))
     ),
 
     candidates AS MATERIALIZED (
@@ -64,17 +67,44 @@ CREATE MACRO selector_matches(selector) AS TABLE
         WHERE is_label OR NOT EXISTS (FROM first_word)
     ),
 
-    clarity AS (
+    abbreviated AS (
+        SELECT DISTINCT
+            term,
+            if(term.key = 'run_id', 'run ' || run_id, 'commit ' || commit_sha) AS meaning
+        FROM answers
+        WHERE
+            is_met AND run_id IN (SELECT matches.run_id FROM matches)
+            AND (
+                term.key = 'run_id'
+                OR (term.key IN ('commit', 'commit_sha', 'ref') AND is_same_commit(commit_sha, term.value))
+            )
+    ),
+
+    readings AS (
         SELECT
-            if(
-                count(*) > 1,
-                error(
-                    '"' || selector || '" could mean ' || array_to_string(list(meaning ORDER BY meaning)[:10], ' or ')
-                    || chr(10) || '  Write more of the run id, or label=LABEL, or run_id=ID.'
-                ),
-                TRUE
-            ) AS is_clear
+            NULL AS term,
+            meaning
         FROM meanings
+        UNION ALL
+        SELECT *
+        FROM abbreviated
+        -- One commit may be stored both in full and abbreviated.
+        QUALIFY NOT starts_with(lead(meaning, 1, '') OVER (PARTITION BY term ORDER BY meaning), meaning)
+    ),
+
+    ambiguities AS (
+        SELECT
+            '"' || selector || '" could mean ' || array_to_string(list(meaning ORDER BY meaning)[:10], ' or ')
+            || chr(10) || '  Write more of '
+            || if(term IS NULL, 'the run id, or label=LABEL, or run_id=ID.', 'it.') AS message
+        FROM readings
+        GROUP BY term
+        HAVING count(*) > 1
+    ),
+
+    clarity AS (
+        SELECT if(count(*) > 0, error(min(message)), TRUE) AS is_clear
+        FROM ambiguities
     )
 
     SELECT

@@ -14,6 +14,7 @@ CREATE MACRO term_answers(selector) AS TABLE
         suite,
         backend,
         status,
+        commit_sha,
         term,
         -- A label may itself look like KEY=VALUE.
         contains(selector, '=') AND label IS NOT DISTINCT FROM selector AS is_label,
