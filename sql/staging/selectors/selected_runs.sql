@@ -18,7 +18,8 @@ CREATE MACRO selected_runs(selector) AS TABLE
     ),
 
     recent AS (
-        SELECT max_by([run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label, status], landed_at, 5) AS runs
+        SELECT
+            max_by([run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label, status], landed_at, 5) AS runs
         FROM runs
     ),
 
@@ -28,19 +29,19 @@ CREATE MACRO selected_runs(selector) AS TABLE
                 WHEN bool_or(status = 'ok') THEN NULL
                 WHEN count(*) > 0
                     THEN concat(
-                        '"', selector, '" matches no ok run, only ',
-                        array_to_string(list(run_id || ' (' || status || ')')[:5], ', '),
-                        chr(10), '  `benchhouse log RUN` shows what went wrong.'
-                    )
+                            '"', selector, '" matches no ok run, only ',
+                            array_to_string(list(run_id || ' (' || status || ')')[:5], ', '),
+                            chr(10), '  `benchhouse log RUN` shows what went wrong.'
+                        )
                 ELSE concat(
-                    'no run matches "', selector, '"', chr(10),
-                    coalesce(
-                        '  The newest runs are:' || chr(10) || '    ' || nullif(array_to_string(
-                            list_transform((FROM recent), LAMBDA run: array_to_string(run, ' ')), chr(10) || '    '
-                        ), ''),
-                        '  The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`.'
+                        'no run matches "', selector, '"', chr(10),
+                        coalesce(
+                            '  The newest runs are:' || chr(10) || '    ' || nullif(array_to_string(
+                                list_transform((FROM recent), LAMBDA run: array_to_string(run, ' ')), chr(10) || '    '
+                            ), ''),
+                            '  The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`.'
+                        )
                     )
-                )
             END AS message
         FROM matched
     )

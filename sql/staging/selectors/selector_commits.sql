@@ -9,7 +9,10 @@ CREATE MACRO selector_commits(selector) AS TABLE
             (
                 CASE
                     WHEN runs.commit_depth IS NULL
-                        THEN coalesce(runs.commit_time, if(runs.commit_sha IS NULL, runs.started_at, min(runs.started_at) OVER (PARTITION BY runs.commit_sha)))
+                        THEN coalesce(
+                                runs.commit_time,
+                                min(runs.started_at) OVER (PARTITION BY coalesce(runs.commit_sha, runs.run_id))
+                            )
                     ELSE max(runs.commit_time) FILTER (WHERE runs.commit_depth IS NOT NULL) OVER ()
                 END,
                 coalesce(runs.commit_depth, 0),

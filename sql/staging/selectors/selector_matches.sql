@@ -31,7 +31,7 @@ CREATE MACRO selector_matches(selector) AS TABLE
             is_label,
             coalesce(list(term) FILTER (WHERE is_met IS NOT TRUE AND NOT is_label), []) AS case_terms
         FROM answers
-        ANTI JOIN refused USING (run_id)
+        ANTI JOIN refused USING (run_id)  -- noqa: ST07
         GROUP BY run_id, suite, backend, status, is_label
     ),
 

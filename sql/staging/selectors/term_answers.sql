@@ -17,7 +17,7 @@ CREATE MACRO term_answers(selector) AS TABLE
         commit_sha,
         term,
         -- A label may itself look like KEY=VALUE.
-        contains(selector, '=') AND label IS NOT DISTINCT FROM selector AS is_label,
+        contains(selector, '=') AND coalesce(label = selector, FALSE) AS is_label,
         -- Testing the selector first spares a bare word the reading of every column.
         contains(selector, '=') AND list_bool_or([
             CASE
@@ -30,31 +30,31 @@ CREATE MACRO term_answers(selector) AS TABLE
                 WHEN term_key = 'dirty' THEN dirty = try_cast(wanted AS boolean)
                 WHEN term_key = 'formats' THEN list_contains(formats, wanted)
                 ELSE wanted = CASE term_key
-                    WHEN 'invocation_id' THEN invocation_id
-                    WHEN 'input_id' THEN input_id
-                    WHEN 'suite' THEN suite
-                    WHEN 'backend' THEN backend
-                    WHEN 'implementation' THEN implementation
-                    WHEN 'host' THEN host
-                    WHEN 'device' THEN device
-                    WHEN 'status' THEN status
-                    WHEN 'trigger' THEN runs.trigger
-                    WHEN 'label' THEN concat(label)
-                    WHEN 'branch' THEN concat(branch)
-                    WHEN 'baseline_branch' THEN concat(baseline_branch)
-                    WHEN 'device_id' THEN concat(device_id)
-                    WHEN 'flow_run_id' THEN concat(flow_run_id)
-                    WHEN 'source' THEN concat(source)
-                    WHEN 'content_hash' THEN concat(content_hash)
-                    WHEN 'error' THEN concat(error)
-                    WHEN 'commit_depth' THEN concat(commit_depth)
-                    WHEN 'duration_s' THEN concat(duration_s)
-                    WHEN 'exit_code' THEN concat(exit_code)
-                    WHEN 'input_part' THEN concat(input_part)
-                    WHEN 'result_count' THEN concat(result_count)
-                    WHEN 'op_count' THEN concat(op_count)
-                    WHEN 'skipped_count' THEN concat(skipped_count)
-                END
+                        WHEN 'invocation_id' THEN invocation_id
+                        WHEN 'input_id' THEN input_id
+                        WHEN 'suite' THEN suite
+                        WHEN 'backend' THEN backend
+                        WHEN 'implementation' THEN implementation
+                        WHEN 'host' THEN host
+                        WHEN 'device' THEN device
+                        WHEN 'status' THEN status
+                        WHEN 'trigger' THEN runs.trigger
+                        WHEN 'label' THEN concat(label)
+                        WHEN 'branch' THEN concat(branch)
+                        WHEN 'baseline_branch' THEN concat(baseline_branch)
+                        WHEN 'device_id' THEN concat(device_id)
+                        WHEN 'flow_run_id' THEN concat(flow_run_id)
+                        WHEN 'source' THEN concat(source)
+                        WHEN 'content_hash' THEN concat(content_hash)
+                        WHEN 'error' THEN concat(error)
+                        WHEN 'commit_depth' THEN concat(commit_depth)
+                        WHEN 'duration_s' THEN concat(duration_s)
+                        WHEN 'exit_code' THEN concat(exit_code)
+                        WHEN 'input_part' THEN concat(input_part)
+                        WHEN 'result_count' THEN concat(result_count)
+                        WHEN 'op_count' THEN concat(op_count)
+                        WHEN 'skipped_count' THEN concat(skipped_count)
+                    END
             END,
             coalesce(matrix[term_key], tags[term_key]) = wanted
         ]) AS is_met
