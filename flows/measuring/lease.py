@@ -67,8 +67,9 @@ class Lease:
         devices = discover(self._kind, self.probe)
         wanted = [device for device in devices if self._wanted in (None, device.id, *device.other_ids)]
         if not wanted:
+            missing = " ".join(filter(None, [self._kind, "device", self._wanted]))
             raise RunError(
-                f"there is no {self._kind} device {f'{self._wanted} ' if self._wanted else ''}on {self.probe.machine.name}"
+                f"there is no {missing} on {self.probe.machine.name}"
                 + (f", only {', '.join(sorted(device.id for device in devices))}" if devices else ""),
                 remedy="`benchhouse devices` lists them; the *_VISIBLE_DEVICES variables and ANDROID_SERIAL hide some.",
             )

@@ -28,8 +28,8 @@ def test_the_demo_starts_its_own_server_uses_its_own_home_and_shows_every_report
     assert not any(process.is_running() for process in started)
     own = tmp_path / "benchhouse/demo"
     with Database(own) as database:
-        measured = database.query("FROM runs WHERE trigger = 'demo'")
-        made_up = database.query("FROM runs WHERE trigger != 'demo' AND suite != 'rust-vs-pytorch'")
+        measured = database.query("FROM runs WHERE suite = 'demo'")
+        made_up = database.query("FROM runs WHERE suite NOT IN ('demo', 'rust-vs-pytorch')")
     assert measured.column("status") == ["ok", "ok"]
     assert made_up and all("synthetic" in suite for suite in made_up.column("suite"))
     # The server stopped right after the flow, and still has all of its tasks for the UI.

@@ -66,3 +66,10 @@ def test_no_color_leaves_the_progress_bar_without_colour():
 
     assert b"\x1b[35m" in shown_on_a_terminal()
     assert b"\x1b[35m" not in shown_on_a_terminal(NO_COLOR="1")
+
+
+def test_an_unset_variable_does_not_forget_every_unlabelled_run(cli, sql):
+    Path("times.csv").write_text("benchmark,value,unit\nb,1,ms\n")
+    cli("ingest", "times.csv")
+    assert cli("forget", "label=", "--all").code == 2
+    assert len(sql("FROM runs")) == 1

@@ -1,3 +1,4 @@
+import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,6 +31,8 @@ def command(
     from warehouse.store.database import Database
     from warehouse.store.removal import forget
 
+    if re.search(r"=\s*(,|$)", run):
+        raise InputError(f'"{run}" has a term with no value', remedy="Is a variable not set?")
     with Database(home) as database:
         runs = list_runs(database, resolve_selector(run, database, lambda path: _by_content(path, database)))
         run_ids = runs.column("run_id")
