@@ -29,6 +29,18 @@ TRACE = [
 ]
 
 
+def collect(home, *files):
+    """Lands the files as one run, as a flow does, and gives the doubts."""
+    with Landing(home, "all") as landing:
+        staging = Staging(landing, "all")
+        for index, lines in enumerate(files):
+            source = Source(Path(write(*lines, name=f"{index}.csv")))
+            staging.read(source, readers_for(source))
+        staging.finish(Run("all", "all"))
+        landing.commit()
+    return [doubt["message"] for doubt in staging.diagnostics]
+
+
 def test_op_summary(cli, sql):
     assert cli("ingest", write(OP_SUMMARY, MATMUL, REDUCE, end="\r\n")).code == 0
     matmul, reduce = sql("FROM ops ORDER BY seq")
@@ -100,13 +112,30 @@ def test_other_reports_in_captured_output_are_not_kernels(read):
 def test_a_trace_wins_over_its_summary(read, home, sql):
     expected = [("cuda:1", "copy", None, 0.7), ("cuda:1", "kernel", "grid 4:1:1 block 64:2:1", 2)]
     assert read(write(KERNELS, GEMM, "", *TRACE)).columns("device", "category", "dims", "usec") == expected
-    with Landing(home, "both") as landing:
-        staging = Staging(landing, "both")
-        for path in (write(KERNELS, GEMM, name="sum.csv"), write(*TRACE, name="trace.csv")):
-            staging.read(Source(Path(path)), readers_for(Source(Path(path))))
-        staging.finish(Run("both", "both"))
-        landing.commit()
+    (doubt,) = collect(home, [KERNELS, GEMM], TRACE)
+    assert "does not add up" in doubt
     assert [tuple(row.values()) for row in sql("SELECT device, category, dims, usec FROM ops ORDER BY seq")] == expected
+
+
+SAME_MATMUL = "layers.4.mm,MatMul,AI_CORE,1736405443881410.321,50.5,9"
+
+
+@pytest.mark.parametrize(
+    ("files", "calls", "usec", "doubts"),
+    [
+        ([[OP_SUMMARY, MATMUL, REDUCE], [DETAILS, SAME_MATMUL]], 2, 750.5, 1),
+        ([[DETAILS, SAME_MATMUL], [DETAILS, SAME_MATMUL.replace(".321", ".322")]], 2, 101, 0),
+        ([TRACE, TRACE], 2, 2.7, 1),
+        ([[KERNELS, GEMM], [KERNELS, GEMM]], 3, 9, 1),
+        ([[KERNELS, "100,2000,1,2000,2000,2000,2000,0,gemm"], TRACE], 2, 2.7, 0),
+    ],
+    ids=["two-views", "two-ranks", "trace-twice", "summary-twice", "summary-with-short-names"],
+)
+def test_an_op_in_two_files_of_a_run_counts_once(files, calls, usec, doubts, home, sql):
+    assert len(collect(home, *files)) == doubts
+    assert sql("SELECT sum(count) AS calls, sum(tot_usec) AS usec FROM op_rollup") == [
+        {"calls": calls, "usec": pytest.approx(usec)}
+    ]
 
 
 def test_the_aligned_table_is_refused_with_the_command_that_helps(read):

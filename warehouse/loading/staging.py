@@ -80,17 +80,17 @@ class Staging:
                 self._facts.append(record)
             elif isinstance(record, Frame):
                 self._readers[reader.name] = reader
-                self._add_frame(record)
+                self._add_frame(record, source.name)
             else:
                 self._readers[reader.name] = reader
                 self._cases.setdefault(record.run, []).append((reader.name, record))
 
-    def _add_frame(self, frame: Frame) -> None:
+    def _add_frame(self, frame: Frame, source: str) -> None:
         # Only profiles need Polars, which is slow to import.
         from warehouse.loading.ops import OpStream
 
         self._ops = self._ops or OpStream(self.landing, self._run_id)
-        self._ops.add(frame)
+        self._ops.add(frame, source)
 
     def doubt(self, source: str, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(
@@ -104,7 +104,8 @@ class Staging:
     def parts(self, given: Run) -> list[Part]:
         """The runs that the sources make."""
         if self._ops:
-            self._ops.finish()
+            for source, diagnostic in self._ops.finish():
+                self.doubt(source, diagnostic)
         first_reader = next(iter(self._readers.values()), None)
         default_backend = (first_reader.backend or first_reader.name) if first_reader else "unknown"
         named = [] if given.commit_sha else [facts.commit for facts in (*self._cases, *self._facts) if facts]
