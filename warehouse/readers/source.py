@@ -13,6 +13,7 @@ from typing import Self
 
 from warehouse.errors import InputError
 from warehouse.readers import limits
+from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.cleaning import prefix_pattern, repaired, without_margin
 from warehouse.readers.decoding import decompressed, storable, utf8_blocks
 
@@ -151,8 +152,9 @@ class Source:
             found: set[str] = set()
             border = b""
             reach = max(len(cue.encode()) for cue in wanted)
-            for block in utf8_blocks(self.blocks(SEARCH_BYTES)):
-                found |= _occurring(wanted - found, block) | _occurring(wanted, border + block[:reach])
+            blocks = utf8_blocks(self.blocks(SEARCH_BYTES))
+            for block, inside in mapped_ahead(lambda block: (block, _occurring(wanted - found, block)), blocks):
+                found.update(inside, _occurring(wanted, border + block[:reach]))
                 border = block[-reach:]
                 if found == wanted:
                     break

@@ -8,7 +8,8 @@ from warehouse.readers.formats.google_benchmark.entries import Entry, cases_of
 from warehouse.readers.records import Diagnostic, Record
 from warehouse.readers.source import Source
 
-CUES = (" Iterations", "s   ")
+# With their leading space, or "runs   " in every llama.cpp log would cost a second pass over it.
+CUES = (" Iterations", " ns   ", " us   ", " ms   ", " s   ")
 
 _HEADER = re.compile(r"(?<!\S)Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
 _TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
