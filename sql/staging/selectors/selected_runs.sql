@@ -19,7 +19,9 @@ CREATE MACRO selected_runs(selector) AS TABLE
 
     recent AS (
         SELECT
-            max_by([run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label, status], landed_at, 5) AS runs
+            max_by(
+                [run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label, status], landed_at, 5
+            ) AS runs
         FROM runs
     ),
 
