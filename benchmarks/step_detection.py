@@ -87,7 +87,9 @@ def main():
     table = []
     for name, shape in SHAPES.items():
         means = np.mean([trial(seed, shape) for seed in range(seeds)], axis=0)
-        table.append({"noise": name} | {key: format(mean, columns[key]) for key, mean in zip(columns, means, strict=True)})
+        table.append(
+            {"noise": name} | {key: format(mean, columns[key]) for key, mean in zip(columns, means, strict=True)}
+        )
     print_table(table)
     print(f"Means of {seeds} seeds. Seconds are those of the whole `benchhouse changes` process.")
 

@@ -24,7 +24,10 @@ STOPS = (
     ("Measured here just now, through a Prefect flow", ["speedup", "loop", "builtin"]),
     ("Where the time goes, in a synthetic Hexagon profile", ["profile", "synthetic-before", "--top", "5"]),
     ("What got slower and which op did it, on a synthetic phone", ["compare", "synthetic-before", "synthetic-after"]),
-    ("Two recorded Criterion runs of the same code", ["compare", "rust-before", "rust-after"]),
+    (
+        "Why repeats matter: two recorded Criterion runs of the same code, on a noisy machine",
+        ["compare", "rust-before", "rust-after"],
+    ),
     ("Rust against PyTorch, recorded from examples/rust-vs-pytorch", ["speedup"]),
     ("Steps in a synthetic nightly history", ["changes"]),
     ("From what size the GPU wins, in a synthetic sweep", ["break-even", "synthetic-sweep"]),
