@@ -34,6 +34,8 @@ _CLIENT = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+    # Enough for a busy SQLite. With five, a server that has been stopped costs a minute a request.
+    "PREFECT_CLIENT_MAX_RETRIES": "3",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "false",
 }

@@ -114,6 +114,17 @@ def ui(lab, page):
     return page
 
 
+def answered(ui, address, action):
+    """The server's answer to an action. The UI gives up when SQLite is busy, where a person would click again."""
+    for _ in range(5):
+        with ui.expect_response(address) as request:
+            action()
+        if request.value.status != 503:
+            break
+    assert request.value.ok, request.value.text()
+    return request.value.json()
+
+
 def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     ui.get_by_role("link", name="kernels").first.click()
     ui.get_by_role("button", name="Run", exact=True).click()
@@ -124,16 +135,16 @@ def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     ui.keyboard.press("Escape")
     ui.get_by_role("textbox", name="ref").fill("main")
     ui.get_by_role("textbox", name="label").fill("from-the-ui")
-    with ui.expect_response("**/create_flow_run") as created:
-        ui.get_by_role("button", name="Submit").click()
-    assert created.value.ok, created.value.text()
-    flow_run = created.value.json()["id"]
+    flow_run = answered(ui, "**/create_flow_run", ui.get_by_role("button", name="Submit").click)["id"]
     assert lab.api.ended(flow_run)["type"] == "COMPLETED"
 
-    ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
-    ui.get_by_role("button", name="Open menu").first.click()
-    ui.get_by_role("menuitem", name="Retry").click()
-    ui.get_by_role("button", name="Retry").click()
+    def retry():
+        ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
+        ui.get_by_role("button", name="Open menu").first.click()
+        ui.get_by_role("menuitem", name="Retry").click()
+        ui.get_by_role("button", name="Retry").click()
+
+    answered(ui, "**/set_state", retry)
     wait_for(lambda: len(lab.api.of_flow_run("artifacts", flow_run)) == 2)
     ui.reload()
     ui.get_by_role("tab", name="Artifacts").click()
@@ -279,6 +290,16 @@ def test_two_workers_take_their_own_queues_and_land_in_one_warehouse(lab, sql, s
     for worker in workers:
         worker.ctrl_c()
     assert [worker.exit_code() for worker in workers] == [0, 0]
+
+
+def test_serve_deploys_to_the_users_own_server_and_starts_none(lab, start, home):
+    write_suite(f'[backends.x]\nrun = "{prints()}"', name="guest")
+    own = {"PREFECT_API_URL": lab.api.url, "PREFECT_API_AUTH_STRING": lab.api.login, "PREFECT_HOME": str(home / "own")}
+    guest = start("serve", "--home", home, env=lab.environment | own)
+    guest.says("(?s)from PREFECT_API_URL.*Serving")
+    assert lab.api.ended(lab.api.start("guest"))["message"] == "1 of 1 run ok."
+    assert (home / "warehouse").is_dir()
+    assert not (home / "prefect/prefect.db").exists()
 
 
 def test_a_restart_keeps_history_and_runs_only_the_newest_missed_run(lab, sql):

@@ -115,14 +115,15 @@ class _Console:
         )
 
     def _title_among(self, lines: list[str], number: int) -> str:
-        """The last line, unless it is too short to have been wrapped. Warns where another looks more like a title."""
+        """The last line, as a rule. Warns where another looks more like a wrapped title."""
         title = lines[-1]
         rivals = [line for line in lines[:-1] if len(line.encode()) >= _TITLE_COLUMN and line != title]
         if not rivals or not title or title == self._announced:
             return title
         grouped = [line for line in rivals if _GROUPED.match(line)]
-        if len(title.encode()) < _TITLE_COLUMN:
-            title, other = (grouped or rivals)[-1], title
+        if len(title.encode()) < _TITLE_COLUMN and not _GROUPED.match(title):
+            # People also wrap short titles by hand, so the line above wins only if it reads group/name.
+            title, other = (grouped[-1], title) if grouped else (title, rivals[-1])
         elif grouped and not _GROUPED.match(title):
             other = grouped[-1]
         else:
