@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.profiles.logs import WRAP, batch, edge, op, span, write
-from warehouse.readers.hexagon import batches, log
+from warehouse.readers.formats.hexagon import batches, log
 
 PLACED = ("thread", "event", "start_cycles", "end_cycles", "first_seq", "last_seq")
 OLD_OP = "ggml-hex: HTP0 profile-op ADD: a -> b : 4:1 -> 4:1 : f32 -> f32 : 4:16 -> 4:16 : usec 1 cycles 2000"

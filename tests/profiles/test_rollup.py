@@ -7,7 +7,7 @@ import pytest
 
 from tests.profiles.logs import batch, op, tables, write
 from warehouse.loading import ops as op_stream
-from warehouse.readers.hexagon import log as hexagon_log
+from warehouse.readers.formats.hexagon import log as hexagon_log
 from warehouse.reports.profile import comparison_report, rollup_report
 from warehouse.store.database import Database
 

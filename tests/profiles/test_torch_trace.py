@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.profiles.logs import tables, write
-from warehouse.readers.torch_trace import events
+from warehouse.readers.formats.torch_trace import events
 
 # Recorded from one profile under PyTorch 2.13: its trace, and self_cpu_time_total of its key_averages().
 FIXTURES = Path(__file__).parent / "fixtures"

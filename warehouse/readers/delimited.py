@@ -34,6 +34,10 @@ class Row:
     delimiter: str
     is_short: bool = False
 
+    @property
+    def by_lower_name(self) -> dict[str, str]:
+        return {name.lower(): cell for name, cell in self.cells.items()}
+
 
 @dataclass(frozen=True)
 class _Header:

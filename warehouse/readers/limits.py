@@ -13,5 +13,5 @@ JSON_DEPTH = 200
 LARGEST_NUMBER = 1e150
 
 
-def spelt(size: int) -> str:
+def readable(size: int) -> str:
     return f"{size >> 30:,} GiB" if size >= 1 << 30 else f"{size >> 20} MiB"

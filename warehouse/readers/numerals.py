@@ -31,6 +31,11 @@ def decimal_marks(text: str) -> list[str]:
     return [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(bare)]
 
 
+def with_point(text: str, mark: str) -> str:
+    """A number that has this decimal mark, as Python reads it."""
+    return _bare(text).replace("," if mark == "." else ".", "").replace(",", ".")
+
+
 def written_number(value: object, field: str, mark: str | None = None) -> float:
     """`mark` settles 1,234 and 1.234. Without it, a point is a decimal point and such a comma is refused."""
     if isinstance(value, str) and mark != "," and _PLAIN.fullmatch(value):
@@ -38,6 +43,5 @@ def written_number(value: object, field: str, mark: str | None = None) -> float:
     if isinstance(value, str) and (marks := decimal_marks(value)):
         if mark is None and len(marks) == 2 and "," in value:
             raise Malformed(f"the comma in {field} may be a decimal mark or a thousands separator")
-        thousands = "," if (mark if mark in marks else marks[0]) == "." else "."
-        value = _bare(value).replace(thousands, "").replace(",", ".")
+        value = with_point(value, mark if mark in marks else marks[0])
     return number(value, field)

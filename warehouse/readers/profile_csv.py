@@ -11,6 +11,7 @@ from typing import Any
 from warehouse.errors import InputError
 from warehouse.readers.delimited import Row
 from warehouse.readers.fields import Malformed, per_second
+from warehouse.readers.numerals import decimal_marks, with_point
 from warehouse.readers.records import Diagnostic, Frame, Record
 
 ROWS_A_FRAME = 20_000
@@ -18,10 +19,7 @@ ROWS_A_FRAME = 20_000
 _ABSENT = ("", "N/A", "None")
 _UNIT = re.compile(r"(.*?) *\(([^()]*)\)")
 _PLAIN = re.compile(r"[0-9]{1,19}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?")
-_GROUPED = {
-    mark: re.compile(rf"[0-9]{{1,3}}(?:[{group} '][0-9]{{3}})+(?:[{mark}][0-9]+)?") for mark, group in (".,", ",.")
-}
-_EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SEPARATOR = re.compile("[.,]")
 _TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code_path", "details")
 
 
@@ -36,6 +34,11 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
 def _half_width(text: str) -> str:
     """East Asian input methods write digits and brackets wide."""
     return unicodedata.normalize("NFKC", text)
+
+
+def in_any_case(*names: str) -> tuple[str, ...]:
+    """Cues for the names of columns."""
+    return tuple(spell(name) for name in names for spell in (str, str.lower, str.upper))
 
 
 def names_in(header: Iterable[str]) -> set[str]:
@@ -100,15 +103,17 @@ class Cells:
         header, cell = self._header(names), self.text(*names)
         if cell is None:
             return None
-        written = _half_width(cell).removeprefix("'")
-        if _EITHER.fullmatch(written):
-            mark = written[-4]
-            written = written.replace(mark, "" if is_whole or not self._marks_decimals(mark, header) else ".")
-        elif not _PLAIN.fullmatch(written):
-            written = _ungrouped(written)
+        written = cell if cell.isascii() and cell.isdigit() else self._with_point(cell, header, is_whole=is_whole)
         if not _PLAIN.fullmatch(written):
             raise Malformed(f"{header} is not a number of zero or more")
         return _bounded(Decimal(written), header)
+
+    def _with_point(self, cell: str, header: str, *, is_whole: bool) -> str:
+        marks = decimal_marks(cell)
+        if len(marks) == 2 and (separator := _SEPARATOR.search(_half_width(cell))):
+            is_decimal = not is_whole and self._marks_decimals(separator[0], header)
+            marks = [mark for mark in marks if (mark == separator[0]) == is_decimal]
+        return with_point(cell, marks[0]) if marks else cell
 
     def _marks_decimals(self, mark: str, header: str) -> bool:
         """For 1.234 and 1,234. A spreadsheet that writes decimal commas separates cells by semicolons."""
@@ -123,13 +128,6 @@ class Cells:
                 remedy="Use the profiler's own file, or save numbers with a decimal point and no grouping.",
             )
         return True
-
-
-def _ungrouped(cell: str) -> str:
-    for mark, pattern in _GROUPED.items():
-        if pattern.fullmatch(cell) and not cell.startswith("0"):
-            return re.sub(f"[^0-9{mark}]", "", cell).replace(",", ".")
-    return cell.replace(",", ".")
 
 
 @cache

@@ -57,7 +57,7 @@ class Source:
                 on_disk = file.seek(0, io.SEEK_END)
                 file.seek(0)
                 if on_disk > limits.FILE_BYTES:
-                    raise self._beyond(f"it is larger than {limits.spelt(limits.FILE_BYTES)}", "Split it.")
+                    raise self._beyond(f"it is larger than {limits.readable(limits.FILE_BYTES)}", "Split it.")
                 room = max(limits.EXPANDED_BYTES, on_disk * limits.EXPANSION_RATIO)
                 stream = decompressed(file)
                 while block := stream.read(size):
@@ -83,7 +83,9 @@ class Source:
         for block in utf8_blocks(self.blocks(size)):
             end = block.rfind(b"\n") + 1
             if length + (block.find(b"\n") if end else len(block)) > limits.LINE_BYTES:
-                raise self._beyond(f"a line is longer than {limits.spelt(limits.LINE_BYTES)}", "Break it into lines.")
+                raise self._beyond(
+                    f"a line is longer than {limits.readable(limits.LINE_BYTES)}", "Break it into lines."
+                )
             if end:
                 yield b"".join([*unended, memoryview(block)[:end]])
                 unended, length = [], 0
@@ -179,7 +181,7 @@ class Source:
 
     def too_large(self) -> InputError:
         return self._beyond(
-            f"this format is read whole, and it holds over {limits.spelt(limits.TEXT_BYTES)}", "Split it."
+            f"this format is read whole, and it holds over {limits.readable(limits.TEXT_BYTES)}", "Split it."
         )
 
     def _beyond(self, cause: str, remedy: str) -> InputError:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from warehouse.readers.delimited import Row
 from warehouse.readers.records import Diagnostic
 from warehouse.readers.source import Source
 
 _INSERT = re.compile(r"INSERT INTO \w+ \(([\w, ]*+)(?:\) VALUES \('(.*)'\);)?")
 
 
-def inserted_rows(source: Source, column: str) -> Iterator[tuple[int, dict[str, str]] | Diagnostic]:
-    """The line number and values of each statement that has this column."""
+def inserted_rows(source: Source, column: str) -> Iterator[Row | Diagnostic]:
+    """A row for each statement that has this column."""
     is_ours = False
     for number, line in source.lines([column, "INSERT INTO"]):
         if not (insert := _INSERT.search(line)):
@@ -20,6 +21,6 @@ def inserted_rows(source: Source, column: str) -> Iterator[tuple[int, dict[str, 
         is_ours = column in names or (is_ours and insert[2] is None)
         values = (insert[2] or "").split("', '")
         if is_ours and insert[2] is not None and len(values) == len(names):
-            yield number, dict(zip(names, values, strict=True))
+            yield Row(dict(zip(names, values, strict=True)), number, ",")
         elif is_ours:
             yield Diagnostic("this INSERT is cut off, or its values do not match its columns; skipped", number)

@@ -53,7 +53,7 @@ def completed(metric: Metric) -> Metric:
         stddev = math.hypot(*(sample - mean for sample in samples)) / math.sqrt(len(samples) - 1)
     if samples and value is None:
         value, estimator = statistics.median(samples), "median"
-        low, high = median_interval(samples)
+        low, high = _median_interval(samples)
     if low is None or high is None or low > high:
         low = high = None
     return Metric(
@@ -74,7 +74,7 @@ def _finite(number: float | None) -> float | None:
     return float(number) if number is not None and abs(number) < LARGEST_NUMBER else None
 
 
-def median_interval(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
+def _median_interval(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
     """A distribution-free 95% interval from order statistics. It needs six samples."""
     n = len(samples)
     rank, tail = 0, 0.0

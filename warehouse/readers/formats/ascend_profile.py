@@ -7,13 +7,11 @@ from typing import Any
 
 from warehouse.readers.delimited import Row, delimited_rows, has_header
 from warehouse.readers.fields import Malformed
-from warehouse.readers.profile_csv import Cells, names_in, op_frames
+from warehouse.readers.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Reader, Record
 from warehouse.readers.source import Source
 
-_CUES = tuple(
-    spell(cue) for cue in ("Task Duration", "Wait Time", "Accelerator Core") for spell in (str, str.lower, str.upper)
-)
+_CUES = in_any_case("Task Duration", "Wait Time", "Accelerator Core")
 _COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
 
 
@@ -24,6 +22,10 @@ def _is_header(header: Sequence[str]) -> bool:
     )
 
 
+def detect(source: Source) -> bool:
+    return has_header(source, _is_header, _CUES)
+
+
 def members(folder: Path) -> list[Path]:
     """Both kinds of file hold the same ops, so only one kind is read. A later export of a capture repeats it."""
     if details := sorted(folder.rglob("kernel_details.csv")):
@@ -32,7 +34,7 @@ def members(folder: Path) -> list[Path]:
     whole = [
         path for path in newest.values() if "_slice_" in path.name or not any(path.parent.glob("op_summary_slice_*"))
     ]
-    return [path for path in whole if has_header(Source(path), _is_header, _CUES)]
+    return [path for path in whole if detect(Source(path))]
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -92,11 +94,4 @@ def _tensors(inputs: str | None, outputs: str | None) -> str | None:
     return " -> ".join(sides).strip()
 
 
-READER = Reader(
-    "ascend-profile",
-    lambda source: has_header(source, _is_header, _CUES),
-    read,
-    backend="ascend",
-    members=members,
-    cues=_CUES,
-)
+READER = Reader("ascend-profile", detect, read, backend="ascend", members=members, cues=_CUES)

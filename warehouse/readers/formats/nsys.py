@@ -6,11 +6,11 @@ from typing import Any
 
 from warehouse.readers.delimited import Row, delimited_rows, has_header
 from warehouse.readers.fields import Malformed
-from warehouse.readers.profile_csv import Cells, names_in, op_frames
+from warehouse.readers.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.source import Source
 
-_CUES = tuple(spell(cue) for cue in ("Instances", "GrdX") for spell in (str, str.lower, str.upper))
+_CUES = in_any_case("Instances", "GrdX")
 # What `nsys profile --stats=true` prints.
 _ALIGNED_HEADER = re.compile(r"Time ?\(%\) +Total Time.* +Instances +.* Name\s*$")
 _GPU_INDEX = re.compile(r"\((\d+)\)$")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from warehouse.errors import InputError
-from warehouse.readers.delimited import Row, delimited_rows, has_header
+from warehouse.readers.delimited import delimited_rows, has_header
 from warehouse.readers.fields import Malformed, moment, name, optional_count, or_diagnostic
 from warehouse.readers.ggml_devices import kind_of
 from warehouse.readers.numerals import written_number
@@ -113,8 +113,7 @@ def _tabular(source: Source) -> Iterator[Record]:
         if isinstance(row, Diagnostic):
             yield row
             continue
-        line, cells = (row.line, row.cells) if isinstance(row, Row) else row
-        cells = {column.lower(): cell for column, cell in cells.items()}
+        line, cells = row.line, row.by_lower_name
         if cells.get("test_mode") == "perf" and cells.get("supported") == "1" and "time_us" in cells:
             if not any_timed:
                 yield Facts(commit=cells.get("build_commit") or None, time=moment(cells.get("test_time")))

@@ -56,16 +56,15 @@ def _from_csv(source: Source) -> Iterator[Printed | Diagnostic]:
     if has_header(source, _is_header, _CUES):
         # As printed, every row has quotes to find it by. Saved from a spreadsheet, none need have.
         near = (*_CUES, _BETWEEN_CELLS) if source.mentions(_BETWEEN_CELLS) else ()
-        for row in delimited_rows(source, _is_header, near):
-            if isinstance(row, Row):
-                yield Printed({name.lower(): cell for name, cell in row.cells.items()}, row.line)
-            else:
-                yield row
+        yield from map(_printed, delimited_rows(source, _is_header, near))
 
 
 def _from_sql(source: Source) -> Iterator[Printed | Diagnostic]:
-    for row in inserted_rows(source, "avg_ts"):
-        yield row if isinstance(row, Diagnostic) else Printed(row[1], row[0])
+    return map(_printed, inserted_rows(source, "avg_ts"))
+
+
+def _printed(row: Row | Diagnostic) -> Printed | Diagnostic:
+    return Printed(row.by_lower_name, row.line) if isinstance(row, Row) else row
 
 
 def read(source: Source) -> Iterator[Record]:

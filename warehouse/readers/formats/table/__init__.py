@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from warehouse.readers.fields import Malformed
 from warehouse.readers.formats.table import rows as table_rows
 from warehouse.readers.formats.table.dates import Dates
-from warehouse.readers.formats.table.numerals import Numerals
+from warehouse.readers.formats.table.figures import Figures
 from warehouse.readers.formats.table.rows import COLUMNS, TableRow
 from warehouse.readers.formats.table.units import metric_of
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
@@ -39,7 +39,7 @@ _Key = tuple[Facts, str, _Params]
 class _Setups:
     """A row's run and params, worked out once for the many rows that share them."""
 
-    numerals: Numerals
+    figures: Figures
     dates: Dates
     known: dict[str, tuple[Facts, _Params]] = field(default_factory=dict)
 
@@ -48,7 +48,7 @@ class _Setups:
         # As text, since 1 and true are equal keys.
         if (spelling := repr(cells)) not in self.known:
             commit, backend, host, device, label = map(row.text, ("commit", "backend", "host", "device", "label"))
-            params = canonical({key: self.numerals.setting(cell) for key, cell in cells.items() if key not in COLUMNS})
+            params = canonical({key: self.figures.setting(cell) for key, cell in cells.items() if key not in COLUMNS})
             run = Facts(commit, self.dates.time(row), backend, host, device, label)
             self.known[spelling] = run, tuple(params.items())
         return self.known[spelling]
@@ -71,13 +71,13 @@ def read(source: Source) -> Iterator[Record]:
                 yield Diagnostic(f"the last line has no line end, and its {column} may be cut off", rows[-1].line)
     if not rows:
         yield Diagnostic("the table has no complete row under its header")
-    numerals = Numerals(source.name, rows)
-    setups = _Setups(numerals, Dates(source.name, rows))
-    yield from numerals.doubts
+    figures = Figures(source.name, rows)
+    setups = _Setups(figures, Dates(source.name, rows))
+    yield from figures.doubts
     cases: dict[_Key, _Case] = {}
     for row in rows:
         try:
-            _add(row, cases, numerals, setups)
+            _add(row, cases, figures, setups)
         except Malformed as fault:
             yield Diagnostic(f"{row.text('benchmark') or 'row'}: {fault}; skipped", row.line)
     for (run, benchmark, params), case in cases.items():
@@ -97,11 +97,11 @@ def _looks_cut(column: str, rows: Sequence[TableRow]) -> bool:
     return is_prefix and last not in above
 
 
-def _add(row: TableRow, cases: dict[_Key, _Case], numerals: Numerals, setups: _Setups) -> None:
+def _add(row: TableRow, cases: dict[_Key, _Case], figures: Figures, setups: _Setups) -> None:
     if not (benchmark := row.text("benchmark")):
         raise Malformed("it has no benchmark name")
     metric, divisor = metric_of(row.text("metric"), row.text("unit"))
-    value = numerals.value(row) / divisor
+    value = figures.value(row) / divisor
     if fault := fault_in(Metric(metric.name, metric.unit, value)):
         raise Malformed(fault)
     direction = row.text("higher_is_better")

@@ -11,7 +11,7 @@ from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.readers import limits
-from warehouse.readers.delimited import Row, delimited_rows, has_header
+from warehouse.readers.delimited import delimited_rows, has_header
 from warehouse.readers.embedded_json import JsonObject, json_objects
 from warehouse.readers.records import Diagnostic, Setting
 from warehouse.readers.source import Source
@@ -65,9 +65,12 @@ def read(source: Source) -> Iterator[TableRow | Diagnostic]:
         check_row_count(source, sum(chunk.count(b"\n") for chunk in source.chunks()) - 1)
         checked: list[str] = []
         for row in delimited_rows(source, _is_header):
-            if isinstance(row, Row) and list(row.cells) != checked:
+            if isinstance(row, Diagnostic):
+                yield row
+                continue
+            if list(row.cells) != checked:
                 _check_columns(source, checked := list(row.cells), row.line)
-            yield _row(row.cells, row.line, row.delimiter) if isinstance(row, Row) else row
+            yield TableRow({name.lower(): cell or None for name, cell in row.cells.items()}, row.line, row.delimiter)
     else:
         for found in json_objects(source, CUES):
             if not isinstance(found, JsonObject):
@@ -127,9 +130,7 @@ def _parquet(source: Source) -> Iterator[TableRow]:
         yield _row(cells, number)
 
 
-def _row(cells: Mapping[str, Any], line: int, delimiter: str | None = None) -> TableRow:
-    if delimiter:
-        return TableRow({key.lower(): cell or None for key, cell in cells.items()}, line, delimiter)
+def _row(cells: Mapping[str, Any], line: int) -> TableRow:
     named = {key.strip().lower(): _cell(cell) for key, cell in cells.items()}
     # Data frames write a missing cell as NaN.
     empty = {key for key, cell in named.items() if key != "value" and isinstance(cell, float) and math.isnan(cell)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from warehouse.readers.hexagon.shapes import MARK, Kind, KnownShapes, event_shapes, op_shapes
+from warehouse.readers.formats.hexagon.shapes import MARK, Kind, KnownShapes, event_shapes, op_shapes
 
 _KEYWORD = "(?:profile-op|profile-batch|trace-evt|trace-op)"
 _LOOKS_LIKE_A_RECORD = rf"\b{_KEYWORD}\b|op-usec|usec [0-9]+ cycles [0-9]|\bHTP[^ ]* (?:prof|trac)[a-z-]*\s*$"

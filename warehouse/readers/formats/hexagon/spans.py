@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from warehouse.readers.hexagon.batches import BACKWARD_SLACK, WRAP, is_event, kind, unwrapped
-from warehouse.readers.hexagon.shapes import Kind
+from warehouse.readers.formats.hexagon.batches import BACKWARD_SLACK, WRAP, is_event, kind, unwrapped
+from warehouse.readers.formats.hexagon.shapes import Kind
 
 COLUMNS = ("device", "thread", "event", "info", "start_cycles", "end_cycles", "batch_seq", "first_seq", "last_seq")
 

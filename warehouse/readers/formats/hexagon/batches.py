@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from warehouse.readers.hexagon.shapes import Kind
+from warehouse.readers.formats.hexagon.shapes import Kind
 
 WRAP = 2**32
 # Counters only go forward, but a record a few milliseconds out of order must not count as a whole wrap.

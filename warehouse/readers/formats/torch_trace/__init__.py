@@ -1,4 +1,7 @@
-"""The Chrome traces that torch.profiler exports."""
+"""The Chrome traces that torch.profiler exports.
+
+`events` streams and mends their JSON, `nesting` finds self times, and `ops` makes rows.
+"""
 
 from collections.abc import Iterator
 
@@ -10,11 +13,13 @@ _OTHER_CATEGORIES = ('"Operator"', '"kernel"', '"Kernel"')
 
 
 def detect(source: Source) -> bool:
+    # The sure cues are known already, and the others cost a pass.
     return source.mentions(*_SURE_CUES) or source.mentions(*_OTHER_CATEGORIES)
 
 
 def read(source: Source) -> Iterator[Record]:
-    from warehouse.readers.torch_trace.ops import read_trace
+    # Listing the formats must not import Polars.
+    from warehouse.readers.formats.torch_trace.ops import read_trace
 
     return read_trace(source)
 

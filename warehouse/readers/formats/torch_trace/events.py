@@ -57,7 +57,7 @@ def trace_events(source: Source) -> Iterator[list[Any] | Diagnostic]:
                 whole = whole[: len(whole) - len(pieces.unread)]
             line += whole.count("\n")
         if len(text) > limits.LINE_BYTES:
-            yield Diagnostic(f"an event is longer than {limits.spelt(limits.LINE_BYTES)}; read no further", line)
+            yield Diagnostic(f"an event is longer than {limits.readable(limits.LINE_BYTES)}; read no further", line)
             return
     pieces = _Pieces(text, line)
     yield from pieces.read(is_last=True)

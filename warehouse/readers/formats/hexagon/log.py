@@ -6,10 +6,10 @@ import polars as pl
 
 from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.doubts import Doubts
-from warehouse.readers.hexagon.batches import census, in_batches, is_event, kind, still_open
-from warehouse.readers.hexagon.records import HAS_FEW_CYCLES, RecordFinder, Records
-from warehouse.readers.hexagon.shapes import Kind
-from warehouse.readers.hexagon.spans import find_spans
+from warehouse.readers.formats.hexagon.batches import census, in_batches, is_event, kind, still_open
+from warehouse.readers.formats.hexagon.lines import HAS_FEW_CYCLES, RecordFinder, Records
+from warehouse.readers.formats.hexagon.shapes import Kind
+from warehouse.readers.formats.hexagon.spans import find_spans
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
 from warehouse.readers.source import Source
 

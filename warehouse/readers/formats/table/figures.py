@@ -12,7 +12,7 @@ _WHOLE = re.compile(r"(-?\d+)\.00?")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-class Numerals:
+class Figures:
     def __init__(self, source: str, rows: Sequence[TableRow]) -> None:
         self.doubts: list[Diagnostic] = []
         self._mark = "."

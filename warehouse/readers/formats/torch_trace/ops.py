@@ -13,10 +13,10 @@ import polars as pl
 from warehouse.readers.decoding import storable
 from warehouse.readers.doubts import Doubts
 from warehouse.readers.fields import mapping
+from warehouse.readers.formats.torch_trace.events import trace_events
+from warehouse.readers.formats.torch_trace.nesting import self_times
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record
 from warehouse.readers.source import Source
-from warehouse.readers.torch_trace.events import trace_events
-from warehouse.readers.torch_trace.nesting import self_times
 
 ROWS_A_FRAME = 100_000
 
