@@ -13,7 +13,8 @@ from flows.invocation import Invocation
 from flows.suite.jobs import expand
 from warehouse.errors import RunError
 from warehouse.loading.run import short_hash
-from warehouse.reports.cases import case_name, counted, percent
+from warehouse.reports.cases import case_name
+from warehouse.reports.text import counted, percent
 from warehouse.store.database import Database
 
 EVENT = "benchhouse.regression"

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from flows.devices import parse_device
 from flows.targets.address import parse_target
+from warehouse.suite_file import names_by_alias
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*"
@@ -154,11 +155,7 @@ class Suite(_Table):
     @field_validator("aliases")
     @classmethod
     def _one_meaning_each(cls, aliases: dict[str, list[str]]) -> dict[str, list[str]]:
-        meanings: dict[str, str] = {}
-        for name, others in aliases.items():
-            for other in others:
-                if meanings.setdefault(other, name) != name:
-                    raise ValueError(f"{other!r} is listed under both {meanings[other]} and {name}")
+        names_by_alias(aliases)
         return aliases
 
     @field_validator("backends")

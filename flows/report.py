@@ -11,9 +11,9 @@ from flows.graph import step
 from flows.invocation import Invocation
 from flows.measuring.waiting import machine_shared
 from flows.verdicts import Verdicts, judge
-from warehouse.reports.cases import counted
 from warehouse.reports.document import Bullets, Document, Heading
 from warehouse.reports.runs import results_table, runs_table
+from warehouse.reports.text import counted
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
@@ -74,11 +74,11 @@ def _add_speedups(made: Report, suite: str, database: Database) -> None:
     # PyTorch is the baseline wherever it takes part.
     names = sorted(dict.fromkeys(implementations), key=lambda name: name != "pytorch")
     for contender in names[1:]:
-        from warehouse.reports.speedup import speedup_report
+        from warehouse.reports.speedup import query_speedups, speedup_document
 
         if database.query("FROM speedup($1, $2) WHERE suite = $3 LIMIT 1", names[0], contender, suite):
-            report = speedup_report(database, names[0], contender, suite=suite)
-            made.sections.setdefault("speedup", Document()).add(*report.blocks)
+            speedups = query_speedups(database, names[0], contender, suite=suite)
+            made.sections.setdefault("speedup", Document()).add(*speedup_document(speedups).blocks)
 
 
 def _add_profiles(made: Report, database: Database) -> None:
@@ -86,9 +86,9 @@ def _add_profiles(made: Report, database: Database) -> None:
         (run["backend"], str(run["matrix"])): run for run in made.runs if run["status"] == "ok" and run["op_count"]
     }
     for run in profiled.values():
-        from warehouse.reports.profile import rollup_report
+        from warehouse.reports.profile.rollup import rollup_report
 
-        rollup = rollup_report(database, f"run_id={run['run_id']}", top=OPS_SHOWN)
+        rollup = rollup_report(database, run["run_id"], top=OPS_SHOWN)
         made.sections.setdefault("ops", Document()).add(
             Heading(f"{run['backend']}, run {run['run_id']}", 1), *rollup.blocks
         )

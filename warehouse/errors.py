@@ -1,6 +1,11 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 
+def located(source: str, line: int | None, message: str) -> str:
+    place = f"{source}:{line}" if source and line else source
+    return f"{place}: {message}" if place else message
+
+
 class BenchhouseError(Exception):
     """Says where, what went wrong and what to do about it."""
 
@@ -14,8 +19,7 @@ class BenchhouseError(Exception):
         self.line = line
 
     def __str__(self) -> str:
-        place = f"{self.source}:{self.line}" if self.source and self.line else self.source
-        text = f"{place}: {self.cause}" if place else self.cause
+        text = located(self.source, self.line, self.cause)
         return f"{text}\n  {self.remedy}" if self.remedy else text
 
 

@@ -12,7 +12,7 @@ _REF_TERM = re.compile(r"(^|,)ref=([^,]*)")
 
 
 def resolve_selector(text: str, database: Database, land: Callable[[str], str]) -> str:
-    """A selector that the SQL macros understand. `land` ingests a path and gives its run's id."""
+    """A selector that the SQL macros understand. `land` gives the selector for a path."""
     if text != "-" and not _exists(text):
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")

@@ -20,15 +20,16 @@ def ingest(
     device: str | None = None,
     host: str | None = None,
     commit: str | None = None,
-    at: datetime | None = None,
+    at: datetime | str | None = None,
     tags: Mapping[str, str] | None = None,
     keep_source: bool = False,
 ) -> "list[Ingested]":
     """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
     from warehouse.loading import ingest as loading
-    from warehouse.loading.many_runs import ingest_whole
+    from warehouse.loading.flags import Flags, moment
+    from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
-    flags = loading.Flags(format, label, suite, backend, device, host, commit, at, tags or {}, keep_source)
-    with loading.opened(path) as source, Database(home) as database:
-        return ingest_whole(source, database, flags)
+    flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source)
+    with opened(path) as source, Database(home) as database:
+        return loading.ingest(source, database, flags)

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from benchhouse.cli.terminal import tell
-from benchhouse.cli.writing import replacing
 from warehouse.errors import InputError
+from warehouse.reports.files import replacing
 from warehouse.reports.output import Format, stream
 from warehouse.reports.text import printable
 from warehouse.store.read_only import is_query
@@ -19,7 +19,7 @@ def run_script(session: Session, script: str, format: Format, output: Path | Non
     queries = sum(map(is_query, statements))
     if not queries:
         raise InputError("there is no query in this SQL", remedy='Try benchhouse sql "FROM runs".')
-    if queries > 1 and (output or format in (Format.CSV, Format.JSON)):
+    if queries > 1 and (output or format.is_for_programs):
         raise InputError(f"this output holds one result, and there are {queries} queries", remedy="Run each by itself.")
     for statement in statements:
         if output and is_query(statement):

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchhouse.cli.terminal import progress, warn_of_diagnostics
-from warehouse.home import Home
 from warehouse.known_files import content_hash_of
+from warehouse.loading.landed import runs_with
 from warehouse.selectors import resolve_selector
 from warehouse.store.database import Database
 
@@ -20,29 +20,29 @@ _TUNING = {
 }
 
 
-def selector(text: str, home: Home | Database) -> str:
-    """Give the Database that the selector is for, or call this before opening it."""
-    if not isinstance(home, Database):
-        with Database(home) as database:
-            return selector(text, database)
+def selector(text: str, database: Database) -> str:
     with _tuned_imports():
-        return resolve_selector(text, home, lambda path: f"input_id={_input_id(path, home)}")
+        return resolve_selector(text, database, lambda path: f"input_id={_input_id(path, database)}")
 
 
 def _input_id(path: str, database: Database) -> str:
-    """Content that has landed is found without loading any reader."""
-    content = None
-    if path != "-" and Path(path).is_file():
-        content = content_hash_of(Path(path), database.home, lambda: _hash(path, database))
-        first = "SELECT input_id FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at LIMIT 1"
-        if database.snapshot.files("runs") and (landed := database.query(first, content)):
-            return str(landed.values[0][0])
+    """The first input that had this content, whatever its flags. A file is found without loading any reader."""
+    is_file = path != "-" and Path(path).is_file()
+    content = content_hash_of(Path(path), database.home, lambda: _hash(path, database)) if is_file else None
+    if content and (landed := runs_with(database, content)):
+        return str(landed[0]["input_id"])
 
-    from warehouse.loading.ingest import Flags, ingest, opened
+    from warehouse.loading.flags import Flags
+    from warehouse.loading.ingest import ingest
+    from warehouse.loading.opening import opened
+    from warehouse.loading.sources import content_of
 
-    size = Path(path).stat().st_size if content else None
+    size = Path(path).stat().st_size if is_file else None
     with progress(f"Reading {path}", size) as advance, opened(path, advance) as source:
-        run, *_ = ingest(source, database, Flags(), any_flags=True, content=content)
+        if not content and (landed := runs_with(database, content := content_of(source))):
+            return str(landed[0]["input_id"])
+        run, *_ = ingest(source, database, Flags(), content=content)
+    database.snapshot.refresh()
     warn_of_diagnostics(run.warnings)
     return run.run_id
 
@@ -54,10 +54,10 @@ def _hash(path: str, database: Database) -> str:
     with ThreadPoolExecutor() as pool:
         views = pool.submit(database.create_views_for, "selected_runs")
 
-        from warehouse.loading.sources import content_hash
+        from warehouse.loading.sources import content_of
         from warehouse.readers.source import Source
 
-        content = pool.submit(content_hash, {"": Source(Path(path), path)})
+        content = pool.submit(content_of, Source(Path(path), path))
         from warehouse.readers.registry import readers
 
         readers()

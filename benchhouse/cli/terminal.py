@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from warehouse.errors import BenchhouseError
 from warehouse.reports.document import Document
 from warehouse.reports.output import Format, render
-from warehouse.reports.text import printable
+from warehouse.reports.text import first_warnings, printable
 from warehouse.rows import Rows
 
-WARNINGS_SHOWN = 10
+if TYPE_CHECKING:
+    from warehouse.store.log import Snapshot
 
 
 def show_rows(rows: Rows, format: Format) -> None:
@@ -21,7 +23,7 @@ def show_rows(rows: Rows, format: Format) -> None:
 
 def show_report(document: Document, rows: Rows, format: Format) -> None:
     """People get the whole report; programs get the rows behind it."""
-    if format in (Format.CSV, Format.JSON):
+    if format.is_for_programs:
         show_rows(rows, format)
     else:
         print(document.markdown() if format is Format.MD else document.terminal(), end="", flush=True)
@@ -37,9 +39,13 @@ def warn(*warnings: str) -> None:
 
 
 def warn_of_diagnostics(warnings: Sequence[str]) -> None:
-    warn(*warnings[:WARNINGS_SHOWN])
-    if len(warnings) > WARNINGS_SHOWN:
-        warn(f'{len(warnings) - WARNINGS_SHOWN} more: benchhouse sql "FROM diagnostics"')
+    warn(*first_warnings(warnings))
+
+
+def warn_if_absent(snapshot: "Snapshot") -> None:
+    """A mistyped home must not pass for a warehouse with nothing in it."""
+    if not snapshot.delta:
+        warn(f"{snapshot.home}: there is no warehouse here yet")
 
 
 def complain(error: BenchhouseError) -> None:

@@ -12,7 +12,9 @@ from flows.commands import run
 from flows.lab.dashboard_build import site_folder
 from flows.request import Request
 from warehouse.home import SUITE_FILE, local_folder
-from warehouse.loading.ingest import Flags, ingest, opened
+from warehouse.loading.flags import Flags
+from warehouse.loading.ingest import ingest
+from warehouse.loading.opening import opened
 from warehouse.reports.dashboard import build_site
 from warehouse.store.database import Database
 
@@ -61,9 +63,10 @@ def land_samples(home: str) -> None:
     for name, (text, label, suite) in made_up.items():
         (path := local_folder(home) / f"synthetic-{name}").write_text(text)
         inputs.append((path, Flags(label=label, suite=suite, host="synthetic")))
-    for path, flags in inputs:
-        with opened(path) as source:
-            ingest(source, home, flags)
+    with Database(home) as database:
+        for path, flags in inputs:
+            with opened(path) as source:
+                ingest(source, database, flags)
 
 
 def write_dashboard(home: str) -> Path:

@@ -18,17 +18,16 @@ from flows.report import publish
 from flows.suite.jobs import Job, jobs_of
 from warehouse.errors import InputError, RunError
 from warehouse.reports.bisection import Finding, bisection_document, bisection_rows
-from warehouse.reports.cases import case_name, percent
+from warehouse.reports.cases import case_name
 from warehouse.reports.document import Document
-from warehouse.rows import Rows
+from warehouse.reports.text import percent
+from warehouse.rows import Row, Rows
 
 FLOW_NAME = "bisect"
 RUNS_AT_THE_ENDS = 3
 RUNS_IN_BETWEEN = 2
 # Stricter than a single comparison, because the evidence is looked at after every repeat.
 DECIDING_P = 0.01
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)

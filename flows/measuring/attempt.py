@@ -25,8 +25,8 @@ from warehouse.git import ask_git
 from warehouse.loading.run import Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
-
-WARNINGS_SHOWN = 10
+from warehouse.reports.text import first_warnings
+from warehouse.suite_file import names_by_alias
 
 
 class Attempt:
@@ -60,7 +60,7 @@ class Attempt:
             device=placement.kind,
             tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **side.tags}),
             matrix=job.matrix,
-            aliases={alias: name for name, aliases in sorted(suite.aliases.items()) for alias in aliases},
+            aliases=names_by_alias(dict(sorted(suite.aliases.items()))),
             source=str(request.suite_file),
         )
         folder = invocation.local_home / "pending" / run.run_id
@@ -202,10 +202,8 @@ def collect(attempt: Attempt) -> None:
 @step("parse", "parse {attempt.title}")
 def parse(attempt: Attempt) -> None:
     attempt.parsed = parsed = Parsed(attempt.pending, attempt.invocation.request.home)
-    for warning in parsed.warnings[:WARNINGS_SHOWN]:
+    for warning in first_warnings(parsed.warnings):
         warn(warning)
-    if (more := len(parsed.warnings) - WARNINGS_SHOWN) > 0:
-        warn(f'{more} more: benchhouse sql "FROM diagnostics"')
     if parsed.errors and attempt.pending.run.status == "ok":
         raise RunError(parsed.runs[0].error or "")
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from flows.targets.files import files_under
 from warehouse.errors import InputError
 from warehouse.loading import sources
-from warehouse.loading.ingest import describe_diagnostic
 from warehouse.loading.run import Run
 from warehouse.loading.staging import Staging
 from warehouse.readers.records import Diagnostic, Reader
@@ -100,7 +99,7 @@ class Parsed:
         except BaseException:
             self._landing.discard()
             raise
-        self.warnings = [describe_diagnostic(**row) for row in staging.diagnostics]
+        self.warnings = staging.warnings
         return True
 
     def land(self) -> None:

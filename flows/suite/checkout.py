@@ -23,7 +23,7 @@ class Checkout:
 
     def __init__(self, suite_folder: Path, revision: Revision, local_home: Path) -> None:
         self.revision = revision
-        self.root = self.folder = self._suite_folder = suite_folder
+        self.root = self.folder = suite_folder
         if not revision.in_place and revision.commit:
             self._repository = Path(ask_git(suite_folder, "rev-parse", "--show-toplevel") or suite_folder)
             self.root = local_home / "checkouts" / short_hash(self._repository) / revision.commit.sha[:16]

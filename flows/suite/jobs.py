@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from flows.config import Backend, Suite
 from warehouse.errors import InputError, RunError
 from warehouse.readers.values import canonical
+from warehouse.reports.cases import job_title
 
 # ${name} is the shell's, and stays.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
@@ -25,7 +26,7 @@ class Job:
 
     @property
     def title(self) -> str:
-        return self.name + "".join(f" {key}={value}" for key, value in self.matrix.items())
+        return job_title(self.name, self.matrix)
 
     @property
     def takes_device(self) -> bool:

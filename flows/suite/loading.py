@@ -1,6 +1,5 @@
 """Reads benchhouse.toml, and says on which line it is wrong."""
 
-import codecs
 import difflib
 import re
 import tomllib
@@ -12,8 +11,7 @@ from pydantic_core import ErrorDetails
 from flows.config import Backend, Suite
 from warehouse.errors import InputError
 from warehouse.home import SUITE_FILE, project_folder
-
-LARGEST_FILE = 1 << 20
+from warehouse.suite_file import suite_text
 
 
 def find_suite(given: str | Path | None) -> Path:
@@ -27,7 +25,7 @@ def find_suite(given: str | Path | None) -> Path:
 
 
 def load_suite(path: Path) -> Suite:
-    text = _text_of(path)
+    text = suite_text(path)
     try:
         return Suite.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -44,17 +42,6 @@ def load_suite(path: Path) -> Suite:
         keys = [key for key in fault["loc"] if isinstance(key, str)]
         cause, remedy = _explain(fault, keys)
         raise InputError(cause, source=str(path), line=_line_of(text, keys), remedy=remedy) from None
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
-        if len(data) > LARGEST_FILE:
-            raise InputError("a suite file may have at most 1 MB", source=str(path), remedy="Is it the right file?")
-        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot read it: {error}", source=str(path), remedy="Save it as UTF-8.") from None
 
 
 def _explain(fault: ErrorDetails, keys: list[str]) -> tuple[str, str]:

@@ -8,7 +8,7 @@ import pytest
 from tests.profiles.logs import batch, op, tables, write
 from warehouse.loading import ops as op_stream
 from warehouse.readers.formats.hexagon import log as hexagon_log
-from warehouse.reports.profile import comparison_report, rollup_report
+from warehouse.reports.profile.rollup import rollup_report
 from warehouse.store.database import Database
 
 MATMUL = {"dims": "8:8 x 8:1 -> 8:1", "dtypes": "q4_0 x f32 -> f32", "kernel": "hmx-tiled vtcm 64"}
@@ -207,13 +207,10 @@ def test_history_is_in_order_of_time_and_within_a_host(cli, profile):
     assert tables(profile("latest", "--history", "ADD").out)["History of ADD"][2]["Per call %"] == "+100.00%"
 
 
-def test_documents_for_flows(cli, log, home):
-    cli("ingest", log, "--label", "ops")
-    cli("ingest", write("benchmark,value,unit", "a,1,s", name="results.csv"), "--label", "none")
+def test_the_rollup_that_a_flow_publishes(cli, log, home):
+    (run,) = cli("ingest", log, "--format", "json").rows
     with Database(home) as database:
-        assert "71.00" in rollup_report(database, "ops").markdown()
-        assert "delta +0 (+0.00%)" in comparison_report(database, "ops", "ops").markdown()
-        assert rollup_report(database, "none").blocks == comparison_report(database, "ops", "none").blocks == []
+        assert "71.00" in rollup_report(database, run["run_id"], top=20).markdown()
 
 
 def test_a_report_on_a_landed_log_does_not_import_polars(profile, log):

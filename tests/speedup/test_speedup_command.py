@@ -5,8 +5,6 @@ import pytest
 import benchhouse
 from tests.speedup.inputs import criterion_text, entry, land_together, pytorch_json, write
 from warehouse.loading.run import Run
-from warehouse.reports.speedup import speedup_report
-from warehouse.store.database import Database
 
 
 def report(cli, entries, cases, *more):
@@ -131,11 +129,17 @@ def test_any_two_backends_and_a_misspelt_one(cli):
     assert "'zag'" in outcome.err and "go, zig (suite adhoc)" in outcome.err
 
 
-def test_a_report_can_be_limited_to_a_suite_and_names_stay_text(home):
+def test_a_report_can_be_limited_to_a_suite_and_names_stay_text(cli):
     for suite, name in (("one", "a|b <img src=x>"), ("two", "elsewhere")):
         benchhouse.ingest(write("t.json", pytorch_json(entry(name))), suite=suite)
-    with Database(home) as database:
-        assert "CPU, suite two" in speedup_report(database).markdown()
-        text = speedup_report(database, suite="one").markdown()
+    assert "CPU, suite two" in cli("speedup").out
+    text = cli("speedup", "--suite", "one", "--format", "md").out
     assert r"a\|b &lt;img src=x>" in text
     assert "elsewhere" not in text
+
+
+def test_a_report_is_never_written_into_the_warehouse(cli, home):
+    benchhouse.ingest(write("t.json", pytorch_json(entry("a"))))
+    log_entry = next(home.glob("warehouse/_delta_log/*.json"))
+    outcome = cli("speedup", "--output", log_entry)
+    assert (outcome.code, "inside the warehouse" in outcome.err, cli("check").code) == (2, True, 0)

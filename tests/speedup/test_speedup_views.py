@@ -1,10 +1,12 @@
 import math
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from scipy import stats
 
 import benchhouse
+from flows.suite.loading import load_suite
 from tests.speedup.inputs import criterion_text, entry, land_together, pytorch_json, write
 from warehouse.loading.run import Run
 
@@ -124,12 +126,21 @@ def test_the_projects_aliases_reach_ingested_runs_in_the_command_and_in_sql(cli)
     assert benchhouse.connect().sql("SELECT speedup FROM rust_vs_pytorch").fetchall() == [(2,)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_suite_file_that_a_flow_takes_serves_queries_too(cli, encoding):
+    land(pytorch_json(entry("attention", 8)))
+    land(criterion_text("sdpa/8"))
+    Path("benchhouse.toml").write_text('name = "s"\naliases.attention = "sdpa"\nbackends.b.run = "true"\n', encoding)
+    assert load_suite(Path("benchhouse.toml")).aliases == {"attention": ["sdpa"]}
+    assert [row["matched_by"] for row in cli("speedup", "--format", "json").rows] == ["alias"]
+
+
 @pytest.mark.parametrize(
     ("toml", "cause"),
     [
         ("[aliases", "cannot read its aliases"),
-        ('[aliases]\na = "b"', "a list of names"),
-        ('[aliases]\na = ["x"]\nb = ["x"]', "stands for both"),
+        ("[aliases]\na = 1", "a list of names"),
+        ('[aliases]\na = ["x"]\nb = ["x"]', "under both a and b"),
     ],
 )
 def test_bad_aliases_are_an_error(cli, toml, cause):

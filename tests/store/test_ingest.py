@@ -148,3 +148,23 @@ def test_forgetting_a_path_lands_nothing_and_finds_its_content_under_any_flags(c
     assert (changed.code, "no run has this content" in changed.err) == (2, True)
     assert "matches 2 runs" in cli("forget", result_file("a.json")).err
     assert (cli("forget", "a.json", "--all").code, sql("FROM runs")) == (0, [])
+
+
+def test_piped_content_selects_its_runs_although_the_first_is_forgotten(cli, sql):
+    ingested(cli, table_of("v1", "v2"))
+    cli("forget", "commit=v1")
+    done = helpers.benchhouse("runs", "-", "--format", "csv", input=Path("history.csv").read_text())
+    assert (done.returncode, ",v2," in done.stdout, len(sql("FROM runs"))) == (0, True, 1)
+
+
+def test_python_takes_a_time_as_text_and_names_an_argument_of_the_wrong_type(sql):
+    benchhouse.ingest(result_file("r.json"), at="2026-03-01T14:00+02:00")
+    assert sql("SELECT started_at FROM runs") == [{"started_at": datetime(2026, 3, 1, 12, tzinfo=UTC)}]
+    with pytest.raises(benchhouse.InputError, match="label is 7, which is not text"):
+        benchhouse.ingest("r.json", label=7)
+
+
+def test_only_hashes_are_shortened_in_the_list_of_runs(cli):
+    names = ["release-2026.01", "release-2026.02", "202603011200"]
+    ingested(cli, table_of(*names, "c0ffee" * 6))
+    assert {*names, "c0ffeec0ff"} <= set(cli("runs").out.split())

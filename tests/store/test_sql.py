@@ -218,3 +218,8 @@ def test_a_format_that_contradicts_the_files_name_is_refused(cli):
     assert cli("sql", "SELECT 1", "--output", "a.csv", "--format", "json").code == 2
     assert not Path("a.csv").exists()
     assert cli("sql", "SELECT 1", "--output", "a.csv", "--format", "csv").code == 0
+
+
+def test_csv_keeps_every_digit_of_a_decimal(cli):
+    query = "SELECT -12345678901234567890.12345::DECIMAL(38, 5) AS exact"
+    assert cli("sql", query, "--format", "csv").out == "exact\n-12345678901234567890.12345\n"

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from warehouse.errors import InputError, RunError
-from warehouse.reports.cases import case_name, counted, percent
+from warehouse.reports.cases import case_name
+from warehouse.reports.text import counted, percent
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 

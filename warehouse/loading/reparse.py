@@ -8,7 +8,6 @@ from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.loading import sources
-from warehouse.loading.ingest import describe_diagnostic
 from warehouse.loading.provenance import COMMIT_FIELDS, OPEN_FIELDS, Provenance
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.staging import Part, Staging
@@ -82,7 +81,7 @@ def reparse_input(database: Database, input_id: str) -> list[Reparsed]:
             runs = staging.add(given, parts, first["landed_at"], gone)
             if not landing.commit():
                 raise InputError(f"run {given.run_id} was forgotten meanwhile", remedy="Run reparse again.")
-    warnings = tuple(describe_diagnostic(**row) for row in staging.diagnostics)
+    warnings = tuple(staging.warnings)
     return [_outcome(run, before.get(run.run_id, {}), warnings if run.run_id == given.run_id else ()) for run in runs]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.decoding import storable
 from warehouse.readers.records import Reader
+from warehouse.readers.registry import readers_for
 from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
@@ -23,10 +24,10 @@ def files_of(source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source
     return {storable(path.relative_to(source.path).as_posix()): Source(path) for path in sorted(paths)}
 
 
-def content_hash(files: dict[str, Source]) -> str:
+def content_of(source: Source, format: str | None = None) -> str:
     """SHA-256 over the members' names and the SHA-256 of each piece of their decompressed bytes."""
     digest = hashlib.sha256()
-    for member, file in files.items():
+    for member, file in files_of(source, readers_for(source, format) if source.is_folder else ()).items():
         digest.update(f"\0{member}\0".encode())
         digest.update(b"".join(mapped_ahead(_sha256, file.blocks(_HASHED_PIECE_BYTES))))
     return digest.hexdigest()

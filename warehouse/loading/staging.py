@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from warehouse.errors import located
 from warehouse.loading.commits import known_commits
 from warehouse.loading.provenance import OPEN_FIELDS, Provenance
 from warehouse.loading.results import result_rows
@@ -96,6 +97,10 @@ class Staging:
         self.diagnostics.append(
             {"source": storable(source), "line": diagnostic.line, "message": storable(diagnostic.message)}
         )
+
+    @property
+    def warnings(self) -> list[str]:
+        return [located(**row) for row in self.diagnostics]
 
     def finish(self, given: Run) -> list[Run]:
         """Adds the rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from warehouse.reports.cases import percent
 from warehouse.reports.document import Document, Heading
-from warehouse.reports.text import quantity
+from warehouse.reports.text import percent, quantity
 from warehouse.rows import Rows
 
 OPS_SHOWN = 5

@@ -1,24 +1,11 @@
-"""Names and figures of benchmark cases, as the comparison and history reports show them."""
+"""What reports call a benchmark case, a job and the commit of a run."""
 
-import re
 from collections.abc import Mapping
-from typing import Any
 
-from warehouse.rows import Rows
-
-Row = dict[str, Any]
+from warehouse.reports.text import short_commit
+from warehouse.rows import Row, Rows
 
 _PLACE = ("suite", "backend", "host", "device")
-
-
-def percent(value: float | None) -> str:
-    if value is None:
-        return "from zero"
-    return f"{value:+.{2 if abs(value) < 1 else 1 if abs(value) < 1000 else 0}f}%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def case_name(row: Row) -> str:
@@ -42,10 +29,9 @@ def named(rows: Rows) -> list[Row]:
     return with_names
 
 
-def short_commit(commit: str) -> str:
-    return commit[:10] if re.fullmatch("[0-9a-f]+", commit) else commit
+def job_title(backend: str, matrix: Mapping[str, str]) -> str:
+    return backend + "".join(f" {key}={value}" for key, value in matrix.items())
 
 
-def without_empty_columns(columns: Mapping[str, list[str]]) -> Rows:
-    filled = {name: cells for name, cells in columns.items() if any(cells)}
-    return Rows(list(filled), list(zip(*filled.values(), strict=True)))
+def commit_title(run: Row) -> str:
+    return short_commit(run["commit_sha"] or "") + ("+dirty" if run["dirty"] else "")

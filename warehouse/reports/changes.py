@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from warehouse.reports.cases import Row, named, percent, short_commit, without_empty_columns
-from warehouse.reports.document import Document, Heading
-from warehouse.reports.text import quantity
-from warehouse.rows import Rows
+from warehouse.reports.cases import named
+from warehouse.reports.document import Document, Heading, filled_columns
+from warehouse.reports.text import percent, quantity, short_commit
+from warehouse.rows import Row, Rows
 
 
 def changes_document(changes: Rows) -> Document:
@@ -24,7 +24,8 @@ def changes_document(changes: Rows) -> Document:
             "range": [_range(step) for step in steps],
             "accepted": [(step["note"] or "yes") if step["is_accepted"] else "" for step in steps],
         }
-        document.add(Heading(f"{place}, first measured {first['started_at']:%Y-%m-%d}"), without_empty_columns(columns))
+        title = f"{place}, first measured {first['started_at']:%Y-%m-%d}"
+        document.add(Heading(title), filled_columns(*columns.items()))
     return document
 
 

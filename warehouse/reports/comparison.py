@@ -1,11 +1,11 @@
 """A comparison as a report for the terminal or a pull request."""
 
 from warehouse.analysis.comparison import Comparison
-from warehouse.reports.cases import Row, counted, named, percent, without_empty_columns
+from warehouse.reports.cases import named
 from warehouse.reports.comparison_ops import ops_blocks
-from warehouse.reports.document import Bullets, Document, Heading
-from warehouse.reports.text import quantity
-from warehouse.rows import Rows
+from warehouse.reports.document import Bullets, Document, Heading, filled_columns
+from warehouse.reports.text import counted, percent, quantity
+from warehouse.rows import Row, Rows
 
 # Keeps a report within the 65,536 characters of a GitHub comment.
 ROWS_A_SECTION = 25
@@ -103,7 +103,7 @@ def _table(rows: list[Row]) -> list[Rows | str]:
         "q": ["" if row["q_value"] is None else f"{row['q_value']:.2g}" for row in rows],
         "reason": [row["reason"] if len(reasons) > 1 else "" for row in rows],
     }
-    table = without_empty_columns(columns)
+    table = filled_columns(*columns.items())
     return [table] if len(reasons) > 1 else [table, f"Reason: {reasons.pop()}."]
 
 

@@ -2,10 +2,9 @@
 
 from itertools import groupby
 
-from warehouse.reports.cases import Row, percent, without_empty_columns
-from warehouse.reports.document import Block, Bullets, Heading
-from warehouse.reports.text import quantity
-from warehouse.rows import Rows
+from warehouse.reports.document import Block, Bullets, Heading, filled_columns
+from warehouse.reports.text import percent, quantity
+from warehouse.rows import Row, Rows
 
 _CATEGORIES = {"op": "Op", "host": "Host op", "kernel": "GPU kernel"}
 
@@ -30,19 +29,17 @@ def ops_blocks(ops: Rows) -> list[Block]:
 
 
 def _table(rows: list[Row]) -> Rows:
-    return without_empty_columns(
-        {
-            "op": [row["op"] for row in rows],
-            "dims": [row["dims"] or "" for row in rows],
-            "dtypes": [row["dtypes"] or "" for row in rows],
-            "change": [_change(row["delta_usec"]) for row in rows],
-            "share": [_share(row["share_pct"]) for row in rows],
-            "more calls": [_change(row["calls_usec"]) for row in rows],
-            "slower calls": [_change(row["speed_usec"]) for row in rows],
-            "calls": [_from_to(f"{row['count_a']:,.10g}", f"{row['count_b']:,.10g}") for row in rows],
-            "per call": [_from_to(_time(row["avg_usec_a"]), _time(row["avg_usec_b"])) for row in rows],
-            "new code path": [_code_path(row["kernels_a"], row["kernels_b"]) for row in rows],
-        }
+    return filled_columns(
+        ("op", [row["op"] for row in rows]),
+        ("dims", [row["dims"] or "" for row in rows]),
+        ("dtypes", [row["dtypes"] or "" for row in rows]),
+        ("change", [_change(row["delta_usec"]) for row in rows]),
+        ("share", [_share(row["share_pct"]) for row in rows]),
+        ("more calls", [_change(row["calls_usec"]) for row in rows]),
+        ("slower calls", [_change(row["speed_usec"]) for row in rows]),
+        ("calls", [_from_to(f"{row['count_a']:,.10g}", f"{row['count_b']:,.10g}") for row in rows]),
+        ("per call", [_from_to(_time(row["avg_usec_a"]), _time(row["avg_usec_b"])) for row in rows]),
+        ("new code path", [_code_path(row["kernels_a"], row["kernels_b"]) for row in rows]),
     )
 
 

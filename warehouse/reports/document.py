@@ -1,5 +1,6 @@
 """A report of several parts, written once and shown in the terminal or as markdown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from warehouse.reports.output import Format, render
@@ -39,6 +40,12 @@ class Document:
 
     def terminal(self) -> str:
         return "\n".join(_terminal(block) for block in self.blocks)
+
+
+def filled_columns(*columns: tuple[str, Sequence[str | None]]) -> Rows:
+    """A table of the named columns that have something in them."""
+    filled = [(name, cells) for name, cells in columns if any(cells)]
+    return Rows([name for name, _ in filled], list(zip(*(cells for _, cells in filled), strict=True)))
 
 
 def _markdown(block: Block) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from warehouse.reports.cases import counted, named, percent, short_commit, without_empty_columns
-from warehouse.reports.document import Document
-from warehouse.reports.text import cell_text, quantity
+from warehouse.reports.cases import named
+from warehouse.reports.document import Document, filled_columns
+from warehouse.reports.text import cell_text, counted, percent, quantity, short_commit
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
@@ -36,7 +36,7 @@ def history_document(database: Database, newest: int) -> Document:
         },
         "first to last": [percent(trend["delta_pct"]) if len(trend["recent"]) > 1 else "" for trend in trends],
     }
-    document = Document([without_empty_columns(columns)])
+    document = Document([filled_columns(*columns.items())])
     if len(trends) == 1:
         document.add(_run_table(history_rows(database, newest)))
     if any(trend["runs"] > newest for trend in trends):
@@ -51,15 +51,13 @@ def sparkline(values: Sequence[float], lowest: float, highest: float) -> str:
 
 
 def _run_table(runs: Rows) -> Rows:
-    return without_empty_columns(
-        {
-            "position": [str(run["position"]) for run in runs],
-            "run_id": [run["run_id"] for run in runs],
-            "started_at": [cell_text(run["started_at"]) for run in runs],
-            "commit": [short_commit(run["commit_sha"] or "") for run in runs],
-            "branch": [run["branch"] or "" for run in runs],
-            "label": [run["label"] or "" for run in runs],
-            "value": [quantity(run["value"], run["unit"]) for run in runs],
-            "note": ["" if run["is_baseline"] else "not a baseline" for run in runs],
-        }
+    return filled_columns(
+        ("position", [str(run["position"]) for run in runs]),
+        ("run_id", [run["run_id"] for run in runs]),
+        ("started_at", [cell_text(run["started_at"]) for run in runs]),
+        ("commit", [short_commit(run["commit_sha"] or "") for run in runs]),
+        ("branch", [run["branch"] or "" for run in runs]),
+        ("label", [run["label"] or "" for run in runs]),
+        ("value", [quantity(run["value"], run["unit"]) for run in runs]),
+        ("note", ["" if run["is_baseline"] else "not a baseline" for run in runs]),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from warehouse.errors import InputError
-from warehouse.reports.cases import case_name
+from warehouse.reports.cases import case_name, commit_title, job_title
 from warehouse.reports.document import Block, Heading
 from warehouse.reports.text import quantity
 from warehouse.rows import Rows
@@ -31,11 +31,10 @@ def runs_table(runs: Rows, columns: Sequence[str] = _COLUMNS) -> Rows:
     """The columns of `runs` that fit a terminal."""
     lines = []
     for run in runs:
-        matrix = "".join(f" {key}={value}" for key, value in run["matrix"].items())
         shown = run | {
             "run": run["run_id"][:8],
-            "backend": run["backend"] + matrix,
-            "commit": (run["commit_sha"] or "")[:10] + ("+dirty" if run["dirty"] else ""),
+            "backend": job_title(run["backend"], run["matrix"]),
+            "commit": commit_title(run),
             "results": run["result_count"],
             "ops": run["op_count"],
         }

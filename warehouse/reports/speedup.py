@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from warehouse.errors import InputError
-from warehouse.reports.cases import Row, counted
-from warehouse.reports.document import Block, Bullets, Document, Heading
-from warehouse.reports.ratios import filled_columns, ratio
-from warehouse.reports.text import cell_text, quantity
-from warehouse.rows import Rows
+from warehouse.reports.cases import commit_title
+from warehouse.reports.document import Block, Bullets, Document, Heading, filled_columns
+from warehouse.reports.text import cell_text, counted, quantity, ratio
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 _PROPER_NAMES = {"pytorch": "PyTorch", "rust": "Rust"}
@@ -66,13 +65,6 @@ def no_results(database: Database, wanted: str, suite: str | None) -> InputError
         f"no ok run of {wanted} has results" + (f" in the suite {suite!r}" if suite else ""),
         remedy=f"Name two of: {listing}." if known else "Land some with `benchhouse run` or `benchhouse ingest`.",
     )
-
-
-def speedup_report(
-    database: Database, baseline: str = "pytorch", contender: str = "rust", *, suite: str | None = None
-) -> Document:
-    """Raises InputError if neither side has a result."""
-    return speedup_document(query_speedups(database, baseline, contender, suite=suite))
 
 
 def speedup_document(speedups: Speedups) -> Document:
@@ -132,7 +124,7 @@ def _system(run: Row) -> dict[str, str]:
     facts = {
         "suite": run["suite"],
         "host": run["host"],
-        "commit": _commit(run),
+        "commit": commit_title(run),
         **{title: tags.get(key) for key, title in _SYSTEM_TAGS.items()},
         **{(tool := key.removesuffix("_version")): tags[key].removeprefix(f"{tool} ") for key in tools},
         **run["matrix"],
@@ -142,10 +134,6 @@ def _system(run: Row) -> dict[str, str]:
 
 def _who(run: Row) -> str:
     return f"{_PROPER_NAMES.get(run['backend'], run['backend'])} on {run['device']}"
-
-
-def _commit(run: Row) -> str:
-    return f"{run['commit_sha'][:10]}{'+dirty' if run['dirty'] else ''}" if run["commit_sha"] else ""
 
 
 def _pair_table(speedups: Speedups, pairs: Sequence[Row]) -> Iterator[Block]:

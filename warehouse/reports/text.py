@@ -1,9 +1,11 @@
 """Values as people read them, and users' text kept as text."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+WARNINGS_SHOWN = 10
 # Control characters, and the marks that reorder text on screen.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -56,3 +58,29 @@ def quantity(value: float | None, unit: str) -> str:
         value /= scale
     number = f"{value:,.0f}" if abs(value) >= 999.95 else f"{value:#.4g}"
     return f"{number} {unit}".rstrip()
+
+
+def percent(value: float | None) -> str:
+    if value is None:
+        return "from zero"
+    return f"{value:+.{2 if abs(value) < 1 else 1 if abs(value) < 1000 else 0}f}%"
+
+
+def ratio(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.2f}" if value >= 0.1 else f"{value:#.2g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def short_commit(commit: str) -> str:
+    """Only a hash is shortened: the names of releases, and build numbers, often differ at their ends."""
+    return commit[:10] if re.fullmatch("(?![0-9]{,15}$)[0-9a-f]+", commit) else commit
+
+
+def first_warnings(warnings: Sequence[str]) -> list[str]:
+    more = len(warnings) - WARNINGS_SHOWN
+    return [*warnings[:WARNINGS_SHOWN], *([f'{more} more: benchhouse sql "FROM diagnostics"'] if more > 0 else [])]

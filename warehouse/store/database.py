@@ -31,7 +31,7 @@ def stored_view(snapshot: Snapshot, table: str) -> str:
 
 def aliases_variable() -> str:
     """The statement that hands the project's [aliases] to the view `name_aliases`."""
-    from warehouse.aliases import project_aliases
+    from warehouse.suite_file import project_aliases
 
     aliases = project_aliases()
     return f"SET VARIABLE aliases = map({list_literal(aliases)}, {list_literal(aliases.values())});"

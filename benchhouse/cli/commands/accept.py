@@ -28,8 +28,8 @@ def command(
     """
     from warehouse.analysis.changes import decide
     from warehouse.analysis.series import SeriesChoice
-    from warehouse.reports.cases import counted
     from warehouse.reports.changes import changes_document
+    from warehouse.reports.text import counted
     from warehouse.store.database import Database
 
     known = find_commit(Path.cwd(), commit)

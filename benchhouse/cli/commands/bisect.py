@@ -45,6 +45,6 @@ def command(
     commits = commits_between(request.suite_file.parent, good, bad)
     outcome = bisect(request, Question(commits, benchmark, parse_tags(param, "--param"), max_repeats))
     show_report(outcome.document, outcome.rows, format)
-    if format in (Format.CSV, Format.JSON):
+    if format.is_for_programs:
         tell(outcome.state.message or "")
     raise typer.Exit(outcome.exit_code)

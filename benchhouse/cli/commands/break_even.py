@@ -27,11 +27,10 @@ def command(
     from warehouse.reports.break_even.sweep import query_sweep
     from warehouse.store.database import Database
 
-    chosen = selector(run, home)
     with Database(home) as database:
-        sweep = query_sweep(database, chosen)
+        sweep = query_sweep(database, selector(run, database))
     show_report(break_even_document(sweep), sweep.curves, format)
-    if format in (Format.CSV, Format.JSON):
+    if format.is_for_programs:
         warn(*gaps(sweep))
     if out_dir:
         from warehouse.reports.break_even.figure import figure_files
@@ -46,5 +45,5 @@ def command(
             "fig_bench_primitives_throughput.pdf": pdf,
         }
         for name, content in files.items():
-            write_file(out_dir / name, content)
+            write_file(out_dir / name, content, database)
             tell(f"Wrote {out_dir / name}")

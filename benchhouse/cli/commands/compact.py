@@ -5,7 +5,7 @@ import typer
 
 from benchhouse.cli.ages import parse_age
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.terminal import progress, show_rows, tell
+from benchhouse.cli.terminal import progress, show_rows, tell, warn_if_absent
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
 
@@ -30,7 +30,6 @@ def command(
 
     Example: benchhouse compact
     """
-    from benchhouse.cli.homes import warn_if_absent
     from warehouse.store.cleanup import clean_up, grace_for_readers
     from warehouse.store.compaction import compact
     from warehouse.store.log import Snapshot

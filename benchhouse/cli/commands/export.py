@@ -21,16 +21,17 @@ def command(
 
     Example: benchhouse export latest --output runs.zip
     """
-    from benchhouse.cli.writing import replacing
+    from warehouse.reports.files import replacing
     from warehouse.reports.runs import list_runs
+    from warehouse.reports.text import counted
     from warehouse.store.database import Database
     from warehouse.store.transfer import export_runs
 
-    chosen = [selector(text, home) for text in selectors] if selectors else [None]
     with Database(home) as database:
+        chosen = [selector(text, database) for text in selectors] if selectors else [None]
         run_ids = {run_id for one in chosen for run_id in list_runs(database, one).column("run_id")}
         if not run_ids:
             raise InputError("there are no runs to export", source=database.home, remedy="Check --home.")
         with progress("Exporting", None), replacing(output, database) as path:
             export_runs(database, run_ids, path)
-    tell(f"Wrote {len(run_ids)} run{'s' * (len(run_ids) != 1)} to {output}.")
+    tell(f"Wrote {counted(len(run_ids), 'run')} to {output}.")

@@ -49,13 +49,13 @@ def command(
 
 def _by_content(path: str, database: "Database") -> str:
     """A path stands for the runs that have its content, whatever their flags. Other commands would land it."""
-    from warehouse.loading import sources
-    from warehouse.loading.ingest import opened
-    from warehouse.readers.registry import readers_for
+    from warehouse.loading.landed import runs_with
+    from warehouse.loading.opening import opened
+    from warehouse.loading.sources import content_of
 
     with opened(path) as source:
-        content = sources.content_hash(sources.files_of(source, readers_for(source) if source.is_folder else []))
-    if not database.query("SELECT 1 FROM stored_runs WHERE content_hash = $1", content):
+        content = content_of(source)
+    if not runs_with(database, content):
         remedy = "If it has changed since it landed, name the run by its id, or as source=PATH."
         raise InputError("no run has this content", source=source.name, remedy=remedy)
     return f"content_hash={content}"

@@ -36,7 +36,7 @@ def command(
 
     with Database(home) as database:
         choose_series(database, SeriesChoice(pattern, suite, backend, host, metric))
-        if format in (Format.CSV, Format.JSON):
+        if format.is_for_programs:
             show_rows(history_rows(database, limit), format)
         elif (document := history_document(database, limit or RUNS_IN_A_SPARKLINE)).blocks:
             show_report(document, Rows([], []), format)

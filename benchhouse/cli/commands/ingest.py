@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -32,13 +31,12 @@ def command(
 
     Example: benchhouse ingest target/criterion --label before
     """
-    from warehouse.loading.ingest import Flags, commit_named, new_invocation_id, opened
-    from warehouse.loading.many_runs import ingest_whole
+    from warehouse.loading.flags import Flags, moment
+    from warehouse.loading.ingest import ingest, new_invocation_id
+    from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
-    flags = Flags(as_format, label, suite, backend, device, host, commit, _time(at), parse_tags(tag), keep_source)
-    # A bad flag is reported once, not for every path.
-    commit_named(commit)
+    flags = Flags(as_format, label, suite, backend, device, host, commit, moment(at), parse_tags(tag), keep_source)
     invocation_id = new_invocation_id()
     sizes = [_size(path) for path in paths]
     rows, failed, done = [], 0, 0
@@ -47,7 +45,7 @@ def command(
             for path, size in zip(paths, sizes, strict=True):
                 try:
                     with opened(path, lambda position: advance(done + position)) as source:  # noqa: B023
-                        runs = ingest_whole(source, database, flags, invocation_id)
+                        runs = ingest(source, database, flags, invocation_id)
                 except InputError as error:
                     complain(error)
                     failed += 1
@@ -76,13 +74,3 @@ def _size(path: str) -> int:
         return Path(path).stat().st_size
     except OSError:
         return 0
-
-
-def _time(text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        time = datetime.fromisoformat(text)
-        return time.astimezone(UTC) if time.tzinfo else time
-    except (ValueError, OverflowError):
-        raise InputError(f"--at {text!r} is not a time", remedy="Write it as 2026-03-01T14:30:00Z.") from None

@@ -19,9 +19,8 @@ def command(
     from warehouse.reports.text import readable
     from warehouse.store.database import Database
 
-    chosen = selector(run, home)
     with Database(home) as database:
-        for title, pieces in kept_logs(database, chosen):
+        for title, pieces in kept_logs(database, selector(run, database)):
             tell(f"==> {title}")
             for piece in pieces:
                 sys.stdout.buffer.write(f"{readable(piece)}\n".encode() if sys.stdout.isatty() else piece)

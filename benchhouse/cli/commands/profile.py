@@ -98,7 +98,7 @@ def command(
         selectors = {text: selector(text, database) for text in dict.fromkeys([run, other or run])}
         sides = {text: checked_side(database, chosen, text, choice) for text, chosen in selectors.items()}
         side = sides[run]
-        for_programs = format in (Format.CSV, Format.JSON)
+        for_programs = format is not None and format.is_for_programs
         if perfetto:
             tell(f"Wrote {write_trace(database, side, choice, perfetto)} events to {perfetto}.")
             return

@@ -4,7 +4,7 @@ import typer
 
 from benchhouse.cli.ages import parse_age
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.terminal import progress, show_rows, tell
+from benchhouse.cli.terminal import progress, show_rows, tell, warn_if_absent
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 
@@ -22,7 +22,6 @@ def command(
 
     Example: benchhouse prune --older-than 90d
     """
-    from benchhouse.cli.homes import warn_if_absent
     from warehouse.store.database import Database
     from warehouse.store.removal import RAW_TABLES, prune
 

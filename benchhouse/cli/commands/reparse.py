@@ -27,10 +27,9 @@ def command(
     from warehouse.loading.reparse import NoSourceError, inputs_of, reparse_input
     from warehouse.store.database import Database
 
-    chosen = [selector(run, home) for run in runs or []]
     rows, failed, without_source = [], False, []
     with Database(home) as database:
-        inputs = inputs_of(database, chosen)
+        inputs = inputs_of(database, [selector(run, database) for run in runs or []])
         with progress("Reparsing", len(inputs)) as advance:
             for done, input_id in enumerate(inputs, 1):
                 try:
@@ -43,7 +42,7 @@ def command(
                     complain(error)
                     failed = True
                 advance(done)
-    if chosen and without_source and not rows:
+    if runs and without_source and not rows:
         raise without_source[0]
     if without_source:
         warn(f"inputs that have no kept source and stay as they are: {len(without_source)}")

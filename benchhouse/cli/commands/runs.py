@@ -26,14 +26,13 @@ def command(
     from warehouse.rows import Rows
     from warehouse.store.database import Database
 
-    chosen = selector(only, home) if only else None
     with Database(home) as database:
-        runs = list_runs(database, chosen)
+        runs = list_runs(database, selector(only, database) if only else None)
     if limit is None and format is Format.TABLE:
         limit = SHOWN_TO_PEOPLE
     shown = Rows(runs.columns, runs.values[:limit])
     if runs or format is not Format.TABLE:
-        show_rows(runs_table(shown) if format in (Format.TABLE, Format.MD) else shown, format)
+        show_rows(shown if format.is_for_programs else runs_table(shown), format)
     if not runs:
         tell(f"No runs in {database.home}. Land some with `benchhouse run` or `benchhouse ingest`.")
     elif len(shown) < len(runs):

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -7,6 +7,9 @@ from benchhouse.cli.options import FormatOption, HomeOption
 from benchhouse.cli.terminal import show_report, tell, warn, warn_of_diagnostics
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
+
+if TYPE_CHECKING:
+    from warehouse.store.database import Database
 
 REPORT_OF_FILES = Path("results/comparison_report.md")
 FORMAT_OF = {"pytorch": "pytorch", "rust": "criterion"}
@@ -58,20 +61,20 @@ def command(
         ("pytorch", "cuda"): python_gpu,
         ("rust", "cuda"): rust_gpu,
     }
-    run_ids = _land(files, suite, home) if named else None
 
     baseline, contender = sides or FORMAT_OF
     with Database(home) as database:
+        run_ids = _land(files, suite, database) if named else None
         speedups = query_speedups(database, baseline, contender, suite=suite, run_ids=run_ids)
         for side, name in (("baseline", baseline), ("contender", contender)):
             if sides and not named and side not in speedups.runs.column("side"):
                 raise no_results(database, repr(name), suite)
     document = speedup_document(speedups)
     if output:
-        write_file(output, document.markdown())
+        write_file(output, document.markdown(), database)
         tell(f"Wrote {output}")
     show_report(document, speedups.pairs, format)
-    if speedups.unpaired and format in (Format.CSV, Format.JSON):
+    if speedups.unpaired and format.is_for_programs:
         warn(f"cases without a partner: {len(speedups.unpaired)}; the table and md formats list them")
 
 
@@ -89,8 +92,10 @@ def _newer(newer: str | None, older: str | None) -> str | None:
     return newer or older
 
 
-def _land(files: dict[tuple[str, str], str | None], suite: str | None, home: str | None) -> list[str]:
-    from warehouse.loading.ingest import Flags, ingest, new_invocation_id, opened
+def _land(files: dict[tuple[str, str], str | None], suite: str | None, database: "Database") -> list[str]:
+    from warehouse.loading.flags import Flags
+    from warehouse.loading.ingest import ingest, new_invocation_id
+    from warehouse.loading.opening import opened
 
     invocation_id = new_invocation_id()
     run_ids = []
@@ -100,11 +105,12 @@ def _land(files: dict[tuple[str, str], str | None], suite: str | None, home: str
         flags = Flags(format=FORMAT_OF[backend], suite=suite, backend=backend, device=device)
         try:
             with opened(path) as source:
-                runs = ingest(source, home, flags, invocation_id)
+                runs = ingest(source, database, flags, invocation_id)
         except InputError as error:
             if "--as" in error.remedy:
                 error.remedy = "The --python flags take PyTorch results JSON, and the --rust flags Criterion output."
             raise
         warn_of_diagnostics(runs[0].warnings)
         run_ids += [run.run_id for run in runs]
+    database.snapshot.refresh()
     return run_ids

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.terminal import show_rows
+from benchhouse.cli.terminal import show_rows, warn_if_absent
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 
@@ -30,7 +30,6 @@ def command(
 
     Example: benchhouse sql "SELECT benchmark, median(value) FROM results GROUP BY ALL"
     """
-    from benchhouse.cli.homes import warn_if_absent
     from benchhouse.cli.querying import run_script
     from warehouse.store.database import Database
     from warehouse.store.user_sql import Session

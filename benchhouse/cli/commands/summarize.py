@@ -23,7 +23,6 @@ def command(
     from warehouse.reports.llama_bench import query_summary, summary_document
     from warehouse.store.database import Database
 
-    chosen = selector(run, home)
     with Database(home) as database:
-        summary = query_summary(database, chosen)
+        summary = query_summary(database, selector(run, database))
     show_report(summary_document(summary), summary, format)

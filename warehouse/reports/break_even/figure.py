@@ -8,8 +8,8 @@ import vl_convert
 
 from warehouse.reports.break_even.report import finding
 from warehouse.reports.break_even.sweep import Sweep, cpu_setting, differences
-from warehouse.reports.cases import Row
 from warehouse.reports.text import printable
+from warehouse.rows import Row
 
 Spec = dict[str, Any]
 

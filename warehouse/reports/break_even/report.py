@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from warehouse.reports.break_even.sweep import Sweep, cpu_setting
-from warehouse.reports.cases import Row, counted
-from warehouse.reports.document import Bullets, Document, Heading
-from warehouse.reports.ratios import filled_columns, ratio
-from warehouse.reports.text import cell_text, quantity
-from warehouse.rows import Rows
+from warehouse.reports.document import Bullets, Document, Heading, filled_columns
+from warehouse.reports.text import cell_text, counted, quantity, ratio
+from warehouse.rows import Row, Rows
 
 _VERDICTS = {"cpu": "CPU", "tie": "tie", "too_few_samples": "too few samples", "no_baseline": "no CPU baseline"}
 

@@ -4,9 +4,8 @@ import json
 from typing import Any
 
 from warehouse.reports.break_even.sweep import Sweep
-from warehouse.reports.cases import Row
 from warehouse.reports.output import Format, render
-from warehouse.rows import Rows
+from warehouse.rows import Row, Rows
 
 
 def summary_json(sweep: Sweep, source: str) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warehouse.errors import InputError
-from warehouse.reports.cases import Row, counted
-from warehouse.rows import Rows
+from warehouse.reports.text import counted
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 _OF_RUNS = "WHERE is_among(run_id, $1)"

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from warehouse.aliases import project_aliases
 from warehouse.reports.dashboard.build import Build, rows_of
+from warehouse.suite_file import project_aliases
 
 RIVALS = 12
 SWEPT_SUITES = 20

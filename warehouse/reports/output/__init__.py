@@ -16,6 +16,11 @@ class Format(StrEnum):
     CSV = "csv"
     JSON = "json"
 
+    @property
+    def is_for_programs(self) -> bool:
+        """Programs get rows alone, so what else a report says has to go to stderr."""
+        return self in (Format.CSV, Format.JSON)
+
 
 def stream(columns: Sequence[str], batches: Batches, format: Format) -> Iterator[str]:
     """Holds one batch of rows in memory at a time. There is at least one batch, which may be empty."""

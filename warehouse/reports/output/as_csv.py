@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 from warehouse.reports.output import Batches
@@ -17,6 +18,8 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 def _cell(value: Any) -> str:
     if value is None or type(value) in (int, float):
         return "" if value is None else repr(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     value = plain(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     # A spreadsheet would run this as a formula; the apostrophe marks it as text.

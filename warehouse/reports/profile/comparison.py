@@ -11,7 +11,6 @@ from warehouse.reports.profile.tables import (
     DTYPES,
     OP,
     Column,
-    Row,
     Style,
     by_category,
     change,
@@ -22,7 +21,7 @@ from warehouse.reports.profile.tables import (
     without,
 )
 from warehouse.reports.text import printable
-from warehouse.rows import Rows
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 _COUNTS = [Column("count_a", "Count A", number), Column("count_b", "Count B", number)]

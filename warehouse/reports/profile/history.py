@@ -6,7 +6,7 @@ from warehouse.errors import InputError
 from warehouse.reports.document import Document
 from warehouse.reports.profile.choice import Side
 from warehouse.reports.profile.tables import DIMS, DTYPES, Column, Style, change, number, present, two_places
-from warehouse.reports.text import cell_text
+from warehouse.reports.text import cell_text, short_commit
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
@@ -16,7 +16,7 @@ _COLUMNS = (
     Column("kernels", "Kernel", name="kernel"),
     Column("run_id", "Run", name="run"),
     Column("label", "Label"),
-    Column("commit_sha", "Commit", lambda sha: sha[:10], name="commit"),
+    Column("commit_sha", "Commit", short_commit, name="commit"),
     Column("started_at", "Started", cell_text, name="started"),
     Column("count", "Count", number),
     Column("tot_usec", "Tot usec", two_places),

@@ -6,14 +6,13 @@ from enum import StrEnum
 
 from warehouse.errors import InputError
 from warehouse.reports.document import Block, Code, Document
-from warehouse.reports.profile.choice import Choice, Side, prepare_raw_ops
+from warehouse.reports.profile.choice import Choice, Side, find_side, prepare_raw_ops
 from warehouse.reports.profile.tables import (
     CATEGORY_TITLES,
     DIMS,
     DTYPES,
     OP,
     Column,
-    Row,
     Style,
     by_category,
     device_banner,
@@ -23,7 +22,7 @@ from warehouse.reports.profile.tables import (
     two_places,
     without,
 )
-from warehouse.rows import Rows
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 
@@ -110,6 +109,13 @@ def rollup_rows(groups: Rows, top: int | None) -> Rows:
     """For programs, which add rows up: batches and overheads are there only if no op is."""
     rows = [row for row in groups if row["is_op"]] or list(groups)
     return without(("is_op",), groups, rows[:top])
+
+
+def rollup_report(database: Database, run_id: str, top: int) -> Document:
+    """The ops that take the most time in one run, as a part of a larger report."""
+    side, grouping = find_side(database, f"run_id={run_id}"), Grouping()
+    groups = roll_up(database, side, Choice(), grouping)
+    return rollup_document(groups, side, grouping, Style(top, heading_level=2, with_shares=True))
 
 
 def rollup_document(groups: Rows, side: Side, grouping: Grouping, style: Style) -> Document:

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from warehouse.reports.cases import job_title
 from warehouse.reports.document import Block, Code, Document, Heading
 from warehouse.reports.text import markdown_text, printable
-from warehouse.rows import Rows
-
-Row = Mapping[str, Any]
+from warehouse.rows import Row, Rows
 
 DEFAULT_WIDTHS = {"dims": 40}
 # CUDA kernels have names of hundreds of characters.
@@ -142,5 +141,4 @@ def device_banner(device: str) -> str:
 
 
 def run_title(run: Row) -> str:
-    matrix = "".join(f" {key}={value}" for key, value in run["matrix"].items())
-    return f"Run {run['run_id']}: {run['backend']}{matrix}"
+    return f"Run {run['run_id']}: {job_title(run['backend'], run['matrix'])}"

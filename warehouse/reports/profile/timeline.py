@@ -5,9 +5,9 @@ from enum import StrEnum
 from itertools import groupby
 
 from warehouse.reports.profile.choice import CHOSEN_OPS, Choice, Side, prepare_raw_ops
-from warehouse.reports.profile.tables import Row, device_banner, number, run_title, without
+from warehouse.reports.profile.tables import device_banner, number, run_title, without
 from warehouse.reports.text import printable
-from warehouse.rows import Rows
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 HMX_THREAD = 10

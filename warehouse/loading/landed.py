@@ -1,0 +1,15 @@
+"""Finds what has landed by its content. It loads no reader, which keeps a second report on a log quick."""
+
+from warehouse.rows import Row
+from warehouse.store.database import Database
+
+_WITH_CONTENT = """
+SELECT run_id, input_id, invocation_id, started_at, landed_at, given, formats, result_count, op_count, skipped_count
+FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at, input_part
+"""
+
+
+def runs_with(database: Database, content_hash: str) -> list[Row]:
+    """Under any flags, oldest first."""
+    database.snapshot.refresh()
+    return list(database.query(_WITH_CONTENT, content_hash)) if database.snapshot.files("runs") else []

@@ -1,0 +1,31 @@
+"""Opens what a user names: a file, a folder, a pipe or standard input."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from warehouse.errors import InputError
+from warehouse.readers.decoding import storable
+from warehouse.readers.source import Source
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Source]:
+    """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
+    place, name = Path(path), storable(os.fspath(path))
+    with ExitStack() as stack:
+        try:
+            if name != "-" and not (name and place.exists()):
+                raise InputError("no such file or folder", source=name or '""', remedy="Check the path.")
+            if name == "-" or not (place.is_file() or place.is_dir()):
+                stream = sys.stdin.buffer if name == "-" else stack.enter_context(place.open("rb"))
+                place = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="benchhouse-"))) / "input"
+                with place.open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}", source=name, remedy="Check the path.") from error
+        yield Source(place, name, on_progress)

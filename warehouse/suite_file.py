@@ -1,0 +1,49 @@
+"""What queries share with flows of benchhouse.toml: its text, and its [aliases]."""
+
+import codecs
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from warehouse.errors import InputError
+from warehouse.home import SUITE_FILE, project_folder
+
+LARGEST_FILE = 1 << 20
+
+
+def suite_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+        if len(data) > LARGEST_FILE:
+            raise InputError("a suite file may have at most 1 MB", source=str(path), remedy="Is it the right file?")
+        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot read it: {error}", source=str(path), remedy="Save it as UTF-8.") from None
+
+
+def names_by_alias(table: object) -> dict[str, str]:
+    """From each alternative name, as written, to its canonical name. A bad table is a ValueError."""
+    if not isinstance(table, Mapping):
+        raise ValueError("it must be a table")
+    names: dict[str, str] = {}
+    for name, aliases in table.items():
+        for alias in aliases if isinstance(aliases, list) else [aliases]:
+            if not isinstance(alias, str):
+                raise ValueError(f"{name} must be a list of names")
+            if names.setdefault(alias, name) != name:
+                raise ValueError(f"{alias!r} is listed under both {names[alias]} and {name}")
+    return names
+
+
+def project_aliases() -> dict[str, str]:
+    """Those of the current project, if there is one. Its other keys are not checked, which would take pydantic."""
+    project = project_folder()
+    if project is None:
+        return {}
+    path = project / SUITE_FILE
+    try:
+        return names_by_alias(tomllib.loads(suite_text(path)).get("aliases", {}))
+    except (ValueError, RecursionError) as error:
+        remedy = 'Mend the file. An alias is written forward_pass = ["mlp_forward"].'
+        raise InputError(f"cannot read its aliases: {error}", source=str(path), remedy=remedy) from error
