@@ -191,3 +191,49 @@ def test_without_progress_lines_a_print_after_a_wrapped_name_is_doubted(printed,
 def test_a_print_before_a_wrapped_name_is_not_doubted(name):
     (row,) = rows = read(f"{LONG_PRINT}\n{result(name)}")
     assert (row["benchmark"], rows.diagnostics) == (name, [])
+
+
+def measured_in_cycles(*without):
+    return Path(shutil.copytree(FIXTURES / "criterion-cycles", "copy", ignore=shutil.ignore_patterns(*without)))
+
+
+def as_printed(content):
+    return ["{metric} {low:.5g} {value:.5g} {high:.5g} {unit}".format(**row) for row in read(content)]
+
+
+@pytest.mark.parametrize("without", ["raw.csv", "report"])
+def test_the_folder_of_a_custom_measurement_agrees_with_its_console_text(without):
+    folder = measured_in_cycles(without)
+    assert as_printed(folder) == as_printed(fixture("criterion-cycles.txt"))
+    counted, _ = rows = read(folder)
+    assert (counted["samples"][0], counted["other_metrics"], rows.diagnostics) == (5127129 / 5226, {}, [])
+
+
+@pytest.mark.parametrize(
+    ("mean", "unit", "value", "doubted"),
+    [
+        ("1.0034 Kcycles", "Kcycles", 1.041, False),
+        ("0.97988 KiB", "KiB", 1041 / 1024, False),
+        ("1.0034 ms", "s", 1.041e-3, False),
+        ("2.5000 ms", "s", 1.041e-6, False),
+        ("2500.0 cycles", "s", 1.041e-6, True),
+        ("10 cycles", "s", 1.041e-6, True),
+    ],
+)
+def test_a_report_may_scale_the_numbers_or_be_from_another_run(mean, unit, value, doubted):
+    report = measured_in_cycles("raw.csv") / "counted/fib 10/report/index.html"
+    report.write_bytes(report.read_bytes().replace(b"1003.4 cycles", mean.encode()))
+    counted, _ = rows = read("copy")
+    assert (counted["unit"], counted["value"]) == (unit, approx(value, rel=1e-4))
+    assert ["from another run" in message for message in messages(rows)] == [True] * doubted
+
+
+def test_a_custom_unit_outlives_reparse(cli, sql):
+    cli("ingest", measured_in_cycles("raw.csv"))
+    assert cli("reparse").code == 0
+    assert sql("SELECT unit FROM results ORDER BY benchmark") == [{"unit": "cycles"}, {"unit": "s"}]
+
+
+def test_a_report_in_nanoseconds_is_no_part_of_a_runs_identity(cli, sql):
+    cli("ingest", FIXTURES / "criterion-cycles/timed", measured_in_cycles("raw.csv", "report") / "timed")
+    assert sql("SELECT count(*) AS runs FROM runs") == [{"runs": 1}]

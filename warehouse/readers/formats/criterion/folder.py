@@ -3,21 +3,26 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import InputError
-from warehouse.readers.fields import Malformed, mapping, name, number, optional_name, optional_number
-from warehouse.readers.formats.criterion.metrics import per_iteration, rates
+from warehouse.readers.fields import Malformed, mapping, name, number, numbers, optional_name, optional_number
+from warehouse.readers.formats.criterion.metrics import measured, per_iteration, rates
+from warehouse.readers.formats.criterion.units import Unit, custom_unit
 from warehouse.readers.records import Case, Diagnostic, Metric, Record
 from warehouse.readers.source import Source
 
 _FILES = ("benchmark.json", "estimates.json", "sample.json")
-_NANOSECONDS = 1e9
 
 
 def members(root: Path) -> list[Path]:
-    return [path for folder in _result_folders(root) for file in _FILES if (path := folder / file).is_file()]
+    """They make a run's identity, so the file that names the unit is among them only if that is a custom one."""
+    folders = _result_folders(root)
+    units = filter(None, (_unit(folder, root) for folder in folders))
+    files = [folder / file for folder in folders for file in _FILES]
+    return [*filter(Path.is_file, files), *(unit.file for unit in units)]
 
 
 def _result_folders(root: Path) -> list[Path]:
@@ -35,7 +40,7 @@ def read(root: Path) -> Iterator[Record]:
     for folder in _result_folders(root):
         member = folder.relative_to(root).as_posix()
         try:
-            yield from _benchmark(folder, member)
+            yield from _benchmark(folder, member, _unit(folder, root))
         except Malformed as fault:
             yield Diagnostic(f"{fault}; skipped", member=member)
 
@@ -49,45 +54,66 @@ def _load(path: Path) -> Any:
         raise Malformed(f"{path.name} is cut off or damaged") from None
 
 
-def _benchmark(folder: Path, member: str) -> Iterator[Record]:
+def _estimates(folder: Path) -> dict[str, Mapping[str, Any]]:
+    # Before 0.3.3 the keys had capitals.
+    return {key.lower(): mapping(value) for key, value in mapping(_load(folder / "estimates.json")).items()}
+
+
+def _sample(folder: Path) -> Mapping[str, Any]:
+    sample = _load(folder / "sample.json")
+    return dict(zip(("iters", "times"), sample, strict=False)) if isinstance(sample, list) else mapping(sample)
+
+
+def _unit(folder: Path, root: Path) -> Unit | None:
+    mean = first_sample = None
+    with suppress(Malformed):
+        mean = optional_number(_estimates(folder).get("mean", {}).get("point_estimate"))
+        first_sample = next(iter(numbers(_sample(folder).get("times"), "times")), None)
+    return custom_unit(folder, root, mean, first_sample)
+
+
+def _benchmark(folder: Path, member: str, custom: Unit | None) -> Iterator[Record]:
     about = mapping(_load(folder / "benchmark.json"))
     # The title is what the console prints, so both outputs give one series.
     title = name(about.get("title") or about.get("full_id"), "the title in benchmark.json")
-    # Before 0.3.3 the keys had capitals.
-    estimates = {key.lower(): mapping(value) for key, value in mapping(_load(folder / "estimates.json")).items()}
+    estimates = _estimates(folder)
     estimator = "slope" if estimates.get("slope") else "mean"
     estimate = estimates.get(estimator, {})
     value = number(estimate.get("point_estimate"), f"the {estimator} in estimates.json")
     interval = mapping(estimate.get("confidence_interval"))
     if interval.get("confidence_level") != 0.95:
         interval = {}
+    metric, unit, divisor = measured("ns")
+    if custom and custom.scale:
+        metric, unit, divisor = measured(custom.spelt)
+        divisor *= custom.scale
+    elif custom:
+        doubt = f"{title} is taken for nanoseconds, but {custom.file.name}, from another run, is in {custom.spelt}"
+        yield Diagnostic(f"{doubt}; delete the folder and measure again", member=member)
+
+    def scaled(figure: object) -> float | None:
+        amount = optional_number(figure)
+        return None if amount is None else amount / divisor
+
     try:
-        samples = _samples(_load(folder / "sample.json"))
+        sample = _sample(folder)
+        samples = per_iteration(sample.get("times"), sample.get("iters"), divisor)
     except Malformed as fault:
         samples = None
         yield Diagnostic(f"{fault}; read without samples", member=member)
     time = Metric(
-        value=value / _NANOSECONDS,
+        metric,
+        unit,
+        value=value / divisor,
         estimator=estimator,
-        low=_seconds(interval.get("lower_bound")),
-        high=_seconds(interval.get("upper_bound")),
-        stddev=_seconds(estimates.get("std_dev", estimates.get("stddev", {})).get("point_estimate")),
+        low=scaled(interval.get("lower_bound")),
+        high=scaled(interval.get("upper_bound")),
+        stddev=scaled(estimates.get("std_dev", estimates.get("stddev", {})).get("point_estimate")),
         samples=samples,
     )
     full_id = optional_name(about.get("full_id"))
     tags = {"full_id": full_id if full_id != title else None}
     yield Case(title, [time, *rates(_work(mapping(about.get("throughput"))), time)], tags=tags)
-
-
-def _samples(sample: object) -> list[float]:
-    if isinstance(sample, list) and len(sample) == 2:
-        sample = {"iters": sample[0], "times": sample[1]}
-    return per_iteration(mapping(sample).get("times"), mapping(sample).get("iters"), _NANOSECONDS)
-
-
-def _seconds(nanoseconds: object) -> float | None:
-    value = optional_number(nanoseconds)
-    return None if value is None else value / _NANOSECONDS
 
 
 def _work(throughput: Mapping[str, Any]) -> dict[str, float]:
