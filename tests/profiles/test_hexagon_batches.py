@@ -129,3 +129,16 @@ def test_a_stop_that_lost_a_digit_is_reported_and_ends_no_span(start, read):
     parsed = read(write(batch(1, start), op(start=start), first, last[:-1]))
     assert parsed.columns("start_cycles", "end_cycles", table="spans") == [(start + 10, None)]
     assert parsed.doubts == [(3, "the stop of this event of thread 0 has an impossible time; skipped")]
+
+
+@pytest.mark.parametrize("chunk_bytes", [97, 1 << 20])
+def test_an_announced_thread_without_trace_lines_is_reported(chunk_bytes, read, monkeypatch):
+    monkeypatch.setattr(log, "CHUNK_BYTES", chunk_bytes)
+    header, first, third = batch(1, counts=[2, 0, 2]), span("DMA", 0, 10, 20), span("DMA", 2, 10, 20)
+    other_device = span("DMA", 2, 10, 20, device="HTP1")
+    parsed = read(write(header, op(), *first, *third, header, op(), *first, *other_device, header, op()))
+    doubt = (
+        "this batch traced threads that have no trace line ({}), so timelines leave them out; "
+        "the log was cut or filtered"
+    )
+    assert parsed.doubts == [(7, doubt.format("2")), (13, doubt.format("0, 2"))]

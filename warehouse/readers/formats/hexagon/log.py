@@ -9,7 +9,7 @@ from warehouse.readers.doubts import Doubts
 from warehouse.readers.formats.hexagon.batches import census, in_batches, is_event, kind, still_open
 from warehouse.readers.formats.hexagon.lines import HAS_FEW_CYCLES, RecordFinder, Records
 from warehouse.readers.formats.hexagon.shapes import Kind
-from warehouse.readers.formats.hexagon.spans import find_spans
+from warehouse.readers.formats.hexagon.spans import find_spans, untraced_threads
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
 from warehouse.readers.source import Source
 
@@ -123,6 +123,12 @@ class _Log:
         self._missing_ops += uneven.select((announced - found).clip(0).sum()).item()
         yield from self._doubts.about(
             uneven, "this batch ran {} ops and the log has {}; it was cut or filtered", announced, found
+        )
+        yield from self._doubts.about(
+            untraced_threads(batched),
+            "this batch traced threads that have no trace line ({}), so timelines leave them out; "
+            "the log was cut or filtered",
+            pl.col("threads"),
         )
         if (batched["kind"] >= Kind.BATCH_EVENT).any():
             spans = find_spans(batched)

@@ -26,6 +26,29 @@ def find_spans(batched: pl.DataFrame) -> pl.DataFrame:
     return _placed(spans, ops).select(*COLUMNS, "line", "is_garbled")
 
 
+def untraced_threads(batched: pl.DataFrame) -> pl.DataFrame:
+    """One row a batch whose `evt-cnt` announces events for `threads` that have no trace line."""
+    announced = _announced(batched)
+    if announced.is_empty():
+        return announced.with_columns(threads=pl.lit(""))
+    traced = batched.select("batch", "thread").drop_nulls().unique()
+    return (
+        announced.with_columns(thread=pl.int_ranges(pl.col("counts").list.len(), dtype=pl.Int32))
+        .explode("counts", "thread")
+        .filter(pl.col("counts") > 0)
+        .join(traced, ["batch", "thread"], "anti", maintain_order="left")
+        .group_by("line", maintain_order=True)
+        .agg(threads=pl.col("thread").cast(pl.String).str.join(", "))
+    )
+
+
+def _announced(batched: pl.DataFrame) -> pl.DataFrame:
+    """The batch lines that have `evt-cnt`, with its `counts` of records by thread."""
+    counts = pl.col("dtypes").cast(pl.String).str.extract("^evt-cnt ([0-9, ]+)$").str.extract_all("[0-9]{1,9}")
+    lines = batched.select("batch", "line", "kind", "dtypes").filter(kind == Kind.BATCH_START)
+    return lines.select("batch", "line", counts=counts.cast(pl.List(pl.Int64))).drop_nulls("counts")
+
+
 def _changes(*columns: str) -> pl.Expr:
     return pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in columns)
 
@@ -97,8 +120,7 @@ def _losses(batched: pl.DataFrame, events: pl.DataFrame, spans: pl.DataFrame) ->
     A full buffer shows as a start without a stop, and a cut log as fewer records than `evt-cnt` announced.
     """
     thread = ["batch", "op_seq", "thread"]
-    counts = pl.col("dtypes").cast(pl.String).str.extract("^evt-cnt ([0-9, ]+)$").str.extract_all("[0-9]{1,9}")
-    announced = batched.filter(kind == Kind.BATCH_START).select("batch", counts=counts.cast(pl.List(pl.Int64)))
+    announced = _announced(batched).drop("line")
     unstopped = spans.filter(pl.col("end_cycles").is_null()).select(thread).unique().with_columns(is_unstopped=True)
     stretches = events.select(_changes(*thread).cum_sum().rle().struct[0]).to_series()
     return (
