@@ -1,11 +1,11 @@
 """The `table` format: CSV, TSV, JSON lines or Parquet with the columns benchmark, value and unit."""
 
-import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from warehouse.readers.fields import Malformed
 from warehouse.readers.formats.table import rows as table_rows
+from warehouse.readers.formats.table.cuts import looks_cut
 from warehouse.readers.formats.table.dates import Dates
 from warehouse.readers.formats.table.figures import Figures
 from warehouse.readers.formats.table.rows import COLUMNS, TableRow
@@ -14,7 +14,6 @@ from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, R
 from warehouse.readers.source import Source
 from warehouse.readers.values import canonical, fault_in
 
-_TIME_PREFIXES = ("m", "u", "µ", "μ", "n", "p")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -64,7 +63,7 @@ def read(source: Source) -> Iterator[Record]:
             table_rows.check_row_count(source, len(rows))
     if rows and rows[-1].delimiter and rows[-1].line == source.unfinished_line:
         column = list(rows[-1].cells)[-1]
-        if _looks_cut(column, rows):
+        if looks_cut(column, rows):
             if column == "unit":
                 yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
             else:
@@ -86,15 +85,6 @@ def read(source: Source) -> Iterator[Record]:
             for name, series in sorted(case.series.items(), key=lambda named: named[0] != "time")
         ]
         yield Case(benchmark, metrics, dict(params), line=case.line, run=run)
-
-
-def _looks_cut(column: str, rows: Sequence[TableRow]) -> bool:
-    """Many programs leave the last line end out, so its lack alone says nothing."""
-    *above, last = (row.text(column) or "" for row in rows)
-    if column == "value":
-        return bool(above) and len(last) < statistics.median_high(map(len, above))
-    is_prefix = (column == "unit" and last in _TIME_PREFIXES) or any(cell.startswith(last) for cell in above)
-    return is_prefix and last not in above
 
 
 def _add(row: TableRow, cases: dict[_Key, _Case], figures: Figures, setups: _Setups) -> None:
