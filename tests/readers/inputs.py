@@ -5,24 +5,15 @@ from pathlib import Path
 import benchhouse
 
 FIXTURES = Path(__file__).parent / "fixtures"
-
-BACKEND_OPS = """\
-Backend 1/2: CUDA0
-  Device description: NVIDIA L4
-
-  MUL_MAT(type_a=f16,m=64,bs=[1,1]):   4000 runs -   250.50 us/run - 100.00 MFLOP/run - \x1b[1;34m399.20 GFLOPS\x1b[0m
-  ADD(type=f32,ne=[4096,1,1,1]):     300000 runs -     3.25 us/run -       48 kB/run - \x1b[1;34m  14.00 GB/s\x1b[0m
-  Backend CUDA0: \x1b[1;32mOK\x1b[0m
-"""
-TABLE = "benchmark,threads,value,unit\nfold,4,1.5,µs\nfold,4,2.5,µs\nscan,8,20.25,ms\n"
+EXAMPLES = sorted(path for path in FIXTURES.glob("[!.]*") if path.name != "README.md")
 
 
 def fixture(name):
     return (FIXTURES / name).read_bytes().decode()
 
 
-SAMPLES = {path.name: fixture(path.name) for path in sorted(FIXTURES.glob("[a-z]*.*"))}
-SAMPLES |= {"test-backend-ops.txt": BACKEND_OPS, "table.csv": TABLE}
+SAMPLES = {path.name: fixture(path.name) for path in EXAMPLES if path.is_file() and b"\0" not in path.read_bytes()}
+BACKEND_OPS, TABLE = SAMPLES["test-backend-ops.txt"], SAMPLES["table.csv"]
 
 
 def read(content, **options):

@@ -6,6 +6,7 @@ import json
 import lzma
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,9 +16,23 @@ from hypothesis import strategies as st
 
 import benchhouse
 from benchhouse import InputError
-from tests.readers.inputs import SAMPLES, TABLE, fixture, messages, read, values
+from tests.readers.inputs import EXAMPLES, SAMPLES, TABLE, fixture, messages, read, values
 from warehouse.readers import limits
+from warehouse.readers.registry import readers, readers_for
 from warehouse.readers.source import SEARCH_BYTES, Source
+
+
+def test_every_format_has_a_fixture_and_every_fixture_lands(cli):
+    outcome = cli("ingest", "--format", "json", *EXAMPLES)
+    assert outcome.code == 0, outcome.err
+    assert {run["source"] for run in outcome.rows if run["results"] or run["ops"]} == set(map(str, EXAMPLES))
+    assert {run["format"] for run in outcome.rows} == set(readers())
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
+def test_a_fixture_is_recognised_only_as_the_format_that_it_is_named_after(path):
+    (reader,) = readers_for(Source(path))
+    assert path.name.startswith(reader.name)
 
 
 def prefixed(prefix):
@@ -50,22 +65,31 @@ SAVED = {
     "xz": lambda text: lzma.compress(text.encode(), preset=0),
     "bzip2": lambda text: bz2.compress(text.encode()),
 }
+# A trace is only ever a file, and is not read by lines.
+PRINTED = {"colour", "colour made visible", "GitHub", "gh", "GitLab", "Jenkins", "reply"}
 
 
 def outcome(content):
     reading = read(content)
-    return [row | {"line": None} for row in reading], messages(reading)
+    frame_rows = reading.ops.to_dicts() + reading.spans.to_dicts()
+    filled = [{name: cell for name, cell in row.items() if cell is not None} for row in frame_rows]
+    return [row | {"line": None} for row in reading], filled, messages(reading)
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_however_it_is_saved_it_reads_the_same(name):
-    clean = outcome(SAMPLES[name])
+    clean, saved = outcome(SAMPLES[name]), {}
     for way, save in SAVED.items():
-        assert outcome(save(SAMPLES[name])) == clean, way
+        # Not every text can be saved in a code page.
+        with suppress(UnicodeEncodeError):
+            saved[way] = save(SAMPLES[name])
+    for way in saved.keys() - (PRINTED if name.startswith("torch-trace") else set()):
+        assert outcome(saved[way]) == clean, way
 
 
 def measurements(reading):
-    return {
+    """An op's self time grows when its callees are lost, and its duration does not."""
+    return {(op.get("duration_ns", op["usec"]), op.get("cycles")) for op in reading.ops.to_dicts()} | {
         (row["benchmark"], str(row["params"]), row["unit"], value)
         for row in reading
         for value in row["samples"] or [row["value"]]

@@ -19,7 +19,7 @@ ROWS_A_FRAME = 20_000
 _ABSENT = ("", "N/A", "None")
 _UNIT = re.compile(r"(.*?) *\(([^()]*)\)")
 _PLAIN = re.compile(r"[0-9]{1,19}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?")
-_SEPARATOR = re.compile("[.,]")
+_EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code_path", "details")
 
 
@@ -103,17 +103,15 @@ class Cells:
         header, cell = self._header(names), self.text(*names)
         if cell is None:
             return None
-        written = cell if cell.isascii() and cell.isdigit() else self._with_point(cell, header, is_whole=is_whole)
+        written = _half_width(cell).removeprefix("'")
+        if _EITHER.fullmatch(written):
+            mark = written[-4]
+            written = written.replace(mark, "" if is_whole or not self._marks_decimals(mark, header) else ".")
+        elif not _PLAIN.fullmatch(written) and (marks := decimal_marks(written)):
+            written = with_point(written, marks[0])
         if not _PLAIN.fullmatch(written):
             raise Malformed(f"{header} is not a number of zero or more")
         return _bounded(Decimal(written), header)
-
-    def _with_point(self, cell: str, header: str, *, is_whole: bool) -> str:
-        marks = decimal_marks(cell)
-        if len(marks) == 2 and (separator := _SEPARATOR.search(_half_width(cell))):
-            is_decimal = not is_whole and self._marks_decimals(separator[0], header)
-            marks = [mark for mark in marks if (mark == separator[0]) == is_decimal]
-        return with_point(cell, marks[0]) if marks else cell
 
     def _marks_decimals(self, mark: str, header: str) -> bool:
         """For 1.234 and 1,234. A spreadsheet that writes decimal commas separates cells by semicolons."""

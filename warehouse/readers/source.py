@@ -80,6 +80,7 @@ class Source:
         """Valid UTF-8 in pieces of about `size` that end at a line end; only the last may lack one."""
         unended: list[bytes] = []
         length = 0
+        has_line_feed = False
         for block in utf8_blocks(self.blocks(size)):
             end = block.rfind(b"\n") + 1
             if length + (block.find(b"\n") if end else len(block)) > limits.LINE_BYTES:
@@ -88,11 +89,13 @@ class Source:
                 )
             if end:
                 yield b"".join([*unended, memoryview(block)[:end]])
-                unended, length = [], 0
+                unended, length, has_line_feed = [], 0, True
             unended.append(block[end:])
             length += len(block) - end
         if length:
-            yield b"".join(unended)
+            rest = b"".join(unended)
+            # A file without any line feed ends its lines with carriage returns.
+            yield rest if has_line_feed else rest.replace(b"\r", b"\n")
 
     def lines(self, near: Collection[str] = (), *, margins: bool = False) -> Iterator[tuple[int, str]]:
         """Numbered lines without line ends, colour and, unless `margins` is set, reply marks and CI timestamps.
@@ -103,8 +106,6 @@ class Source:
         for number, chunk in self._chunks_near(near):
             *ended, last = repaired(chunk.decode()).split("\n")
             whole_lines = [*ended, last] if last else ended
-            if number == 1 and not ended:
-                whole_lines = last.removesuffix("\r").split("\r")
             if last and not last.endswith("\r"):
                 self.unfinished_line = number + len(whole_lines) - 1
             for offset, whole in enumerate(whole_lines):
