@@ -7,6 +7,7 @@ from warehouse.analysis.comparison import Comparison, Gate, compare
 from warehouse.reports.comparison import comparison_document, headline
 from warehouse.reports.document import Document
 from warehouse.rows import Rows
+from warehouse.selectors import selector_of
 from warehouse.store.database import Database
 
 # Exit codes, from the one that says most.
@@ -77,7 +78,7 @@ def _sides_of_baselines(invocation: Invocation, runs: Rows, database: Database) 
     sides = []
     for name, baseline, fields in parts:
         # What both selectors set alike, series pair on.
-        terms = ",".join(f"{key}={value}" for key, value in {"suite": invocation.suite.name, **fields}.items())
+        terms = selector_of({"suite": invocation.suite.name, **fields})
         a, b = f"{baseline},dirty=false,{terms}", f"invocation_id={invocation.id},{terms}"
         sides.append((f"The baseline (A) against {name} (B)", a, b))
     return sides

@@ -1,14 +1,19 @@
 """The parts of a selector that SQL cannot resolve: paths and git refs. The rest is in sql/staging/selectors/."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from warehouse.errors import InputError
 from warehouse.git import find_commit
 from warehouse.store.database import Database
 
-_REF_TERM = re.compile(r"(^|,)ref=([^,]*)")
+_REF_TERM = re.compile(r"(^|(?<!\\),)ref=([^,]*)")
+
+
+def selector_of(terms: Mapping[str, str]) -> str:
+    """The selector that asks for exactly these values, whatever they hold."""
+    return ",".join(f"{key}=" + re.sub(r",(?=[^,=]+=)", r"\\,", value) for key, value in terms.items())
 
 
 def resolve_selector(text: str, database: Database, land: Callable[[str], str]) -> str:

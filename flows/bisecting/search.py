@@ -22,6 +22,7 @@ from warehouse.reports.cases import case_name
 from warehouse.reports.document import Document
 from warehouse.reports.text import percent
 from warehouse.rows import Row, Rows
+from warehouse.selectors import selector_of
 
 FLOW_NAME = "bisect"
 RUNS_AT_THE_ENDS = 3
@@ -172,7 +173,7 @@ class _Search:
             self.evidence.only = usual
 
     def _pairs(self, job: Job, a: str, b: str, series_id: str | None) -> list[Row]:
-        sides = (f"{self._selector(job, sha)},benchmark={self.question.benchmark}" for sha in (a, b))
+        sides = (self._selector(job, sha, benchmark=self.question.benchmark) for sha in (a, b))
         rows = self.evidence.query("FROM ab_delta($1, $2) WHERE is_primary AND runs_a > 0 AND runs_b > 0", *sides)
         return [row for row in rows if self.question.allows(row["params"]) and series_id in (None, row["series_id_b"])]
 
@@ -221,17 +222,18 @@ class _Search:
                 )
         return None
 
-    def _selector(self, job: Job, sha: str) -> str:
+    def _selector(self, job: Job, sha: str, **more: str) -> str:
         terms = {
             "suite": self.invocation.suite.name,
             "backend": job.name,
             "host": self.evidence.host(job),
             "invocation_id": self.evidence.only,
             **job.matrix,
+            "dirty": "false",
+            "commit_sha": sha,
+            **more,
         }
-        return ",".join(
-            [*(f"{key}={value}" for key, value in terms.items() if value), "dirty=false", f"commit_sha={sha}"]
-        )
+        return selector_of({key: value for key, value in terms.items() if value})
 
     def _described(self, sha: str) -> str:
         return described(self.invocation.request.suite_file.parent, sha)

@@ -115,7 +115,7 @@ def test_the_gate_compares_with_the_last_baseline_commit_and_never_passes_withou
 
 def test_each_backend_is_gated_against_the_last_commit_at_which_it_ran(cli, builds):
     with Path("benchhouse.toml").open("a") as suite:
-        suite.write(f'[backends.other]\nrun = "{prints()}"\n')
+        suite.write(f'matrix.shape = ["m=1,n=2"]\n[backends.other]\nrun = "{prints()}"\n')
     commit({"level": "10"})
     cli("run", "--repeats", "3")
     commit({"level": "20"})
@@ -239,9 +239,10 @@ def test_bisect_names_the_op_and_owns_up_to_an_untestable_neighbour(cli, builds)
 
 
 def test_bisect_says_when_there_is_nothing_to_find(cli, builds):
-    Path("bench.py").write_text('print("benchmark,value,unit\\nkernel,1,ms")')
+    # The name looks like two terms of a selector.
+    Path("bench.py").write_text('print("benchmark\\tvalue\\tunit\\nkernel/m=1,n=2\\t1\\tms")')
     good, bad = commit({"level": "10"}), commit({"level": "10"})
-    same = cli("bisect", good, bad, "--benchmark", "kernel", "--max-repeats", "3")
+    same = cli("bisect", good, bad, "--benchmark", "kernel/m=1,n=2", "--max-repeats", "3")
     assert (same.code, "GOOD and BAD do not differ" in same.out) == (2, True)
     unknown = cli("bisect", good, bad, "--benchmark", "kernal")
     assert (unknown.code, "It reports kernel" in unknown.err) == (2, True)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.verdicts.landing import START, case
 from warehouse.errors import InputError
+from warehouse.selectors import selector_of
 
 FULL = "3f2a91c07be54d1a9c0e6f1b2d3c4e5f60718293"
 
@@ -23,6 +24,13 @@ def test_a_word_is_a_run_id_its_start_or_a_label(lab, side):
     two = lab.run(1, run_id="abcd2222", label="it's, tuned")
     assert side("abcd1111") == side("abcd1") == side("run_id=abcd1") == {one}
     assert side("it's, tuned") == side("label=it's, tuned") == {two}
+
+
+@pytest.mark.parametrize("label", ["m=1,n=2", "m=1, n=2,k=3", "a,b,ref=c", r"back\,slash"])
+def test_a_value_may_look_like_terms(lab, side, label):
+    lab.run(1, label="m=1")
+    wanted = lab.run(1, label=label)
+    assert side(selector_of({"label": label, "status": "ok"})) == {wanted}
 
 
 def test_a_word_with_two_meanings_lists_them(lab, side):
