@@ -9,6 +9,7 @@ from flows.devices import kinds
 from flows.devices.device import Device, Probe
 
 KINDS = [module.name for module in pkgutil.iter_modules(kinds.__path__)]
+ACCELERATORS = [kind for kind in KINDS if kind != "cpu"]
 
 
 def parse_device(text: str) -> tuple[str, str | None]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from flows import locks
-from flows.devices import KINDS, discover
+from flows.devices import ACCELERATORS, discover
 from flows.devices.device import Device, MissingToolError, Probe
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
@@ -14,7 +14,7 @@ def survey(idle_memory_pct: float | None = None) -> tuple[list[Device], list[Run
     """The devices, and the errors of tools that are installed but failed."""
     probe = Probe(LocalTarget(Path.cwd()), idle_memory_pct=idle_memory_pct)
     devices, errors = [], []
-    for kind in (kind for kind in KINDS if kind != "cpu"):
+    for kind in ACCELERATORS:
         try:
             devices += sorted(map(_with_lease, discover(kind, probe)), key=lambda device: (len(device.id), device.id))
         except MissingToolError:

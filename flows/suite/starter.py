@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from flows.devices import ACCELERATORS
 from flows.targets.files import files_under
 from warehouse.errors import InputError
 from warehouse.home import SUITE_FILE
@@ -21,11 +22,11 @@ name = {name}
 # follow = "origin/main"        # what a scheduled run fetches and measures; default: the folder as it is
 # repeats = 3                   # runs of each backend; verdicts need repeats, or some history
 """
-_TAIL = """\
+_TAIL = f"""\
 timeout = "30m"
-# matrix = { threads = [1, 4] } # one run each; {threads} in a command stands for the value
-# device = "cuda"               # waits for an idle one: cuda, ascend, metal or android
-# env = { OMP_NUM_THREADS = "1" }
+# matrix = {{ threads = [1, 4] }} # one run each; {{threads}} in a command stands for the value
+# device = "cuda"               # waits for an idle one: {", ".join(ACCELERATORS)}
+# env = {{ OMP_NUM_THREADS = "1" }}
 """
 _CRITERION = """\
 [backends.rust]

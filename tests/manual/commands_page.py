@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands' own help: python -m tests.manual.commands_page"""
+"""Writes docs/commands.md from the commands' own help: python -m tests.regenerate"""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ errors to stderr. `benchhouse --install-completion` sets up your shell.
 | 2 | bad input or usage, or too little evidence |
 | 130 | Ctrl-C |
 
-This page is generated from `--help`, by `python -m tests.manual.commands_page`.
+This page is generated from `--help`, by `python -m tests.regenerate`.
 """
 
 
@@ -51,7 +51,3 @@ def page():
         ]
         parts += ["\n".join(["| argument | meaning |", "|---|---|", *rows]) + "\n"] if rows else []
     return "\n".join(parts)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")

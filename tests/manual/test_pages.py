@@ -30,7 +30,7 @@ def anchors(page):
 
 
 def test_the_command_reference_is_current_and_each_command_has_an_example():
-    assert commands_page.PAGE.read_text() == commands_page.page(), "run: python -m tests.manual.commands_page"
+    assert commands_page.PAGE.read_text() == commands_page.page(), "run: python -m tests.regenerate"
     for name, command in commands_page.commands().items():
         assert f"benchhouse {name}" in commands_page.example_of(command)
 

@@ -1,11 +1,7 @@
-"""Adds what is new in the public interface to interface.txt: python -m tests.promises.interface
-
-It never takes a line out. Delete the file first to record the interface afresh, which breaks the promise.
-"""
+"""The public interface, a line a name, as it is and as interface.txt promises it."""
 
 import dataclasses
 import inspect
-import tempfile
 from pathlib import Path
 
 import typer.main
@@ -16,7 +12,6 @@ from flows.config import Backend, Suite
 from warehouse.loading.ingest import Ingested
 from warehouse.readers import records
 from warehouse.readers.registry import readers
-from warehouse.store.database import Database
 from warehouse.store.meanings import describe_view, public_views
 from warehouse.store.tables import TABLES
 
@@ -66,8 +61,3 @@ def current(database):
 
 def promised():
     return set(SNAPSHOT.read_text(encoding="utf-8").splitlines()) if SNAPSHOT.exists() else set()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as empty, Database(empty) as opened:
-        SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(promised() | current(opened))), encoding="utf-8")

@@ -21,7 +21,7 @@ def database(home):
 def test_nothing_public_disappears_and_nothing_new_goes_unrecorded(database):
     promised, current = interface.promised(), interface.current(database)
     assert not promised - current, "these were released, and must keep working"
-    assert not current - promised, "record them: python -m tests.promises.interface"
+    assert not current - promised, "record them: python -m tests.regenerate"
 
 
 def test_every_column_of_a_public_view_has_a_meaning(database):

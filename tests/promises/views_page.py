@@ -1,9 +1,7 @@
-"""Writes docs/views.md from the comments in sql/: python -m tests.promises.views_page"""
+"""Writes docs/views.md from the comments in sql/: python -m tests.regenerate"""
 
-import tempfile
 from pathlib import Path
 
-from warehouse.store.database import Database
 from warehouse.store.meanings import describe_view, public_views
 
 PAGE = Path(__file__).parents[2] / "docs" / "views.md"
@@ -15,7 +13,7 @@ Every figure that benchhouse reports comes from one of these views and table mac
 query them, and [selectors.md](selectors.md) what a macro's `selector`, `a` and `b` can be.
 `benchhouse sql --views NAME` prints the same for one view.
 
-This page is generated from the comment that heads each file in `sql/`, by `python -m tests.promises.views_page`.
+This page is generated from the comment that heads each file in `sql/`, by `python -m tests.regenerate`.
 """
 
 
@@ -41,8 +39,3 @@ def page(database):
         parts += ["| column | type | meaning |\n|---|---|---|\n" + "".join(lines)] if lines else []
         parts += [f"{'Also, as' if lines else 'As'} above: {', '.join(known)}.\n"] if known else []
     return "\n".join(parts)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as empty, Database(empty) as opened:
-        PAGE.write_text(page(opened), encoding="utf-8")

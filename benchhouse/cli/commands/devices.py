@@ -21,6 +21,7 @@ def command(
 
     Example: benchhouse devices --format json
     """
+    from flows.devices import ACCELERATORS
     from flows.devices.survey import survey
 
     devices, errors = survey(idle_memory_pct)
@@ -31,4 +32,5 @@ def command(
     if errors:
         raise typer.Exit(1)
     if not devices:
-        tell("Found none through npu-smi, nvidia-smi or adb that *_VISIBLE_DEVICES leaves. The CPU needs no listing.")
+        tell(f"Found no device of the kinds {', '.join(ACCELERATORS)}; *_VISIBLE_DEVICES may hide some.")
+        tell("The CPU needs no listing.")
