@@ -10,6 +10,7 @@ COLUMNS = ("device", "thread", "event", "info", "start_cycles", "end_cycles", "b
 # A thread has at most four digits.
 _THREADS = 10_000
 _at = pl.col("at")
+_batch_and_thread = pl.col("batch").cast(pl.Int64) * _THREADS + pl.col("thread")
 
 
 def find_spans(batched: pl.DataFrame) -> pl.DataFrame:
@@ -28,17 +29,19 @@ def find_spans(batched: pl.DataFrame) -> pl.DataFrame:
 
 def untraced_threads(batched: pl.DataFrame) -> pl.DataFrame:
     """One row a batch whose `evt-cnt` announces events for `threads` that have no trace line."""
-    announced = _announced(batched)
-    if announced.is_empty():
-        return announced.with_columns(threads=pl.lit(""))
-    traced = batched.select("batch", "thread").drop_nulls().unique()
+    headers = batched["dtypes"].filter(batched["kind"] == Kind.BATCH_START)
+    if not headers.cast(pl.String).str.starts_with("evt-cnt").any():
+        return pl.DataFrame()
+    traced = batched.select(_batch_and_thread.drop_nulls().rle().struct[1]).to_series()
     return (
-        announced.with_columns(thread=pl.int_ranges(pl.col("counts").list.len(), dtype=pl.Int32))
+        _announced(batched)
+        .lazy()
+        .with_columns(thread=pl.int_ranges(pl.col("counts").list.len()))
         .explode("counts", "thread")
-        .filter(pl.col("counts") > 0)
-        .join(traced, ["batch", "thread"], "anti", maintain_order="left")
+        .filter(pl.col("counts") > 0, ~_batch_and_thread.is_in(traced.implode()))
         .group_by("line", maintain_order=True)
         .agg(threads=pl.col("thread").cast(pl.String).str.join(", "))
+        .collect()
     )
 
 
@@ -68,7 +71,7 @@ def _timed_events(batched: pl.DataFrame) -> pl.DataFrame:
         base=pl.when(is_op_event).then(last_op("start_cycles")).otherwise(batch_start),
         batch_cycles=pl.when(kind == Kind.BATCH_START).then("cycles").first().over("batch"),
     ).filter(is_event)
-    events = _sorted_by(events, pl.col("batch").cast(pl.Int64) * _THREADS + pl.col("thread"))
+    events = _sorted_by(events, _batch_and_thread)
     raw, base = pl.col("start"), pl.coalesce("base", "start")
     # An excerpt may begin long after its batch did, so events can lie well before its first op.
     has_header = pl.col("batch_cycles").is_not_null()
