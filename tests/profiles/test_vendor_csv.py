@@ -72,6 +72,11 @@ def test_numbers_that_a_spreadsheet_wrote(read):
         read(write(DETAILS, 'a,A,X,1,"1,234",0'))
 
 
+def test_ids_that_a_data_frame_made_floats(read):
+    parsed = read(write(OP_SUMMARY.replace("Device_id", "Device Id"), MATMUL.replace("3,2,", "3.0,2.0,", 1)))
+    assert parsed.columns("device", "thread") == [("npu:3", 2)]
+
+
 def test_a_folder_has_all_its_slices_and_one_kind_of_file(read):
     Path("prof/output").mkdir(parents=True)
     write(OP_SUMMARY, MATMUL, name="prof/output/op_summary_slice_0_20260101.csv")

@@ -214,3 +214,8 @@ def test_a_last_cell_that_looks_cut_is_read_with_a_warning(text, doubted):
 def test_a_last_value_is_held_against_the_columns_format_or_its_own_samples(rows, doubted):
     text = "unit,benchmark,value" + "".join(f"\nB,{row}" for row in rows.split())
     assert messages(read(text)) == ["the last line has no line end, and its value may be cut off"] * doubted
+
+
+def test_a_table_whose_columns_have_other_names_is_told_the_right_ones():
+    with pytest.raises(InputError, match="columns benchmark, value and unit"):
+        read("name,value,unit\nfold,1.5,ms\n")

@@ -112,6 +112,11 @@ def test_a_bad_sweep_line_costs_only_itself(fault):
     assert doubt.message.startswith(next(iter(fault)))
 
 
+def test_two_spellings_of_an_accent_are_one_kernel():
+    [case], _ = read(sweep_jsonl(*(repetitions("cpu", 1, kernel=name) for name in ("\u00e9", "e\u0301"))))
+    assert (case.benchmark, case.metrics[0].n) == ("\u00e9", 14)
+
+
 def test_a_median_of_zero_names_its_group():
     [case], [doubt] = read(sweep_jsonl(repetitions("cpu", 1), repetitions("metal", 0)))
     assert case.params["accelerator"] == "cpu"

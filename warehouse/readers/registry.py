@@ -114,5 +114,8 @@ def _unrecognised(source: Source) -> InputError:
         cause, remedy = "no benchmark results found: this tool's console text leaves too much out", advice
     else:
         cause = "no benchmark results found" if source.head.strip() else "no benchmark results found: it is empty"
-        remedy = f"The formats are {', '.join(sorted(readers()))}. For any other, write a `table` file."
+        remedy = (
+            f"The formats are {', '.join(sorted(readers()))}. "
+            "For any other, write a `table` file with the columns benchmark, value and unit."
+        )
     return InputError(cause, source=source.name, remedy=remedy)

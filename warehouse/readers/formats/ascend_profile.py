@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.readers.delimited import Row, delimited_rows, has_header
-from warehouse.readers.fields import Malformed
+from warehouse.readers.fields import Malformed, optional_count
 from warehouse.readers.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Reader, Record
 from warehouse.readers.source import Source
@@ -60,9 +60,9 @@ def _read_file(file: Source, rank: int) -> Iterator[Record]:
         engine = cells.text("task type", "accelerator core")
         is_collective = (engine or "").upper() in _COLLECTIVE_ENGINES or (name or "").startswith("hcom_")
         duration = cells.duration("task duration", "duration")
-        stream = cells.text("stream id") or ""
+        device, stream = optional_count(cells.text("device_id", "device id")), optional_count(cells.text("stream id"))
         op = {
-            "device": f"npu:{cells.text('device_id') or rank}",
+            "device": f"npu:{rank if device is None else device}",
             "category": "collective" if is_collective else "op",
             "op": kind or name,
             "names": name,
@@ -74,7 +74,7 @@ def _read_file(file: Source, rank: int) -> Iterator[Record]:
             "start_ns": cells.start("task start time", "start time"),
             "duration_ns": round(duration),
             # Collectives are on no stream.
-            "thread": int(stream) if stream.isdecimal() and len(stream) < 11 else None,
+            "thread": stream if stream is not None and 0 <= stream < 10**10 else None,
             "details": cells.details(),
         }
         # The columns after the times cannot be trusted in a row that lacks a cell.

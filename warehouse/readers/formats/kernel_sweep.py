@@ -12,6 +12,7 @@ from warehouse.readers import fields
 from warehouse.readers.embedded_json import json_objects
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
 from warehouse.readers.source import Source
+from warehouse.readers.values import composed
 
 _SHADER_LOAD = "shader_library_load"
 _SIGNS = ("kernel", "wall_seconds")
@@ -66,7 +67,7 @@ def read(source: Source) -> Iterator[Record]:
 
 def _add(line: Mapping[str, Any], number: int, groups: dict[_Configuration, _Repetitions]) -> Iterator[Diagnostic]:
     configuration = _Configuration(
-        fields.name(line.get("kernel"), "kernel"),
+        composed(fields.name(line.get("kernel"), "kernel")),
         _count(line, "S"),
         _count(line, "n"),
         fields.name(line.get("backend"), "backend").lower(),
