@@ -6,7 +6,6 @@ import json
 import lzma
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -65,6 +64,8 @@ SAVED = {
     "xz": lambda text: lzma.compress(text.encode(), preset=0),
     "bzip2": lambda text: bz2.compress(text.encode()),
 }
+# Beyond ASCII, only µ and ± survive both.
+CODE_PAGES = {"Windows-1252", "through code page 437"}
 # A trace is only ever a file, and is not read by lines.
 PRINTED = {"colour", "colour made visible", "GitHub", "gh", "GitLab", "Jenkins", "reply"}
 
@@ -78,13 +79,12 @@ def outcome(content):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_however_it_is_saved_it_reads_the_same(name):
-    clean, saved = outcome(SAMPLES[name]), {}
-    for way, save in SAVED.items():
-        # Not every text can be saved in a code page.
-        with suppress(UnicodeEncodeError):
-            saved[way] = save(SAMPLES[name])
-    for way in saved.keys() - (PRINTED if name.startswith("torch-trace") else set()):
-        assert outcome(saved[way]) == clean, way
+    text, clean = SAMPLES[name], outcome(SAMPLES[name])
+    ways = SAVED.keys() - (PRINTED if name.startswith("torch-trace") else set())
+    if not re.sub("[µ±]", "", text).isascii():
+        ways -= CODE_PAGES
+    for way in sorted(ways):
+        assert outcome(SAVED[way](text)) == clean, way
 
 
 def measurements(reading):
