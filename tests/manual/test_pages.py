@@ -1,27 +1,12 @@
 """The manual says what the product does."""
 
 import re
-import shlex
 from pathlib import Path
 
 from flows.config import Backend, Suite
 from flows.suite.loading import load_suite
 from tests.manual import commands_page
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
-
-
-def blocks(page, *languages):
-    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def command_lines(page):
-    """The arguments of each benchhouse command in the page's shell and workflow blocks."""
-    text = "".join(blocks(page, "sh", "yaml")).replace("\\\n", " ")
-    for line in re.findall(r"(?:^\s*|\| |uv run )benchhouse ([a-z].*)", text, re.MULTILINE):
-        words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "x", line), comments=True)
-        yield words[: next((n for n, word in enumerate(words) if word in ("|", "||", ">", "&", "&&")), len(words))]
+from tests.manual.pages import PAGES, ROOT, texts
 
 
 def anchors(page):
@@ -33,14 +18,6 @@ def test_the_command_reference_is_current_and_each_command_has_an_example():
     assert commands_page.PAGE.read_text() == commands_page.page(), "run: python -m tests.regenerate"
     for name, command in commands_page.commands().items():
         assert f"benchhouse {name}" in commands_page.example_of(command)
-
-
-def test_every_command_in_the_manual_parses():
-    commands = commands_page.commands()
-    lines = [words for page in PAGES for words in command_lines(page)]
-    assert {name for name, *_ in lines} == commands.keys()
-    for name, *arguments in lines:
-        commands[name].make_context(name, arguments)
 
 
 def test_every_link_leads_somewhere():
@@ -59,5 +36,5 @@ def test_every_config_key_is_described_and_the_example_loads():
     page = ROOT / "docs/suites.md"
     described = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", page.read_text(), re.MULTILINE)))
     assert set(described) == Suite.model_fields.keys() | Backend.model_fields.keys()
-    Path("benchhouse.toml").write_text(blocks(page, "toml")[0])
+    Path("benchhouse.toml").write_text(texts(page, "toml")[0])
     assert load_suite(Path("benchhouse.toml")).backends["torch-cpu"].matrix == {"threads": [1, 4]}

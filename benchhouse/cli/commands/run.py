@@ -40,7 +40,7 @@ def command(
 ) -> None:
     """Build, run and land a suite, as a Prefect flow.
 
-    Example: benchhouse run examples/rust-vs-pytorch --backend rust --against main
+    Example: benchhouse run --backend rust --against main
     """
     from flows.commands import run
     from flows.request import Request
