@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from flows.invocation import SIDE_TAG, Invocation
-from warehouse.analysis.comparison import Comparison, Gate, compare
-from warehouse.reports.comparison import comparison_document, headline
+from warehouse.reports.comparison.gate import Gate
+from warehouse.reports.comparison.query import Comparison, compare
+from warehouse.reports.comparison.report import comparison_document, headline
 from warehouse.reports.document import Document
 from warehouse.rows import Rows
 from warehouse.selectors import selector_of

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
@@ -168,3 +170,9 @@ def test_only_hashes_are_shortened_in_the_list_of_runs(cli):
     names = ["release-2026.01", "release-2026.02", "202603011200"]
     ingested(cli, table_of(*names, "c0ffee" * 6))
     assert {*names, "c0ffeec0ff"} <= set(cli("runs").out.split())
+
+
+def test_a_script_is_told_when_its_own_module_hides_the_warehouse_package():
+    Path("warehouse.py").touch()
+    done = subprocess.run([sys.executable, "-c", "import benchhouse"], capture_output=True, text=True)
+    assert "Rename that, or start Python with -P" in done.stderr

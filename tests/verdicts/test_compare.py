@@ -1,7 +1,7 @@
 import pytest
 
 from tests.verdicts.landing import case
-from warehouse.reports.comparison import ROWS_A_SECTION
+from warehouse.reports.comparison.report import ROWS_A_SECTION
 from warehouse.store.landing import Landing
 
 

@@ -29,8 +29,8 @@ def command(
 
     Example: benchhouse compare ref=main latest --fail-on-regression 5
     """
-    from warehouse.analysis.comparison import compare
-    from warehouse.reports.comparison import comparison_document, comparison_warnings, gate_line
+    from warehouse.reports.comparison.query import compare
+    from warehouse.reports.comparison.report import comparison_document, comparison_warnings, gate_line
     from warehouse.store.database import Database
 
     if fail_on_regression is not None and not 0 <= fail_on_regression < math.inf:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from warehouse.analysis.comparison import LEADING_OPS, compare
-from warehouse.reports.comparison import comparison_warnings
+from warehouse.reports.comparison.query import LEADING_OPS, compare
+from warehouse.reports.comparison.report import comparison_warnings
 from warehouse.reports.dashboard.build import Build, panel, rows_of
 from warehouse.rows import Rows
 

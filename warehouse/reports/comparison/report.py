@@ -1,8 +1,8 @@
 """A comparison as a report for the terminal or a pull request."""
 
-from warehouse.analysis.comparison import Comparison
 from warehouse.reports.cases import named
-from warehouse.reports.comparison_ops import ops_blocks
+from warehouse.reports.comparison.ops import ops_blocks
+from warehouse.reports.comparison.query import Comparison
 from warehouse.reports.document import Bullets, Document, Heading, filled_columns
 from warehouse.reports.text import counted, percent, quantity
 from warehouse.rows import Row, Rows

@@ -1,0 +1,1 @@
+"""Two selections compared: the rows, the gate that judges them, and the report."""

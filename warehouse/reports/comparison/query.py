@@ -1,0 +1,40 @@
+"""The rows behind a comparison, from sql/marts/comparison/."""
+
+from dataclasses import dataclass
+
+from warehouse.errors import InputError, RunError
+from warehouse.reports.comparison.gate import Gate, failure_among, judge
+from warehouse.rows import Row, Rows
+from warehouse.store.database import Database
+
+LEADING_OPS = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Rows of ab_delta, ab_summary and, for the groups that changed most, ab_ops. `gate` needs a threshold."""
+
+    a: str
+    b: str
+    deltas: Rows
+    summary: Row
+    ops: Rows
+    gate: Gate | None
+
+
+def compare(database: Database, a: str, b: str, fail_on_regression: float | None = None) -> Comparison:
+    """Resolving selectors and testing are the slow parts, so each is done once, into a temporary table."""
+    failures = None if fail_on_regression is None else failure_among(database, b)
+    try:
+        database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
+    except InputError as error:
+        if failures:
+            raise RunError(failures.reason, remedy="`benchhouse log RUN` shows what went wrong.") from error
+        raise
+    database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_verdicts('compared_runs')")
+    (summary,) = database.query("FROM verdict_summary('compared')")
+    ops = Rows([], [])
+    if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
+        ops = database.query("FROM leading_ops('compared_runs', $1::DOUBLE, $2)", summary["geomean_pct"], LEADING_OPS)
+    gate = None if fail_on_regression is None else failures or judge(database, summary, fail_on_regression)
+    return Comparison(a, b, database.query("FROM compared"), summary, ops, gate)
