@@ -106,8 +106,7 @@ CREATE MACRO dashboard_pairs(step_rows, how_many) AS TABLE
         a.label AS label_a,
         b.label AS label_b,
         a.dirty AS dirty_a,
-        b.dirty AS dirty_b,
-        b.branch
+        b.dirty AS dirty_b
     FROM chosen
     GROUP BY a, b
     ORDER BY b.started_at DESC, selector_b ASC, selector_a ASC;

@@ -25,20 +25,18 @@ rhythms AS (
     GROUP BY suite, backend, host
 ),
 
-totals AS (
+newest AS (
     SELECT
         suite,
         backend,
         host,
-        count(*) AS runs,
-        max_by(status, (started_at, run_id)) AS newest_status,
-        max_by(run_id, (started_at, run_id)) AS newest_run_id
+        max_by(status, (started_at, run_id)) AS newest_status
     FROM runs
     GROUP BY suite, backend, host
 )
 
 SELECT
-    totals.*,
+    newest.*,
     rhythms.reported_at,
     list_median(rhythms.gaps) AS usual_gap_s,
     if(
@@ -46,6 +44,6 @@ SELECT
         NULL,
         rhythms.reported_at + to_seconds(greatest(86400, 2 * list_aggregate(rhythms.gaps, 'quantile_cont', 0.9)))
     ) AS due_by
-FROM totals
-LEFT JOIN rhythms ON totals.suite = rhythms.suite AND totals.backend = rhythms.backend AND totals.host = rhythms.host
-ORDER BY rhythms.reported_at DESC NULLS FIRST, totals.suite ASC, totals.backend ASC, totals.host ASC;
+FROM newest
+LEFT JOIN rhythms ON newest.suite = rhythms.suite AND newest.backend = rhythms.backend AND newest.host = rhythms.host
+ORDER BY rhythms.reported_at DESC NULLS FIRST, newest.suite ASC, newest.backend ASC, newest.host ASC;

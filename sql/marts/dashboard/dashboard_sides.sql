@@ -31,7 +31,6 @@ SELECT
     if(count(*) = 1, min(run_id), min(shared_selector)) AS selector,
     list_sort(list(run_id)) AS run_ids,
     min(label) AS label,
-    min(branch) AS branch,
     bool_or(dirty) AS dirty,
     bool_and(is_baseline) AS is_baseline,
     max(position) AS position,

@@ -1,7 +1,7 @@
 """What the parts of one build share, and panels: the rows of a query, with the SQL that gives them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -32,8 +32,6 @@ class Build:
 
     def ask_each(self, column: str, sql: str, keys: Sequence[str], *parameters: Any) -> dict[str, Panel]:
         """A panel for each key, from one query. `$1` is a list of keys, and `column` says which key a row is for."""
-        if not keys:
-            return {}
         rows = self.database.query(sql, keys, *parameters)
         index = rows.columns.index(column)
         groups: dict[str, list[Sequence[Any]]] = {key: [] for key in keys}
@@ -43,6 +41,14 @@ class Build:
             key: panel(Rows(rows.columns, group), sql, [key], *parameters, without=column)
             for key, group in groups.items()
         }
+
+    def file_each(self, kind: str, column: str, sql: str, stamps: Mapping[str, object]) -> dict[str, str]:
+        """A file for each key of `stamps`, with its panel from `ask_each`. It is kept while its stamp is the same."""
+
+        def write(stale: list[str]) -> dict[str, str]:
+            return {key: self.site.add_data(kind, asked) for key, asked in self.ask_each(column, sql, stale).items()}
+
+        return self.site.once_each(write, {key: (kind, key, stamp) for key, stamp in stamps.items()})
 
 
 def panel(rows: Rows, sql: str, *parameters: Any, without: str = "") -> Panel:

@@ -1,6 +1,8 @@
 """Where the time goes in the newest profiles, and in those of the comparisons."""
 
-from warehouse.reports.dashboard.build import Build, rows_of
+from functools import partial
+
+from warehouse.reports.dashboard.build import Build
 
 NEWEST = 12
 MOST = 36
@@ -20,19 +22,24 @@ ORDER BY tot_usec DESC, op, dims, dtypes"""
 
 def write(build: Build, compared: list[str]) -> str:
     profiled = build.ask(_PROFILED, NEWEST, compared, MOST)
-    run_ids = [row["run_id"] for row in rows_of(profiled)]
+    run_ids = profiled["columns"]["run_id"]
     # `prune` drops a run's spans and changes nothing else.
-    traced = build.database.query("SELECT DISTINCT run_id FROM spans WHERE run_id IN $1::TEXT[]", run_ids)
-    keys = {run_id: ("profile", build.run_stamps[run_id], (run_id,) in traced.values) for run_id in run_ids}
-    files = {run_id: build.site.recall(*key) for run_id, key in keys.items()}
-    stale = [run_id for run_id in run_ids if not files[run_id]]
-    ops = build.ask_each("run_id", "FROM dashboard_ops($1)", stale)
-    groups = build.ask_each("run_id", _GROUPS, stale, GROUPS)
-    for run_id in stale:
-        page = {"ops": ops[run_id], "groups": groups[run_id]}
-        if (run_id,) in traced.values:
-            page["tracks"] = build.ask("FROM dashboard_tracks($1)", run_id)
-            page["stretches"] = build.ask("FROM dashboard_stretches($1, $2)", run_id, STRETCHES_AN_OP)
-        files[run_id] = build.site.remember(build.site.add_data("profile", page), *keys[run_id])
+    spans = build.database.query("SELECT DISTINCT run_id FROM spans WHERE run_id IN $1::TEXT[]", run_ids)
+    traced = set(spans.column("run_id"))
+    keys = {run_id: ("profile", build.run_stamps[run_id], run_id in traced) for run_id in run_ids}
+    files = build.site.once_each(partial(_profiles, build, traced), keys)
     total = build.ask("SELECT count(*) AS runs FROM runs WHERE status = 'ok' AND op_count > 0")
     return build.site.add_data("profiles", {"runs": profiled, "total": total, "files": list(files.items())})
+
+
+def _profiles(build: Build, traced: set[str], run_ids: list[str]) -> dict[str, str]:
+    ops = build.ask_each("run_id", "FROM dashboard_ops($1)", run_ids)
+    groups = build.ask_each("run_id", _GROUPS, run_ids, GROUPS)
+    files = {}
+    for run_id in run_ids:
+        page = {"ops": ops[run_id], "groups": groups[run_id]}
+        if run_id in traced:
+            page["tracks"] = build.ask("FROM dashboard_tracks($1)", run_id)
+            page["stretches"] = build.ask("FROM dashboard_stretches($1, $2)", run_id, STRETCHES_AN_OP)
+        files[run_id] = build.site.add_data("profile", page)
+    return files

@@ -1,6 +1,7 @@
 """Every run's fields, and the results and logs of the runs that people are likely to open."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from warehouse.reports.dashboard.build import Build
@@ -30,45 +31,37 @@ QUALIFY row_number() OVER (PARTITION BY run_id ORDER BY source, line, message) <
 def write(build: Build, compared: list[str]) -> str:
     """A run's page is found by the first two characters of its id."""
     detailed = {*build.database.query(_DETAILED, NEWEST_DETAILED, NEWEST_FAILED).column("run_id"), *compared}
-    details = _details(build, sorted(detailed))
-    groups = defaultdict(list)
-    for run_id in sorted(build.run_stamps):
-        groups[run_id[:2]].append(run_id)
-    keys = {start: ("runs", [build.run_stamps[run_id] for run_id in run_ids]) for start, run_ids in groups.items()}
-    files = {start: build.site.recall(*key) for start, key in keys.items()}
-    stale = [start for start in groups if not files[start]]
+    keys = {run_id: ("details", build.run_stamps[run_id]) for run_id in sorted(detailed)}
+    details = build.site.once_each(partial(_details, build), keys)
+    stamps = defaultdict(list)
+    for run_id, stamp in sorted(build.run_stamps.items()):
+        stamps[run_id[:2]].append(stamp)
     sql = f"{build.select_all}, run_id[:2] AS id_start FROM runs WHERE id_start IN $1 ORDER BY run_id"
-    for start, fields in build.ask_each("id_start", sql, stale).items():
-        files[start] = build.site.remember(build.site.add_data("fields", fields), *keys[start])
     return build.site.add_data(
         "runs",
         {
             "listed": build.site.add_data("listed", build.ask(_LISTED, NEWEST_LISTED)),
             "total": build.ask("SELECT count(*) AS runs FROM runs"),
-            "fields": list(files.items()),
+            "fields": list(build.file_each("fields", "id_start", sql, stamps).items()),
             "details": list(details.items()),
         },
     )
 
 
-def _details(build: Build, run_ids: list[str]) -> dict[str, Any]:
-    site = build.site
-    made = {run_id: site.recall("details", build.run_stamps[run_id]) for run_id in run_ids}
-    stale = [run_id for run_id in run_ids if not made[run_id]]
-    results = build.ask_each("run_id", _RESULTS, stale)
-    skipped = build.ask_each("run_id", _SKIPPED, stale, SKIPPED_LINES) if build.logs else {}
-    logs = _logs(build, stale) if build.logs else {}
-    for run_id in stale:
-        files = {"results": site.add_data("results", results[run_id])}
-        if run_id in logs or (skipped and skipped[run_id]["columns"]["message"]):
-            files["log"] = site.add_data("log", {"logs": logs.get(run_id, []), "skipped": skipped[run_id]})
-        made[run_id] = site.remember(files, "details", build.run_stamps[run_id])
-    return made
+def _details(build: Build, run_ids: list[str]) -> dict[str, dict[str, str]]:
+    results = build.ask_each("run_id", _RESULTS, run_ids)
+    files = {run_id: {"results": build.site.add_data("results", results[run_id])} for run_id in run_ids}
+    if build.logs:
+        logs = _logs(build, run_ids)
+        for run_id, skipped in build.ask_each("run_id", _SKIPPED, run_ids, SKIPPED_LINES).items():
+            if logs[run_id] or skipped["columns"]["message"]:
+                files[run_id]["log"] = build.site.add_data("log", {"logs": logs[run_id], "skipped": skipped})
+    return files
 
 
 def _logs(build: Build, run_ids: list[str]) -> dict[str, list[dict[str, Any]]]:
     logs = defaultdict(list)
-    for log in build.database.query("FROM dashboard_logs($1, $2)", run_ids, LOG_BYTES) if run_ids else ():
+    for log in build.database.query("FROM dashboard_logs($1, $2)", run_ids, LOG_BYTES):
         is_cut = log["size"] > len(log["ending"])
         logs[log["run_id"]].append(
             {"source": log["source"], "size": log["size"], "is_cut": is_cut, "text": readable(log["ending"])}

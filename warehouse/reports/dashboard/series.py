@@ -55,7 +55,9 @@ def write(build: Build) -> Written:
             file = site.add_data("series", page | {"steps_sql": _steps_sql(found[series_id])})
             made[series_id] = site.remember({"file": file, "found": found[series_id]}, *keys[series_id])
     files = {series_id: kept["file"] for series_id, kept in made.items()}
-    places = _places(build, sorted(set(index["columns"]["place"])))
+    # All series of a place share the runs behind their points.
+    stamps = {place: build.place_stamps[place] for place in sorted(set(index["columns"]["place"]))}
+    places = build.file_each("place", "place", _RUNS, stamps)
     return Written(
         site.add_data("index", {"series": index, "files": files, "places": places}),
         site.add_data("sql", _steps_sql(everything)),
@@ -65,11 +67,3 @@ def write(build: Build) -> Written:
 def _steps_sql(found: Found) -> str:
     note = "-- Steps are searched for outside SQL. This is what the search behind `benchhouse changes` found."
     return f"{note}\n{written_out(_STEPS, json.dumps(found))}"
-
-
-def _places(build: Build, places: list[str]) -> dict[str, str]:
-    """The runs behind the points, which all series of a place share."""
-    files = {place: build.site.recall("place", build.place_stamps[place]) for place in places}
-    for place, runs in build.ask_each("place", _RUNS, [place for place in places if not files[place]]).items():
-        files[place] = build.site.remember(build.site.add_data("place", runs), "place", build.place_stamps[place])
-    return files

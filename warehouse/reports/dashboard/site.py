@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -75,6 +75,13 @@ class Site:
 
     def once(self, make: Callable[[], T], *key: object) -> T:
         return self.recall(*key) or self.remember(make(), *key)
+
+    def once_each(self, make: Callable[[list[str]], Mapping[str, T]], keys: Mapping[str, object]) -> dict[str, T]:
+        """Like `once`, for many names with a key each. One call of `make` gives all that are not remembered."""
+        recalled = {name: self.recall(key) for name, key in keys.items()}
+        stale = [name for name in keys if recalled[name] is None]
+        made = make(stale) if stale else {}
+        return {name: recalled[name] or self.remember(made[name], key) for name, key in keys.items()}
 
     def publish(self, page: str) -> Path:
         self._write(self._index, page)

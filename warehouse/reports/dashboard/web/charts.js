@@ -113,12 +113,15 @@ async function drawChart(element) {
   await load(site.charts);
   if (!element.isConnected) return;
   const width = element.clientWidth;
+  const { layer: layers, ...own } = specFor(width);
   const spec = {
     width,
     padding: 2,
     autosize: { type: "fit-x", contains: "padding" },
     config: chartTheme(),
-    ...specFor(width),
+    ...own,
+    // Vega warns of a layer with no data.
+    layer: layers.filter(({ data }) => data.values.length),
   };
   const canvas = h("div", {});
   const { view } = await window.vegaEmbed(canvas, spec, { actions: false, renderer: "svg", tooltip: showTip });
@@ -142,43 +145,37 @@ const layer = (values, mark, encoding) => ({ data: { values }, mark, encoding })
 const TIP = { field: "tip" };
 
 // A log axis with a label at each of `values` that has room.
-function logAxis(field, title, values, format, domain) {
+function logAxis(field, axis, domain) {
   return {
     field,
     type: "quantitative",
     scale: { type: "log", nice: false, padding: 14, domain },
-    axis: { title, values, format, labelOverlap: "greedy", labelSeparation: 8, labelFlush: false },
+    axis: { ...axis, labelOverlap: "greedy", labelSeparation: 8, labelFlush: false },
   };
 }
 
 // Speedups on a log scale that always shows 1×.
-function speedupAxis(field, speedups) {
+function speedupAxis(speedups) {
   const domain = extent([...speedups, 0.8, 1.25]);
   const ratio = domain[1] / domain[0];
   const marks = ratio > 300 ? [1] : ratio > 6 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
   const values = [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5].flatMap((power) => marks.map((mark) => mark * 10 ** power));
-  const axis = logAxis(field, null, values, "~g", domain);
-  axis.axis.labelExpr = "datum.label + '×'";
-  return axis;
+  return logAxis("y", { title: null, values, format: "~g", labelExpr: "datum.label + '×'" }, domain);
 }
 
-function sizeAxis(field, title, sizes) {
-  const axis = logAxis(
-    field,
-    title,
-    [...new Set(sizes)].sort((a, b) => a - b),
-    ",",
-  );
-  axis.axis.labelExpr = "datum.value < 1e5 ? datum.label : format(datum.value, '.3~s')";
-  return axis;
+function sizeAxis(title, sizes) {
+  const values = [...new Set(sizes)].sort((a, b) => a - b);
+  const labelExpr = "datum.value < 1e5 ? datum.label : format(datum.value, '.3~s')";
+  return logAxis("x", { title, values, format: ",", labelExpr });
 }
 
-// Lines are told apart by shape as well as by colour.
-function curveStyle(width, names) {
-  const domain = [...new Set(names)];
+// For curves of speedup by size, from values {name, x, y, low, high}. Shapes tell them apart as well as colours.
+function curveChannels(width, sizeTitle, values) {
+  const all = (...fields) => values.flatMap((value) => fields.map((field) => value[field]));
+  const domain = [...new Set(all("name"))];
   const legend = domain.length > 1 ? { columns: Math.max(1, Math.floor(width / 260)), labelLimit: 220 } : null;
-  const channel = { field: "name", type: "nominal", scale: { domain }, legend };
-  return { color: channel, shape: channel };
+  const curve = { field: "name", type: "nominal", scale: { domain }, legend };
+  return { x: sizeAxis(sizeTitle, all("x")), y: speedupAxis(all("y", "low", "high")), color: curve, shape: curve };
 }
 
 const parityLine = () =>

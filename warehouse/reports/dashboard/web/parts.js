@@ -20,6 +20,7 @@ function fill(element, ...children) {
 }
 
 const link = (page, query, ...children) => h("a", { href: address(page, query) }, children);
+const buttonLink = (page, query, text) => h("a", { class: "button", href: address(page, query) }, text);
 const badge = (tone, text = tone) => h("span", { class: `badge ${tone}` }, text);
 const note = (...children) => h("p", { class: "note" }, children);
 const small = (...children) => h("small", {}, children);
@@ -32,6 +33,7 @@ const command = (...words) =>
   );
 const runLink = (id) => link("run", { id }, h("code", {}, id.slice(0, 8)));
 const commitText = (sha) => (sha == null ? null : h("code", { title: sha }, shortCommit(sha)));
+const commitLink = (id, sha) => (sha == null ? runLink(id) : link("run", { id }, commitText(sha)));
 const heading = (title, ...below) =>
   h("div", { class: "heading" }, h("h1", {}, title), h("p", { class: "soft" }, below));
 const notice = (title, ...lines) =>
@@ -177,7 +179,7 @@ function chooser(key, records, idOf, nameOf, draw) {
       drawCharts();
     },
   );
-  return [h("div", { class: "row" }, select), fill(shown, draw(first))];
+  return [select, fill(shown, draw(first))];
 }
 
 // A table under a search box and a menu for each of `fields` that has several values.

@@ -26,19 +26,7 @@ function breakEvenSpec(width, curves, points) {
       text: roughly(curve.crossover_elements),
       down: 16 * index,
     }));
-  const x = sizeAxis(
-    "x",
-    "elements",
-    values.map((value) => value.x),
-  );
-  const y = speedupAxis(
-    "y",
-    values.map((value) => value.y),
-  );
-  const { color, shape } = curveStyle(
-    width,
-    values.map((value) => value.name),
-  );
+  const { x, y, color, shape } = curveChannels(width, "elements", values);
   return {
     height: 250,
     layer: [
@@ -68,7 +56,7 @@ function breakEvenSpec(width, curves, points) {
         { type: "point", filled: true, size: 70 },
         { x, y, color, shape, tooltip: TIP, opacity: { condition: { test: "datum.is_clear", value: 1 }, value: 0.35 } },
       ),
-    ].filter(({ data }) => data.values.length),
+    ],
   };
 }
 
@@ -121,23 +109,14 @@ pages.set("break-even", async (query) => {
       others,
     );
   const data = await load(chosen.file);
+  const suites = index.suites.map(({ suite }) => [suite, suite]);
   const kernels = [...Map.groupBy(rows(data.curves), (curve) => JSON.stringify([curve.run_id, curve.kernel])).values()];
   return [
     heading(
       "Break-even",
       "Speedup over the fastest CPU setting at each size. Above 1×, the accelerator is faster; the dashed line is the crossover.",
     ),
-    index.suites.length > 1 &&
-      h(
-        "div",
-        { class: "row" },
-        menu(
-          "suite",
-          index.suites.map(({ suite }) => [suite, suite]),
-          chosen.suite,
-          show,
-        ),
-      ),
+    suites.length > 1 && menu("suite", suites, chosen.suite, show),
     h(
       "div",
       { class: "halves" },

@@ -49,7 +49,8 @@ function deltasSection(source, deltas) {
 }
 
 function opsOfCategory(ops, pair) {
-  const [total, last] = [ops[0], ops.at(-1)];
+  // Every row has its category's totals.
+  const [largest, last] = [ops[0], ops.at(-1)];
   const path = (op) =>
     op.kernels_a &&
     op.kernels_b &&
@@ -59,7 +60,7 @@ function opsOfCategory(ops, pair) {
     ["Op", (op) => [opName(op.op), small(shapeOf(op)), path(op)], "name"],
     ["Calls", (op) => fromTo(count(op.count_a), count(op.count_b)), "number wide"],
     ["Each call", (op) => fromTo(micros(op.avg_usec_a), micros(op.avg_usec_b)), "number wide"],
-    ["", (op) => divergingBar(op.delta_usec / Math.abs(total.delta_usec)), "drawing"],
+    ["", (op) => divergingBar(op.delta_usec / Math.abs(largest.delta_usec)), "drawing"],
     [
       "Change",
       (op) => [h("b", {}, signedMicros(op.delta_usec)), op.share_pct != null && small(`${share(op.share_pct)} of it`)],
@@ -74,9 +75,9 @@ function opsOfCategory(ops, pair) {
       h(
         "b",
         {},
-        `${categoryName(total.category)}: ${micros(total.category_usec_a)} → ${micros(total.category_usec_b)} a run (${percent(total.category_delta_pct)}). `,
+        `${categoryName(largest.category)}: ${micros(largest.category_usec_a)} → ${micros(largest.category_usec_b)} a run (${percent(largest.category_delta_pct)}). `,
       ),
-      `${signedMicros(total.category_speed_usec)} is from the speed of calls, and ${signedMicros(total.category_calls_usec)} from their number.`,
+      `${signedMicros(largest.category_speed_usec)} is from the speed of calls, and ${signedMicros(largest.category_calls_usec)} from their number.`,
     ),
     changed.length > 0 && table(columns, changed),
     note(
@@ -136,7 +137,7 @@ function samplesSpec(delta, samples) {
         { type: "circle", color: colour("ink"), size: 70, opacity: 1 },
         { ...at, tooltip: TIP },
       ),
-    ].filter(({ data }) => data.values.length),
+    ],
   };
 }
 

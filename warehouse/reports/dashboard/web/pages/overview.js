@@ -55,11 +55,7 @@ function stepCard(step, pairs) {
       h("span", {}, fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit))),
       small(`confidence ${confidence(step.confidence)}`),
     ),
-    small(
-      "since ",
-      link("run", { id: step.run_id }, commitText(step.commit_sha) ?? `run ${step.run_id.slice(0, 8)}`),
-      `, ${day(step.stepped_at)}`,
-    ),
+    small(step.commit_sha ? "since " : "since run ", commitLink(step.run_id, step.commit_sha), `, ${day(step.stepped_at)}`),
     (cause || others) && h("div", { class: "row cause" }, cause, others),
   );
 }
@@ -74,10 +70,9 @@ function stepCards(verdict, title, data, pairs) {
       `${steps.length} of ${count(counts[verdict])}: the newest, and at most three a commit. `,
       link("changes", { verdict, state: "standing" }, "Show them all"),
     );
-  const sources = [data.cards];
   return section(
     title,
-    { sources, before: allSteps, bare: true },
+    { sources: [data.cards], before: allSteps, bare: true },
     h(
       "div",
       { class: "cards" },
@@ -170,7 +165,7 @@ pages.set("", async () => {
     isAiling && health,
     stepCards("faster", "What got faster", data, pairs),
     note(
-      "A step is a lasting change in a primary metric. It shows once a series has five commits or runs, two of them after the step. ",
+      `A step is a lasting change; these are in primary metrics. ${WHEN_STEPS_SHOW} `,
       counts.accepted + counts.undone > 0 && [
         link("changes", {}, "Changes"),
         ` also has ${count(counts.accepted)} accepted and ${count(counts.undone)} undone.`,

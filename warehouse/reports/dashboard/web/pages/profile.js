@@ -55,7 +55,7 @@ function timelineSpec(width, tracks, stretches) {
         { type: "text", x: "width", dx: 8, align: "left", fontSize: 11, color: colour("soft") },
         { y, text: { field: "text" } },
       ),
-    ].filter(({ data }) => data.values.length),
+    ],
   };
 }
 

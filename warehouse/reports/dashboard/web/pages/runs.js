@@ -65,13 +65,12 @@ pages.set("run", async ({ id = "" }) => {
   const source = file && (await load(file));
   const run = source && rows(source).find(({ run_id }) => run_id === id);
   if (!run) return notice("This run is not in the site", link("runs", {}, "Search the runs"));
-  const button = (page, query, text) => h("a", { class: "button", href: address(page, query) }, text);
   const actions = [
     flowRunLink(run),
-    run.op_count > 0 && button("profile", { id }, "Op profile"),
+    run.op_count > 0 && buttonLink("profile", { id }, "Op profile"),
     pairs
       .filter((pair) => [...pair.run_ids_a, ...pair.run_ids_b].includes(id))
-      .map((pair) => button("compare", sidesOf(pair), `Compare ${pairName(pair)}`)),
+      .map((pair) => buttonLink("compare", sidesOf(pair), `Compare ${pairName(pair)}`)),
   ]
     .flat()
     .filter(Boolean);

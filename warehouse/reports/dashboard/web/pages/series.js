@@ -1,5 +1,6 @@
 // The lists of series and of steps.
 
+const WHEN_STEPS_SHOW = "A step shows once a series has five commits or runs, two of them after the step.";
 const stateOf = (step) => (step.is_accepted ? "accepted" : step.is_undone ? "undone" : "standing");
 
 function comparisonLink(step, pairs, text) {
@@ -9,24 +10,8 @@ function comparisonLink(step, pairs, text) {
 
 function stepColumns() {
   return [
-    [
-      "Since",
-      (step) => [
-        link("run", { id: step.run_id }, commitText(step.commit_sha) ?? step.run_id.slice(0, 8)),
-        small(day(step.stepped_at)),
-      ],
-      "tight",
-    ],
-    [
-      "Before it",
-      (step) =>
-        link(
-          "run",
-          { id: step.previous_run_id },
-          commitText(step.previous_commit_sha) ?? step.previous_run_id.slice(0, 8),
-        ),
-      "tight wide",
-    ],
+    ["Since", (step) => [commitLink(step.run_id, step.commit_sha), small(day(step.stepped_at))], "tight"],
+    ["Before it", (step) => commitLink(step.previous_run_id, step.previous_commit_sha), "tight wide"],
     [
       "Level",
       (step) => fromTo(quantity(step.value_before, step.unit), quantity(step.value_after, step.unit)),
@@ -47,11 +32,7 @@ function stepColumns() {
 pages.set("changes", async () => {
   const [data, pairs] = await Promise.all([load(site.changes), loadPairs()]);
   const steps = withTellingParamsFirst(rows(data)).map((step) => ({ ...step, state: stateOf(step) }));
-  if (!steps.length)
-    return notice(
-      "No steps have been found",
-      "A step shows once a series has five commits or runs, two of them after the step.",
-    );
+  if (!steps.length) return notice("No steps have been found", WHEN_STEPS_SHOW);
   const name = ["Benchmark", (step) => [caseLink(step, step.run_id), small(place(step)), small(step.note)], "name"];
   const fields = ["verdict", "state", "suite", "backend", "host", "metric"];
   return [

@@ -21,19 +21,7 @@ function speedupSpec(width, pairs) {
     high: pair.speedup_high,
     tip: `${times(pair.speedup)} at size ${pair.size}\n${pair.baseline_name}: ${quantity(pair.baseline_s, "s")}\n${pair.contender_name}: ${quantity(pair.contender_s, "s")}`,
   }));
-  const x = sizeAxis(
-    "x",
-    "size",
-    values.map((value) => value.x),
-  );
-  const y = speedupAxis(
-    "y",
-    values.flatMap((value) => [value.y, value.low, value.high]),
-  );
-  const { color, shape } = curveStyle(
-    width,
-    values.map((value) => value.name),
-  );
+  const { x, y, color, shape } = curveChannels(width, "size", values);
   return {
     height: 170,
     layer: [
@@ -45,7 +33,7 @@ function speedupSpec(width, pairs) {
       ),
       layer(values, { type: "point", filled: true, size: 70, opacity: 1 }, { x, y, color, shape, tooltip: TIP }),
       parityLine(),
-    ].filter(({ data }) => data.values.length),
+    ],
   };
 }
 
@@ -153,7 +141,7 @@ pages.set("speedup", async (query) => {
       `${chosen.contender} against ${chosen.baseline}`,
       `From each case's newest run. Above 1×, ${chosen.contender} is faster.`,
     ),
-    all.length > 1 && h("div", { class: "row" }, menu("of", options, chosen.id, show)),
+    all.length > 1 && menu("of", options, chosen.id, show),
     chosen.file ? speedupPage(chosen, await load(chosen.file)) : absent,
   ];
 });

@@ -133,7 +133,7 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
         ),
         params: [{ name: "near", select: { type: "point", nearest: true, on: "pointermove", clear: "pointerout" } }],
       },
-    ].filter(({ data }) => data.values.length),
+    ],
   };
 }
 
@@ -142,7 +142,7 @@ function pickedRun(point, series) {
     h("b", {}, quantity(point.value, series.unit)),
     commitText(point.commit_sha),
     h("span", { class: "soft" }, [moment(point.started_at), point.branch, point.label].filter(Boolean).join(" · ")),
-    h("a", { class: "button", href: address("run", { id: point.run_id }) }, "Run and log"),
+    buttonLink("run", { id: point.run_id }, "Run and log"),
     flowRunLink(point),
   ];
 }
