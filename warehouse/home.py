@@ -59,6 +59,10 @@ def local_folder(home: Home = None) -> Path:
     return folder
 
 
+def dashboard_folder(home: Home = None) -> Path:
+    return local_folder(home) / "dashboard"
+
+
 def _default_home() -> Path:
     project = project_folder()
     return project / ".benchhouse" if project else _data_folder()

@@ -9,9 +9,8 @@ import platformdirs
 
 from benchhouse.demo import phone, synthetic
 from flows.commands import run
-from flows.lab.dashboard_build import site_folder
 from flows.request import Request
-from warehouse.home import SUITE_FILE, local_folder
+from warehouse.home import SUITE_FILE, dashboard_folder, local_folder
 from warehouse.loading.flags import Flags
 from warehouse.loading.ingest import ingest
 from warehouse.loading.opening import opened
@@ -71,4 +70,4 @@ def land_samples(home: str) -> None:
 
 def write_dashboard(home: str) -> Path:
     with Database(home) as database:
-        return build_site(database, site_folder(home))
+        return build_site(database, dashboard_folder(home))

@@ -23,6 +23,7 @@ from flows.lab.server import LOOPBACK
 from flows.measuring.waiting import GATE
 from flows.process import process_group
 from flows.targets.files import fingerprint
+from warehouse.home import dashboard_folder
 
 POLL_SECONDS = 4
 _ENDED = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
@@ -48,7 +49,7 @@ class _Files(SimpleHTTPRequestHandler):
 @contextmanager
 def served(home: str, port: int) -> Iterator[str]:
     """The site's address: on `port` if that is free, else on any."""
-    handler = partial(_Files, directory=str(dashboard_build.site_folder(home)))
+    handler = partial(_Files, directory=str(dashboard_folder(home)))
     try:
         server = ThreadingHTTPServer((LOOPBACK, port), handler)
     except (OSError, OverflowError):

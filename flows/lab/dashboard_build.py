@@ -1,18 +1,13 @@
 """One build of the served dashboard. It is a process of its own, so that `serve` stays small and responsive."""
 
 import sys
-from pathlib import Path
 
 from flows.console import warn
 from flows.measuring.waiting import machine_shared
 from warehouse.errors import BenchhouseError
-from warehouse.home import local_folder
+from warehouse.home import dashboard_folder
 
 PURPOSE = "writing the dashboard"
-
-
-def site_folder(home: str) -> Path:
-    return local_folder(home) / "dashboard"
 
 
 def main(home: str, prefect_url: str) -> None:
@@ -21,7 +16,7 @@ def main(home: str, prefect_url: str) -> None:
 
     try:
         with machine_shared(PURPOSE), Database(home) as database:
-            build_site(database, site_folder(home), prefect_url=prefect_url)
+            build_site(database, dashboard_folder(home), prefect_url=prefect_url)
     except BenchhouseError as error:
         warn(f"the dashboard is out of date: {error}")
 

@@ -13,6 +13,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.dashboard.sites import Visitor
 from tests.lab.support import PYTHON, Api, Background, commit, git, is_gone, pid_in, prints, wait_for, write_suite
 
 NEW_YEAR = 'schedule = "0 0 1 1 *"\n'
@@ -156,14 +157,22 @@ def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     assert len({run["invocation_id"] for run in runs}) == 2
 
 
-def test_the_dashboard_is_served_and_shows_a_flow_that_has_ended(lab, page):
+def test_the_dashboard_is_served_and_leads_to_a_flow_that_has_ended(lab, page):
     address = lab.serve.says(r"Dashboard: +(\S+)")[1]
-    lab.api.ended(lab.api.start("kernels", label="seen-on-the-dashboard"))
-    site = lab.folder / "home/dashboard"
-    wait_for(lambda: any("seen-on-the-dashboard" in file.read_text() for file in site.rglob("*.js")))
+    flow_run = lab.api.start("kernels", label="seen-on-the-dashboard")
+    lab.api.ended(flow_run)
     wait_for(lambda: httpx.get(address, trust_env=False).is_success)
-    page.goto(address)
-    page.get_by_text("kernels").first.wait_for()
+    visitor = Visitor(page, address)
+    wait_for(lambda: "seen-on-the-dashboard" in visitor.open("runs"))
+    visitor.open("runs?q=seen-on-the-dashboard")
+    visitor.follow("tbody a")
+
+    page.set_default_timeout(60_000)
+    page.get_by_role("link", name="Open or rerun in Prefect").click()
+    page.locator("input[type=password]").fill(lab.api.login)
+    page.keyboard.press("Enter")
+    page.get_by_text("Completed", exact=True).first.wait_for()
+    assert f"/flow-run/{flow_run}" in page.url
     assert httpx.get(address, headers={"Host": "elsewhere.example"}, trust_env=False).status_code == 403
 
 

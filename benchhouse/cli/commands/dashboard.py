@@ -23,11 +23,11 @@ def command(
 
     Example: benchhouse dashboard --out site --no-logs
     """
-    from warehouse.home import local_folder
+    from warehouse.home import dashboard_folder
     from warehouse.reports.dashboard import build_site
     from warehouse.store.database import Database
 
-    folder = (out or local_folder(home) / "dashboard").absolute()
+    folder = (out or dashboard_folder(home)).absolute()
     with Database(home) as database, progress("Writing the dashboard", 1) as advance:
         index = build_site(database, folder, prefect_url=prefect_url, logs=not no_logs, on_progress=advance)
     print(index)
