@@ -95,6 +95,11 @@ def lease(attempt: Attempt, pinned: str | None) -> None:
     attempt.lease = taken
     if not attempt.pending.run.host:
         attempt.note(host=taken.device.id)
+    elif len(taken.models) > 1:
+        warn(
+            f"{attempt.title}: {' and '.join(taken.models)} share their series, so a change of device will pass for "
+            f'a change in speed; name one, as in device = "{taken.device.title}"'
+        )
     if (device := taken.device).identity:
         attempt.note(device_id=device.id)
         attempt.tag(device_name=device.name or None, device_identity=device.identity, driver=device.driver)

@@ -3,10 +3,33 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from warehouse.errors import RunError
+
 Fingerprint = tuple[int, int, int, int]
+# Two logs can open alike for a long way, but not this long once there are timings in them.
+COMPARED_BYTES = 4 << 20
+
+
+class EarlierFile:
+    """What a file was like before the run."""
+
+    def __init__(self, path: Path) -> None:
+        self.fingerprint = fingerprint(path)
+        self._beginning = _beginning(path)
+
+    def refuse_if_appended(self, now: Path, name: str) -> None:
+        has_grown = self.fingerprint and now.stat().st_size > self.fingerprint[0]
+        # Without a digit, the old file held no result: a header, perhaps, which the new one repeats.
+        if has_grown and re.search(rb"\d", self._beginning) and _beginning(now).startswith(self._beginning):
+            raise RunError(
+                f"the run added to {name}, which still holds an earlier run's results",
+                remedy=f"Remove it first, in `run`: rm -f {shlex.quote(name)} && ...",
+            )
 
 
 def matches(folder: Path, pattern: str) -> list[str]:
@@ -36,3 +59,9 @@ def fingerprint(path: Path) -> Fingerprint | None:
 def contained(name: str) -> str:
     """The name for a copy, which must stay inside the folder that it is copied to."""
     return "/".join("__" if part == ".." else part for part in Path(name).parts if part != "/") or "."
+
+
+def _beginning(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(COMPARED_BYTES)
+    return b""

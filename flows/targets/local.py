@@ -1,24 +1,20 @@
 """This machine."""
 
 import os
-import re
-import shlex
 import shutil
 import socket
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from flows import locks
 from flows.process import run_command
-from flows.targets.files import Fingerprint, contained, files_under, fingerprint, matches
+from flows.targets.files import EarlierFile, contained, files_under, fingerprint, matches
 from flows.targets.target import Answer, Command, Target
 from warehouse.errors import RunError
 
 QUERY_SECONDS = 60
-# Two logs can open alike for a long way, but not this long once there are timings in them.
-COMPARED_BYTES = 4 << 20
 
 
 def command_environment(env: Mapping[str, str], prepend: Mapping[str, str]) -> dict[str, str]:
@@ -35,8 +31,7 @@ class LocalTarget(Target):
     def __init__(self, folder: Path) -> None:
         self.name = socket.gethostname()
         self.folder = folder
-        self._before: dict[str, Fingerprint | None] = {}
-        self._beginnings: dict[str, bytes] = {}
+        self._before: dict[str, EarlierFile] = {}
 
     def ask(self, script: str) -> Answer:
         output: list[bytes] = []
@@ -54,8 +49,7 @@ class LocalTarget(Target):
     def prepare(self, push: Sequence[str], collect: Sequence[str]) -> None:
         found = (name for pattern in collect for name in matches(self.folder, pattern))
         files = (file for name in found for file in files_under(self.folder, name))
-        self._before = {file: fingerprint(self.folder / file) for file in files}
-        self._beginnings = {file: _beginning(self.folder / file) for file in self._before}
+        self._before = {file: EarlierFile(self.folder / file) for file in files}
 
     def execute(self, command: Command, sink: Callable[[bytes], None]) -> int | None:
         cwd = self.folder / command.cwd
@@ -71,27 +65,14 @@ class LocalTarget(Target):
         }
 
     def _copy_new(self, name: str, into: Path) -> bool:
-        new = [f for f in files_under(self.folder, name) if fingerprint(self.folder / f) != self._before.get(f)]
+        new = list(filter(self._is_new, files_under(self.folder, name)))
         for file in new:
-            self._refuse_appended(file)
+            if file in self._before:
+                self._before[file].refuse_if_appended(self.folder / file, file)
             copy = into / contained(file)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.folder / file, copy)
         return bool(new)
 
-    def _refuse_appended(self, file: str) -> None:
-        before, now = self._before.get(file), fingerprint(self.folder / file)
-        old = self._beginnings.get(file, b"")
-        # Without a digit, the old file held no result: a header, perhaps, which the new one repeats.
-        has_grown = before and now and now[0] > before[0] and re.search(rb"\d", old)
-        if has_grown and _beginning(self.folder / file).startswith(old):
-            raise RunError(
-                f"the run added to {file}, which still holds an earlier run's results",
-                remedy=f"Remove it first, in `run`: rm -f {shlex.quote(file)} && ...",
-            )
-
-
-def _beginning(path: Path) -> bytes:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(COMPARED_BYTES)
-    return b""
+    def _is_new(self, file: str) -> bool:
+        return file not in self._before or fingerprint(self.folder / file) != self._before[file].fingerprint

@@ -14,7 +14,7 @@ from shlex import quote
 from flows import locks
 from flows.process import process_group, run_command
 from flows.targets import scripts
-from flows.targets.files import files_under, matches
+from flows.targets.files import EarlierFile, files_under, matches
 from flows.targets.target import Answer, Command, Target
 from warehouse.errors import RunError
 
@@ -30,6 +30,7 @@ class RemoteTarget(Target):
     def __init__(self, folder: Path, remote_folder: str) -> None:
         self.folder = folder
         self.remote_folder = remote_folder
+        self._pushed: set[str] = set()
 
     @abstractmethod
     def shell(self, script: str) -> list[str]:
@@ -78,6 +79,7 @@ class RemoteTarget(Target):
         self.require(f"rm -rf {folder} && mkdir -p {folder}")
         if names:
             self.send(names)
+        self._pushed = {file for name in names for file in files_under(self.folder, name)}
         # Dating all that is there back tells it from what the run writes, whatever the two clocks say.
         self.require(
             f"cd {folder} && find . -type f -exec touch -t 200001010000 {{}} + && touch -t 200001020000 {_START_MARK}"
@@ -115,6 +117,8 @@ class RemoteTarget(Target):
             (into / file).parent.mkdir(parents=True, exist_ok=True)
         if files:
             self.fetch(sorted(files), into)
+        for file in sorted(files & self._pushed):
+            EarlierFile(self.folder / file).refuse_if_appended(into / file, file)
         return found
 
     def require(self, script: str) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -55,6 +56,17 @@ def test_a_gpu_is_chosen_by_its_uuid(cli, tool):
     (run,) = cli("run", "--format", "json").rows
     assert (run["device_id"], run["tags"]["device_identity"]) == ("1", "GPU-1abc")
     assert Path("seen").read_text() == "0/GPU-1abc\n"
+
+
+@pytest.mark.parametrize(
+    ("other", "device", "warnings"), [("Old GPU", "cuda", 1), ("Old GPU", "cuda:1", 0), ("Test GPU", "cuda", 0)]
+)
+def test_a_choice_among_unlike_devices_is_warned_of(cli, tool, other, device, warnings):
+    tool("nvidia-smi", nvidia_smi([gpu(0, used=9000).replace("Test GPU", other), gpu(1)]))
+    suite_on(device)
+    done = cli("run", "--repeats", 2)
+    assert done.code == 0
+    assert len(re.findall('Old GPU and Test GPU share their series.*device = "cuda:1"', done.err)) == warnings
 
 
 def test_waiting_ends_with_who_is_using_what(cli, tool):

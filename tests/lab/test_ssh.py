@@ -82,6 +82,17 @@ def test_files_go_out_results_come_back_and_exit_codes_are_kept(cli, sql, remote
     assert not Path("out/new one.csv").exists()
 
 
+@pytest.mark.parametrize("pushed", [".", "out", "out/r.csv"])
+def test_a_pushed_file_that_was_only_appended_to_is_refused(cli, sql, remote, pushed):
+    Path("out").mkdir()
+    Path("out/r.csv").write_text("benchmark,value,unit\nb,1,ms\n")
+    far = f'target = "ssh://lab"\npush = ["{pushed}"]\nrun = "echo b,9,ms >> out/r.csv"\ncollect = ["out/*.csv"]'
+    write_suite(f"[backends.far]\n{far}")
+    done = cli("run")
+    assert (done.code, "still holds an earlier run's results" in done.err) == (1, True)
+    assert sql("FROM results") == []
+
+
 def test_devices_and_locks_are_the_targets(cli, remote, monkeypatch):
     script(remote / "bin/npu-smi", printing(npu_smi("910B", [Chip(0, pid=3), Chip(1)])))
     write_suite(f'[backends.far]\ntarget = "ssh://lab"\ndevice = "ascend"\nrun = "{prints("{device}")}"\nwait = 0')
