@@ -20,13 +20,15 @@ _FLOW_RUN_VARIABLE = "PREFECT__FLOW_RUN_ID"
 
 
 async def until_stopped(*work: Coroutine[Any, Any, None]) -> None:
-    """Runs the work until Ctrl-C, SIGTERM or SIGHUP, or until a part of it ends."""
+    """Runs the work until Ctrl-C, SIGTERM, a hang-up without nohup, or until a part of it ends."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     tasks = [asyncio.create_task(part) for part in work]
     # Prefect installs handlers of its own as it starts; ours go on top.
     await asyncio.sleep(0)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        loop.add_signal_handler(signal.SIGHUP, stop.set)
     stopping = asyncio.create_task(stop.wait())
     ended, _ = await asyncio.wait([stopping, *tasks], return_when=asyncio.FIRST_COMPLETED)
     # Cancelling Prefect's loop kills its flow runs outright, so they get their time to land first.

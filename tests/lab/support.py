@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -76,8 +77,10 @@ def is_gone(pid):
 class Background:
     """A benchhouse command in a session of its own, like a terminal's foreground job."""
 
-    def __init__(self, arguments, log, **options):
+    def __init__(self, arguments, log, nohup=False, **options):
         self._log = Path(log)
+        # Whatever the tests themselves were started with.
+        options["preexec_fn"] = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL)
         with self._log.open("w") as output:
             argv = [str(Path(sys.executable).with_name("benchhouse")), *map(str, arguments)]
             self.process = subprocess.Popen(

@@ -301,14 +301,16 @@ def test_two_workers_take_their_own_queues_and_land_in_one_warehouse(lab, sql, s
     assert [worker.exit_code() for worker in workers] == [0, 0]
 
 
-def test_serve_deploys_to_the_users_own_server_and_starts_none(lab, start, home):
+def test_serve_deploys_to_the_users_own_server_and_under_nohup_outlives_its_terminal(lab, start, home):
     write_suite(f'[backends.x]\nrun = "{prints()}"', name="guest")
     own = {"PREFECT_API_URL": lab.api.url, "PREFECT_API_AUTH_STRING": lab.api.login, "PREFECT_HOME": str(home / "own")}
-    guest = start("serve", "--home", home, env=lab.environment | own)
+    guest = start("serve", "--home", home, env=lab.environment | own, nohup=True)
     guest.says("(?s)from PREFECT_API_URL.*Serving")
+    os.killpg(guest.process.pid, signal.SIGHUP)
     assert lab.api.ended(lab.api.start("guest"))["message"] == "1 of 1 run ok."
     assert (home / "warehouse").is_dir()
     assert not (home / "prefect/prefect.db").exists()
+    assert guest.process.poll() is None
 
 
 def test_a_restart_keeps_history_and_runs_only_the_newest_missed_run(lab, sql):
