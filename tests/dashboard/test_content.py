@@ -2,9 +2,11 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from benchhouse.demo.synthetic import hexagon_log, size_sweep
 from tests.dashboard.sites import build, visiting
+from tests.profiles.test_torch_trace import event, trace
 from tests.verdicts.landing import case
 from warehouse.loading.sources import keep
 from warehouse.readers.source import Source
@@ -76,6 +78,20 @@ def test_what_is_left_out_is_stated_with_its_command(page, lab, cli, home, tmp_p
         assert "1 of 2: the newest" in visitor.open("profiles")
         profile = visitor.follow("tbody a")
         assert "The 2 longest of 7 groups" in profile and "Only the first 5 of 24 spans" in profile
+
+
+def test_a_profile_names_its_file_its_doubts_and_what_a_share_is_of(page, cli, home, tmp_path):
+    Path("cut.log").write_text(hexagon_log(1, {}).replace("usec ", "usec ?", 1))
+    Path(trace(event("aten::mm", 0, 20), event("gemm", 30, 100, "kernel", 7, device=0))).rename("step.json")
+    cut, _ = cli("ingest", tmp_path / "cut.log", "step.json", "--format", "json").rows
+    with visiting(page, build(home, tmp_path / "site").as_uri()) as visitor:
+        visitor.open("profiles")
+        assert "skipped" not in visitor.follow("a:text-is('step.json')")
+        shares = page.locator("section", has_text="By shape").locator("tbody td:last-child").all_inner_texts()
+        assert shares == ["100%\nGPU kernels", "100%\nHost ops"]
+        visitor.open("profiles")
+        assert "these figures may be incomplete" in visitor.follow("a:text-is('cut.log')")
+        assert "cut.log:" in visitor.follow(".warning a") and cut["run_id"] in page.url
 
 
 def test_a_suite_stops_reporting_by_the_readers_clock(page, lab, home, tmp_path):

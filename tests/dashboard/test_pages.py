@@ -9,6 +9,8 @@ import pytest
 
 from tests.dashboard.sites import LISTS, build, visiting
 
+CLIPPED = "all => all.filter(table => table.offsetWidth > table.parentNode.clientWidth).map(table => table.innerText)"
+
 
 @pytest.fixture
 def visitor(page, demo):
@@ -36,6 +38,7 @@ def assert_every_page_is_drawn(visitor):
         assert visitor.page.locator("button.sql").count(), route
         assert visitor.page.locator(".chart").count() == visitor.page.locator(".chart svg").count(), route
         assert visitor.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
+        assert not visitor.page.eval_on_selector_all("table", CLIPPED), route
     assert kinds == {*LISTS, "trend", "compare", "profile", "run"}
 
 

@@ -120,7 +120,7 @@ def test_ops_are_ranked_and_split_into_more_calls_and_slower_calls(sql, cli):
     shown = cli("compare", "a", "b").out
     assert "160.0 µs → 240.0 µs (+50.0%), of which +55.00 µs from the number of calls and +25.00 µs from" in shown
     assert "+30.00 µs in batches but outside their ops" in shown
-    assert "geometric mean is +33.3% beyond this" in shown
+    assert "time changed by +33.3% relative to these ops' time" in shown
 
 
 def test_a_slowdown_within_wide_noise_passes_only_beside_cleared_benchmarks_and_is_named(lab, cli):

@@ -49,8 +49,8 @@ def _unexplained(last: Row) -> list[str]:
         notes.append(f"All other groups: {_change(last['remaining_usec'])} {_share(last['remaining_pct'])}".rstrip())
     if last["between_ops_usec"]:
         notes.append(f"Unexplained: {_change(last['between_ops_usec'])} in batches but outside their ops")
-    if last["unexplained_pct"] is not None:
-        notes.append(f"Unexplained: the benchmarks' geometric mean is {percent(last['unexplained_pct'])} beyond this")
+    if (beyond := last["unexplained_pct"]) is not None:
+        notes.append(f"Unexplained: the benchmarks' time changed by {percent(beyond)} relative to these ops' time")
     return notes
 
 

@@ -10,7 +10,8 @@ GROUPS = 300
 STRETCHES_AN_OP = 2000
 
 _PROFILED = """\
-SELECT run_id, suite, backend, host, device, label, commit_sha, started_at, op_count
+SELECT run_id, suite, backend, host, device, label, commit_sha, started_at, op_count, skipped_count,
+    if(trigger = 'ingest', parse_filename(source), NULL) AS file
 FROM runs WHERE status = 'ok' AND op_count > 0
 QUALIFY row_number() OVER (ORDER BY started_at DESC, run_id) <= $1 OR list_contains($2::TEXT[], run_id)
 ORDER BY started_at DESC, run_id LIMIT $3"""

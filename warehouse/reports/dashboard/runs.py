@@ -14,7 +14,8 @@ SKIPPED_LINES = 50
 LOG_BYTES = 64_000
 
 _LISTED = """\
-SELECT run_id, started_at, suite, backend, host, device, label, status, commit_sha, branch, result_count, op_count
+SELECT run_id, started_at, suite, backend, host, device, label, status, commit_sha, branch, result_count, op_count,
+    if(trigger = 'ingest', parse_filename(source), NULL) AS file
 FROM runs ORDER BY started_at DESC, run_id LIMIT $1"""
 _DETAILED = """
 (SELECT run_id FROM runs ORDER BY landed_at DESC, started_at DESC, run_id LIMIT $1)

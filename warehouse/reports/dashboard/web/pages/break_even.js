@@ -83,7 +83,7 @@ function kernelSection(data, curves) {
       "number",
     ],
     ["Wins from", (curve) => count(curve.wins_from_elements) || "no size", "number"],
-    ["Best", (curve) => times(curve.max_speedup), "number"],
+    ["Best", (curve) => times(curve.max_speedup), "number wide"],
   ];
   return section(
     [kernel, small(place({ ...run, device: null }), " · run ", runLink(run_id))],

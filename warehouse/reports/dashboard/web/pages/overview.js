@@ -93,7 +93,7 @@ function failedRuns(data) {
   const rest =
     failed > runs.length &&
     note(
-      `${runs.length} of ${count(failed)}, those with no ok run since first. All: `,
+      `${runs.length} of ${count(failed)}; those still failing come first. All: `,
       sqlCommand("FROM runs WHERE status <> 'ok'"),
     );
   return section(

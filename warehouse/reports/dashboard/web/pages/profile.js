@@ -3,7 +3,7 @@
 const HMX_THREAD = 10;
 const laneName = ({ thread, track }) =>
   `${thread === HMX_THREAD ? "HMX" : `thread ${thread}`}${track === "dma" ? " DMA" : ""}`;
-const runName = (run) => run.label ?? `Run ${run.run_id.slice(0, 8)}`;
+const runName = (run) => run.label ?? run.file ?? `Run ${run.run_id.slice(0, 8)}`;
 
 function timelineSpec(width, tracks, stretches) {
   const [{ cycles }] = tracks;
@@ -129,13 +129,16 @@ pages.set("profile", async ({ id = "RUN" }) => {
     ]);
   const data = await load(new Map(index.files).get(id));
   const groups = rows(data.groups);
+  // A share is of its own category's time.
+  const isMixed = groups.some(({ category }) => category !== groups[0].category);
+  const shareOf = (row) => [share(row.share_pct), isMixed && small(categoryName(row.category))];
   const columns = [
     ["Op", (row) => [opName(row.op), small([shapeOf(row), row.kernels].filter(Boolean).join(" · "))], "name"],
     ["Calls", (row) => count(row.count), "number wide"],
     ["Mean call", (row) => micros(row.avg_usec), "number"],
     ["Longest", (row) => row.max_usec != null && micros(row.max_usec), "number wide"],
     ["Time", (row) => micros(row.tot_usec), "number"],
-    ["Share", (row) => share(row.share_pct), "number wide"],
+    ["Share", shareOf, "number wide"],
   ];
   const rest =
     groups[0]?.groups > groups.length &&
@@ -145,12 +148,19 @@ pages.set("profile", async ({ id = "RUN" }) => {
     );
   return [
     heading(
-      `Profile of ${run.label ?? run.run_id.slice(0, 8)}`,
+      `Profile of ${run.label ?? run.file ?? run.run_id.slice(0, 8)}`,
       place(run),
       " · run ",
       runLink(id),
       ` · ${moment(run.started_at)}`,
     ),
+    run.skipped_count > 0 &&
+      h(
+        "p",
+        { class: "warning" },
+        link("run", { id }, `${counted(run.skipped_count, "line")} skipped or doubted`),
+        ", so these figures may be incomplete.",
+      ),
     section(
       "Where the time goes",
       { sources: [data.ops] },
@@ -159,7 +169,7 @@ pages.set("profile", async ({ id = "RUN" }) => {
     data.tracks
       ? timelinesSection(data, id)
       : note(
-          "This run has no thread spans. They come from Hexagon logs in trace mode, and go when a run is pruned. A PyTorch trace's timeline: ",
+          "This run has no thread spans. They come from Hexagon logs in trace mode, and go when a run is pruned. For a timeline of its ops: ",
           command("profile", id, "--perfetto", "trace.json"),
         ),
     section(

@@ -113,7 +113,7 @@ pages.set("runs", async () => {
   if (!runs.length) return emptyWarehouse();
   const columns = [
     ["Run", (run) => [runLink(run.run_id), small(moment(run.started_at))], "tight"],
-    ["Where", (run) => [place(run), small(run.label)], "name"],
+    ["Where", (run) => [place(run), small(run.label ?? run.file)], "name"],
     ["Commit", (run) => [commitText(run.commit_sha), small(run.branch)], "wide"],
     ["Results", (run) => count(run.result_count), "number wide"],
     ["Ops", (run) => count(run.op_count), "number wide"],
@@ -122,7 +122,7 @@ pages.set("runs", async () => {
   const rest =
     total.runs > runs.length &&
     note(`The newest ${count(runs.length)} of ${count(total.runs)}. All: `, command("runs"));
-  const textOf = (run) => [run.run_id, run.label, run.commit_sha, run.branch].join(" ");
+  const textOf = (run) => [run.run_id, run.label, run.file, run.commit_sha, run.branch].join(" ");
   return [
     heading("Runs", "Newest first."),
     section(

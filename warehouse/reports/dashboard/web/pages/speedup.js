@@ -68,7 +68,11 @@ function speedupPage(rivals, data) {
   const interval = (row) => row.speedup_low != null && `${times(row.speedup_low)} to ${times(row.speedup_high)}`;
   const name = (pair) => [
     caseName(pair),
-    small(`${pair.baseline_name} and ${pair.contender_name} · `, place({ ...pair, suite: null })),
+    small(
+      [pair.baseline_name, pair.contender_name].some((own) => own !== pair.benchmark) &&
+        `${pair.baseline_name} and ${pair.contender_name} · `,
+      place({ ...pair, suite: null }),
+    ),
   ];
   const columns = [
     ["Benchmark", name, "name"],
