@@ -15,6 +15,7 @@ from flows.lab.queues import Delegation, delegate, receive
 from flows.measuring.bench import Bench
 from flows.plan import Plan
 from flows.report import Report, report
+from flows.suite.revision import describe_edits, edited_files
 from warehouse.errors import RunError
 from warehouse.store.landing import Landing
 
@@ -34,6 +35,9 @@ def run_suite(plan: Plan) -> Outcome:
     invocation = Invocation(plan)
     # A warehouse that cannot be written should fail before the benchmarks, not after them.
     Landing(plan.request.home, invocation.id).discard()
+    if plan.revision.dirty:
+        edits = describe_edits(edited_files(plan.request.suite_file.parent))
+        say(f"There are {edits}, so this folder's runs are marked dirty and will be no baseline.")
     ends = _Backends(invocation).run_all()
     made = Chain(ends).then(report, invocation)
     gate = made.verdicts.gate

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from flows.baselines import baseline_name, find_baselines
 from flows.invocation import SIDE_TAG, Invocation
 from warehouse.reports.comparison.gate import Gate
 from warehouse.reports.comparison.query import Comparison, compare
 from warehouse.reports.comparison.report import comparison_document, headline
-from warehouse.reports.document import Document
-from warehouse.rows import Rows
+from warehouse.reports.document import Bullets, Document
+from warehouse.rows import Row, Rows
 from warehouse.selectors import selector_of
 from warehouse.store.database import Database
 
@@ -42,8 +43,12 @@ def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
     if request.against:
         sides, lack = _sides_of_against(invocation, runs)
     elif request.trigger == "schedule" or request.fail_on_regression is not None:
-        sides = _sides_of_baselines(invocation, runs, database)
-        lack = None if sides else "there is no baseline yet. Measure the baseline branch, or use --against"
+        baselines = find_baselines(invocation, database)
+        sides = _sides_of_baselines(invocation, runs, baselines.jobs)
+        where = " among this commit's ancestors" if baselines.has_strangers else ""
+        lack = None if sides else f"there is no baseline yet{where}. Measure the baseline branch, or use --against"
+        if baselines.warnings:
+            verdicts.document.add(Bullets([f"Warning: {warning}" for warning in baselines.warnings]))
     else:
         return verdicts
     if lack:
@@ -66,20 +71,18 @@ def _sides_of_against(invocation: Invocation, runs: Rows) -> tuple[list[tuple[st
     return [(title, a, b)], f"a run of {request.against} failed" if ("a", False) in outcomes else None
 
 
-def _sides_of_baselines(invocation: Invocation, runs: Rows, database: Database) -> list[tuple[str, str, str]]:
-    jobs = list(database.query("FROM baseline_for($1)", invocation.id))
+def _sides_of_baselines(invocation: Invocation, runs: Rows, jobs: list[Row]) -> list[tuple[str, str, str]]:
     if len({job["baseline"] for job in jobs}) == 1:
         alike = {key: values[0] for key in ("backend", "host") if len(set(values := runs.column(key))) == 1}
-        parts = [("this run", jobs[0]["baseline"], alike)]
+        parts = [("this run", jobs[0], alike)]
     else:
         parts = [
-            (job["backend"], job["baseline"], {"backend": job["backend"], "host": job["host"], **job["matrix"]})
-            for job in jobs
+            (job["backend"], job, {"backend": job["backend"], "host": job["host"], **job["matrix"]}) for job in jobs
         ]
     sides = []
-    for name, baseline, fields in parts:
+    for name, job, fields in parts:
         # What both selectors set alike, series pair on.
         terms = selector_of({"suite": invocation.suite.name, **fields})
-        a, b = f"{baseline},dirty=false,{terms}", f"invocation_id={invocation.id},{terms}"
-        sides.append((f"The baseline (A) against {name} (B)", a, b))
+        a, b = f"{job['baseline']},dirty=false,{terms}", f"invocation_id={invocation.id},{terms}"
+        sides.append((f"{baseline_name(job)} (A) against {name} (B)", a, b))
     return sides

@@ -28,6 +28,10 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
     return done.stdout.strip() if done.returncode == 0 else None
 
 
+def is_shallow(folder: Path) -> bool:
+    return ask_git(folder, "rev-parse", "--is-shallow-repository") == "true"
+
+
 def find_commit(folder: Path, ref: str) -> Commit | None:
     """The commit that `ref` names in the repository around `folder`."""
     if ref.startswith("-") or "\0" in ref:
@@ -37,6 +41,5 @@ def find_commit(folder: Path, ref: str) -> Commit | None:
         return None
     seconds = ask_git(folder, "show", "--no-patch", "--no-show-signature", "--format=%ct", sha, "--") or "0"
     # A shallow clone counts only the commits that it has, which would misorder history.
-    shallow = ask_git(folder, "rev-parse", "--is-shallow-repository") == "true"
-    depth = None if shallow else ask_git(folder, "rev-list", "--count", "--first-parent", sha, "--")
+    depth = None if is_shallow(folder) else ask_git(folder, "rev-list", "--count", "--first-parent", sha, "--")
     return Commit(sha, datetime.fromtimestamp(int(seconds), UTC), int(depth) if depth else None)

@@ -18,7 +18,7 @@ from flows.measuring.lease import Lease
 from flows.measuring.pending import COLLECTED, RUN_LOG, Parsed, Pending
 from flows.measuring.waiting import Patience
 from flows.suite.jobs import Job
-from flows.suite.revision import is_dirty
+from flows.suite.revision import describe_edits, edited_files
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
 from warehouse.git import ask_git
@@ -144,9 +144,9 @@ def _check_revision(attempt: Attempt, *, edits_too: bool) -> None:
             f"the folder left commit {commit.sha[:10]} during the flow, so it is not known what was measured",
             remedy="With --ref HEAD it is measured in a private checkout, and you can go on working.",
         )
-    if edits_too and not attempt.pending.run.dirty and is_dirty(checkout.folder):
+    if edits_too and not attempt.pending.run.dirty and (edited := edited_files(checkout.folder)):
         attempt.note(dirty=True)
-        warn(f"{attempt.title}: tracked files have changed since the flow began, so the run is marked dirty")
+        warn(f"{attempt.title}: there are {describe_edits(edited)} since the flow began, so the run is marked dirty")
 
 
 def _tag_conditions(attempt: Attempt, when: str, facts: dict[str, str], device: Device | None) -> None:

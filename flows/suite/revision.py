@@ -9,6 +9,7 @@ from warehouse.errors import InputError, RunError
 from warehouse.git import Commit, ask_git, find_commit
 
 FETCH_SECONDS = 600
+_EDITS_NAMED = 3
 _CI_BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
 _PULL_REQUEST_VARIABLES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
 
@@ -44,12 +45,18 @@ def as_it_is(folder: Path, baseline: str | None) -> Revision:
     # A fork's pull request may come from a branch of the baseline's name.
     if branch == baseline and any(os.environ.get(name) == branch for name in _PULL_REQUEST_VARIABLES):
         branch = f"pull-request/{branch}"
-    return Revision(commit, branch, is_dirty(folder), in_place=True)
+    return Revision(commit, branch, bool(edited_files(folder)), in_place=True)
 
 
-def is_dirty(folder: Path) -> bool:
+def edited_files(folder: Path) -> list[str]:
     """Results and build products are untracked files, so only changes to tracked ones count."""
-    return bool(ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+    status = ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no") or ""
+    return [line.split(maxsplit=1)[-1] for line in status.splitlines()]
+
+
+def describe_edits(files: list[str]) -> str:
+    more = f" and {len(files) - _EDITS_NAMED} more" if len(files) > _EDITS_NAMED else ""
+    return f"uncommitted changes in {', '.join(files[:_EDITS_NAMED])}{more}"
 
 
 def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = False) -> Revision:
@@ -60,7 +67,8 @@ def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = Fal
         raise InputError(
             f"{ref!r} is not a commit of this repository",
             source=str(folder),
-            remedy="Name a branch, tag or hash, and fetch it first if it is new.",
+            remedy="Name a branch, tag or hash, and fetch it first if it is new."
+            + (f" The baseline branch is {baseline}." if baseline and baseline != ref else ""),
         )
     full_name = ask_git(folder, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", ref) or ""
     if full_name.startswith("refs/heads/"):

@@ -52,12 +52,12 @@ run = {run}
 format = "wall-time"            # times the command; leave this out if it prints results of its own
 """
 _PYTHON = """\
-[backends.python]
+[backends.python]               # `python` is the one on PATH, so activate the project's environment first
 prepend = { PYTHONPATH = "src:." }  # with --ref, import that commit's code rather than the installed one
 """
 _PYTEST = """\
 run = "python -m pytest --benchmark-only --benchmark-json=benchmark.json"
-collect = ["benchmark.json"]
+collect = ["benchmark.json"]    # add it to .gitignore, or it makes the next run dirty
 """
 _GO = """\
 [backends.go]

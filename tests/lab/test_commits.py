@@ -80,7 +80,7 @@ def test_a_ref_is_only_ever_a_commit(cli, builds, ref):
     commit({"level": "10"})
     done = cli("run", f"--ref={ref}")
     assert done.code == 2
-    assert "is not a commit of this repository" in done.err
+    assert "is not a commit of this repository" in done.err and "The baseline branch is main" in done.err
     assert not Path("written").exists()
 
 
@@ -90,6 +90,7 @@ def test_against_builds_both_then_measures_in_turns_and_gates(cli, sql, builds, 
     done = cli("run", "--against", "main", "--fail-on-regression", "20", "--format", "json")
 
     assert done.code == 1
+    assert "uncommitted changes in level, so" in done.err
     (kernel,) = [row for row in done.rows if row["benchmark"] == "kernel"]
     assert (kernel["verdict"], kernel["runs_a"], kernel["runs_b"]) == ("slower", 5, 5)
     assert kernel["delta_pct"] == pytest.approx(50, abs=2)
@@ -111,6 +112,38 @@ def test_the_gate_compares_with_the_last_baseline_commit_and_never_passes_withou
     git("switch", "-c", "idea")
     commit({"level": "15", "unrelated": ""})
     assert cli(*gate).code == 0
+
+
+@pytest.mark.parametrize("stranger", ["amended", "reset", "ahead of the branch"])
+def test_the_gate_compares_only_with_an_ancestor_and_names_it(cli, builds, stranger):
+    good = commit({"level": "10"})
+    cli("run", "--repeats", "2")
+    commit({"level": "15"})
+    cli("run", "--repeats", "2")
+    if stranger == "amended":
+        git("commit", "--amend", "-m", "reworded")
+    else:
+        git(*(["reset", "--hard"] if stranger == "reset" else ["switch", "-c", "idea"]), good)
+        commit({})
+        commit({"level": "14"})
+    done = cli("run", "--repeats", "3", "--fail-on-regression", "10")
+    assert (done.code, f"The baseline {good[:10]} (A)" in done.out) == (1, True)
+
+
+def test_a_baseline_that_is_no_known_ancestor_is_refused_or_warned_of(cli, builds, tmp_path_factory):
+    gate = ("run", "--repeats", "2", "--fail-on-regression", "10")
+    commit({"level": "10"})
+    cli(*gate)
+    git("commit", "--amend", "-m", "reworded")
+    refused, again = cli(*gate), cli(*gate)
+    assert (refused.code, "no baseline yet among this commit's ancestors" in refused.err) == (2, True)
+    assert "An earlier run of" in again.out and "says nothing about what this one changed" in again.out
+
+    measured = git("rev-parse", "HEAD")
+    commit({"level": "20"})
+    git("clone", "--depth=1", Path.cwd().as_uri(), clone := tmp_path_factory.mktemp("clone"))
+    shallow = cli(*gate, clone)
+    assert f"shallow, so {measured[:10]} may not be an ancestor" in shallow.out
 
 
 def test_each_backend_is_gated_against_the_last_commit_at_which_it_ran(cli, builds):
@@ -175,7 +208,9 @@ def test_a_folder_that_changes_under_the_flow_is_not_filed_as_the_commit(cli):
     """)
     commit({"code": "0"})
     commit({"code": "1"})
-    edited, moved = cli("run", "--format", "json").rows
+    done = cli("run", "--format", "json")
+    edited, moved = done.rows
+    assert "uncommitted changes in code since the flow began" in done.err
     assert (edited["status"], edited["dirty"]) == ("ok", True)
     assert (moved["status"], "the folder left commit" in moved["error"]) == ("failed", True)
 

@@ -1,6 +1,7 @@
 -- Internal: one row a job of an invocation that was measured before, with what to compare it with. That is the
 -- newest baseline commit before its own; failing that, or with uncommitted changes, its own commit's last invocation.
-CREATE MACRO baseline_for(invocation) AS TABLE
+-- `strangers` lists the commits that git knows to be no ancestors of its own.
+CREATE MACRO baseline_for(invocation, strangers) AS TABLE
     WITH own AS (
         SELECT * FROM runs
         WHERE invocation_id = invocation AND status = 'ok'
@@ -18,7 +19,8 @@ CREATE MACRO baseline_for(invocation) AS TABLE
         INNER JOIN run_order ON runs.run_id = run_order.run_id
         WHERE run_order.is_baseline
             AND runs.invocation_id != invocation
-            -- A feature branch is compared with the baseline's newest commit, which may be deeper than its own.
+            AND NOT coalesce(list_contains(strangers, runs.commit_sha), FALSE)
+            -- A feature branch may have merged baseline commits that are deeper than its own.
             AND (
                 own.branch != own.baseline_branch
                 OR coalesce(runs.commit_depth <= own.commit_depth, runs.commit_time <= own.commit_time, TRUE)
@@ -29,6 +31,8 @@ CREATE MACRO baseline_for(invocation) AS TABLE
         backend,
         matrix,
         host,
+        commit_sha,
+        is_own_commit AND NOT is_edited AND commit_sha IS NOT NULL AS is_same_code,
         if(is_own_commit OR commit_sha IS NULL, 'invocation_id=' || invocation_id, 'commit_sha=' || commit_sha)
             AS baseline
     FROM earlier
