@@ -33,6 +33,25 @@ def test_a_value_may_look_like_terms(lab, side, label):
     assert side(selector_of({"label": label, "status": "ok"})) == {wanted}
 
 
+def test_clean_and_dirty_runs_of_a_job_are_never_one_side(lab, side):
+    clean = {lab.commit(1, 10, branch="main") for _ in range(2)}
+    edited = {lab.commit(1, 15, branch="main", dirty=True) for _ in range(2)}
+    only_edited = lab.commit(1, 15, branch="main", dirty=True, backend="other")
+    assert side("ref=main") == side("commit=c1") == clean | {only_edited}
+    assert side("backend=rust") == side("commit=c1,backend=rust,dirty=true") == edited
+    clean.add(lab.commit(1, 10, branch="main"))
+    assert side("backend=rust") == clean
+    # The two sides of --against, in which the clean one happened to run last.
+    tuned, _ = (lab.commit(1, 10, dirty=dirty, invocation_id="against") for dirty in (True, False))
+    assert side("latest") == {tuned}
+
+
+def test_a_commit_that_was_not_measured_is_told_from_those_that_were(lab, side):
+    lab.run(1, commit_sha=FULL)
+    with pytest.raises(InputError, match=rf"(?s)run --ref REF.*commit={FULL[:10]} "):
+        side("ref=feature")
+
+
 def test_a_word_with_two_meanings_lists_them(lab, side):
     lab.run(1, run_id="abcd1111")
     lab.run(1, run_id="abcd2222", label="latest")

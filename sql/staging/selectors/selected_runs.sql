@@ -1,5 +1,6 @@
 -- One row a run on a selector's side: its ok runs at the newest commit matched, runs with no commit counting
--- as one commit. Content that landed twice is there once. Fails if no run is left.
+-- as one commit. Clean and dirty runs of one job are never both there, and content that landed twice is there
+-- once. Fails if no run is left.
 --
 -- case_terms: The selector's terms that pick among the run's results, by benchmark name, param or tag.
 CREATE MACRO selected_runs(selector) AS TABLE
@@ -7,10 +8,27 @@ CREATE MACRO selected_runs(selector) AS TABLE
         FROM selector_commits(selector)
     ),
 
-    side AS (
-        SELECT * EXCLUDE (is_at_newest, is_newer)
+    at_newest AS (
+        SELECT
+            * EXCLUDE (is_at_newest, is_newer),
+            max(landed_at) OVER (PARTITION BY invocation_id) AS invoked_at
         FROM matched
         WHERE status = 'ok' AND is_at_newest
+    ),
+
+    -- Edits make other code. A commit's name means the commit itself, and anything else what was measured last.
+    same_code AS (
+        SELECT * EXCLUDE (invoked_at)
+        FROM at_newest
+        WINDOW job AS (PARTITION BY suite, backend, host, device, matrix)
+        QUALIFY dirty IS NOT DISTINCT FROM if(
+                names_a_commit(selector), bool_and(dirty) OVER job, max_by(dirty, (invoked_at, dirty)) OVER job
+            )
+    ),
+
+    side AS (
+        SELECT *
+        FROM same_code
         QUALIFY row_number() OVER (
                 PARTITION BY measurement_id(run_id, content_hash, input_part), suite, backend, host, device
                 ORDER BY landed_at DESC
@@ -20,7 +38,12 @@ CREATE MACRO selected_runs(selector) AS TABLE
     recent AS (
         SELECT
             max_by(
-                [run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label, status], landed_at, 5
+                [
+                    run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label,
+                    'commit=' || if(is_hash(commit_sha), commit_sha[:10], commit_sha), status
+                ],
+                landed_at,
+                5
             ) AS runs
         FROM runs
     ),
@@ -37,6 +60,7 @@ CREATE MACRO selected_runs(selector) AS TABLE
                         )
                 ELSE concat(
                         'no run matches "', selector, '"', chr(10),
+                        if(names_a_commit(selector), '  `benchhouse run --ref REF` measures a commit.' || chr(10), ''),
                         coalesce(
                             '  The newest runs are:' || chr(10) || '    ' || nullif(array_to_string(
                                 list_transform((FROM recent), LAMBDA run: array_to_string(run, ' ')), chr(10) || '    '
