@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from flows.measuring.uncollected import uncollected
 from flows.targets.files import files_under
 from warehouse.errors import InputError
 from warehouse.loading import sources
@@ -91,6 +92,9 @@ class Parsed:
                     self.errors[name] = error
                     self._landing.discard()
                     return False
+            if RUN_LOG not in pending.inputs and (log := pending.source(RUN_LOG)).path.exists():
+                for missing in uncollected(log, staging.benchmarks):
+                    staging.doubt(RUN_LOG, missing)
             for doubt in pending.doubts:
                 staging.doubt("benchhouse.toml", Diagnostic(doubt))
             if self.errors and run.status == "ok":

@@ -13,6 +13,16 @@ from tests.lab.support import PYTHON, commit, git, is_gone, pid_in, prints, wait
 
 pytestmark = pytest.mark.usefixtures("api")
 
+WRITES_LIKE_CRITERION = """
+import json, pathlib, sys
+title, ns = sys.argv[1], int(sys.argv[2])
+print(f"{title:<24}time:   [{ns} ns {ns} ns {ns} ns]")
+files = {"benchmark": {"title": title}, "estimates": {"mean": {"point_estimate": ns}}}
+(folder := pathlib.Path("criterion", title, "new")).mkdir(parents=True, exist_ok=True)
+for name, content in (files | {"sample": {"iters": [1, 1], "times": [ns, ns]}}).items():
+    (folder / f"{name}.json").write_text(json.dumps(content))
+"""
+
 
 def test_a_matrix_and_its_needs_run_as_a_graph_of_named_tasks(cli, sql, api):
     write_suite(f"""
@@ -119,6 +129,19 @@ def test_a_file_that_was_only_appended_to_is_refused(cli, sql):
     done = cli("run")
     assert (done.code, "still holds an earlier run's results" in done.err) == (1, True)
     assert sql("FROM results") == []
+
+
+@pytest.mark.parametrize(("second", "lost"), [("other", False), ("parse", True)])
+def test_a_result_that_was_printed_and_then_overwritten_is_warned_of(cli, sql, second, lost):
+    Path("bench.py").write_text(WRITES_LIKE_CRITERION)
+    crates = f"{PYTHON} bench.py parse 39 && {PYTHON} bench.py {second} 330"
+    write_suite(f'[backends.rust]\nrun = "{crates}"\ncollect = ["criterion"]')
+    done = cli("run")
+    assert done.code == 0
+    assert ("printed 2 criterion results and its files hold 1; missing or overwritten: parse." in done.err) == lost
+    assert [row["source"] for row in sql("FROM diagnostics")] == ["run.log"] * lost
+    cli("reparse")
+    assert len(sql("FROM diagnostics")) == lost
 
 
 def test_an_unreadable_file_fails_the_run_and_the_others_are_kept(cli, sql):

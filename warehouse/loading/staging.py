@@ -1,5 +1,6 @@
 """Reads sources into a landing, as one run or, where the input says so, as several."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
@@ -101,6 +102,15 @@ class Staging:
     @property
     def warnings(self) -> list[str]:
         return [located(**row) for row in self.diagnostics]
+
+    @property
+    def benchmarks(self) -> dict[str, Counter[str]]:
+        """By format, how many results of each name have been read."""
+        counts: dict[str, Counter[str]] = {}
+        for cases in self._cases.values():
+            for format, case in cases:
+                counts.setdefault(format, Counter())[case.benchmark] += 1
+        return counts
 
     def finish(self, given: Run) -> list[Run]:
         """Adds the rows. Ops, diagnostics and kept sources belong to the first run, which has the given id."""
