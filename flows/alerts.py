@@ -39,7 +39,7 @@ def alert(invocation: Invocation, deltas: Iterable[dict[str, Any]], database: Da
     if new := {mark: row for mark, row in slower.items() if not mark.exists()}:
         payload = _payload(invocation, commit, sorted(new.values(), key=lambda row: -abs(row["delta_pct"] or 0)))
         emit_event(EVENT, {"prefect.resource.id": f"benchhouse.suite.{invocation.suite.name}"}, payload=payload)
-        say(payload["text"])
+        say(html.unescape(payload["text"]))
         if invocation.suite.webhook:
             (folder / f"{invocation.id}.unsent").write_text(json.dumps(payload))
         for mark in new:
@@ -52,17 +52,26 @@ def alert(invocation: Invocation, deltas: Iterable[dict[str, Any]], database: Da
 def _payload(invocation: Invocation, commit: str | None, rows: list[dict[str, Any]]) -> dict[str, Any]:
     named = ", ".join(f"{case_name(row)} {percent(row['delta_pct'])}" for row in rows[:NAMED_IN_THE_TEXT])
     at = f" at {commit[:10]}" if commit else ""
+    text = f"{invocation.suite.name}: {counted(len(rows), 'benchmark')} slower{at}: {named}{_caveats(rows)}"
     return {
         # Chat tools show `text`, and would take <!channel> in a benchmark's name as an order.
-        "text": html.escape(
-            f"{invocation.suite.name}: {counted(len(rows), 'benchmark')} slower{at}: {named}", quote=False
-        ),
+        "text": html.escape(text, quote=False),
         "suite": invocation.suite.name,
         "commit_sha": commit,
         "invocation_id": invocation.id,
         "flow_run_id": invocation.flow_run_id,
         "regressions": [{name: row[name] for name in _FIELDS} for row in rows],
     }
+
+
+def _caveats(rows: list[dict[str, Any]]) -> str:
+    """Whoever reads an alert does not see the report's warnings."""
+    caveats = []
+    if any(min(row["runs_a"], row["runs_b"]) == 1 and row["noise_source"] != "history" for row in rows):
+        caveats.append("A side has one run and little history, so this may be noise")
+    if keys := sorted({difference.partition(": ")[0] for row in rows for difference in row["differences"]}):
+        caveats.append(f"The runs also differ in {', '.join(keys[:NAMED_IN_THE_TEXT])}")
+    return "".join(f". {caveat}" for caveat in caveats)
 
 
 def _post(webhook: str, body: bytes) -> bool:
