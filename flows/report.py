@@ -65,6 +65,8 @@ def _results(invocation: Invocation, database: Database, made: Report) -> Docume
     if invocation.problems:
         problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
         document.add(Heading("Problems"), Bullets(problems))
+        if failed := [run["run_id"] for run in made.runs if run["status"] != "ok"]:
+            document.add(f"To see what a run printed: benchhouse log {failed[0]}")
     document.add(*results_table(database, invocation.id))
     return document
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import inspect
+import io
 import os
 import pkgutil
 import re
@@ -56,6 +57,13 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     return app
 
 
+def _write_utf8() -> None:
+    """Reports hold µ and rules, and names may hold anything, which an ASCII or Latin-1 locale cannot print."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     # uv compiles nothing on install. Where PYTHONDONTWRITEBYTECODE is set too, as in many container images,
     # every start would compile Prefect and Polars anew.
@@ -63,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Python would otherwise walk every imported object again and again, and once more at exit.
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     atexit.register(gc.freeze)
+    _write_utf8()
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     # Pasted SQL may open with a comment, which is no flag.
     arguments = [f" {word}" if re.match(r"--(\s|[^=]*\n)", word) else word for word in arguments]

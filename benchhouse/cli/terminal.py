@@ -14,6 +14,8 @@ from warehouse.rows import Rows
 if TYPE_CHECKING:
     from warehouse.store.log import Snapshot
 
+IF_EMPTY = "Check --home, or land runs with `benchhouse run` or `benchhouse ingest`."
+
 
 def show_rows(rows: Rows, format: Format) -> None:
     text = render(rows, format)

@@ -28,6 +28,9 @@ def test_version(cli):
         ["summarize", "latest"],
         ["break-even", "latest"],
         ["log", "latest"],
+        ["export", "-o", "runs.zip"],
+        ["check"],
+        ["reparse"],
     ],
     ids=lambda arguments: arguments[0],
 )
@@ -36,7 +39,12 @@ def test_an_empty_warehouse_says_what_to_do_next(cli, arguments):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("benchhouse bre", "break-even"), ("benchhouse run --aga", "--against")]
+    ("typed", "offered"),
+    [
+        ("benchhouse bre", "break-even"),
+        ("benchhouse run --aga", "--against"),
+        ("benchhouse ingest --as hyp", "hyperfine"),
+    ],
 )
 def test_the_shell_completes_commands_and_flags(typed, offered):
     asking = {"_BENCHHOUSE_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
@@ -48,6 +56,15 @@ def test_a_closed_pipe_ends_the_command_quietly():
         f'{BENCHHOUSE} sql "FROM range(1000000)" --format csv | head -n 1', shell=True, capture_output=True
     )
     assert (done.stdout, done.stderr) == (b"range\n", b"")
+
+
+def test_a_locale_that_lacks_a_character_does_not_end_the_command():
+    Path("times.csv").write_text("benchmark,value,unit\nZoë,1,us\n", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = subprocess.check_output(
+        f"{BENCHHOUSE} ingest times.csv && {BENCHHOUSE} history", shell=True, env=ascii_only, encoding="utf-8"
+    )
+    assert "Zoë" in shown and "1.000 µs" in shown
 
 
 def test_no_color_leaves_the_progress_bar_without_colour():

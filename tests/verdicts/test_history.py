@@ -51,6 +51,7 @@ def test_history_draws_sparklines_and_gives_programs_the_rows(lab, cli):
     shown = cli("history").out
     assert "▁▂▃▄▅▆▇█  1.000 s  8.000 s  8.000 s        +700.0%" in shown
     assert "▄▄▄▄▄▄▄▄" in shown
+    assert "landed twice: up to 1 a series" in shown and "leave out" not in cli("history", "flat").out
     assert "not a baseline" in cli("history", "ing[1").out
     assert [row["value"] for row in cli("history", "r*]", "-n", 2, "--format", "json").rows] == [8, 99]
     assert cli("history", "absent").code == 2

@@ -41,6 +41,10 @@ def history_document(database: Database, newest: int) -> Document:
         document.add(_run_table(history_rows(database, newest)))
     if any(trend["runs"] > newest for trend in trends):
         document.add(f"The newest {counted(newest, 'run')} of each series; --limit shows more.")
+    if left_out := max(trend["runs_left_out"] for trend in trends):
+        document.add(
+            f"Trends leave out runs that are dirty, off the baseline branch or landed twice: up to {left_out} a series."
+        )
     return document
 
 

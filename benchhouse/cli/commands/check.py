@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.terminal import progress, show_rows, tell
+from benchhouse.cli.terminal import IF_EMPTY, progress, show_rows, tell
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
@@ -33,7 +33,7 @@ def command(
     with progress("Checking", 1) as advance:
         findings = (checking.repair if repair else checking.check)(home, advance)
     if not findings and not Snapshot(home).delta:
-        raise InputError("there is no warehouse here", source=resolve_home(home), remedy="Check --home.")
+        raise InputError("there is no warehouse here", source=resolve_home(home), remedy=IF_EMPTY)
     if findings or format is not Format.TABLE:
         show_rows(Rows(COLUMNS, [[getattr(finding, column) for column in COLUMNS] for finding in findings]), format)
     if not findings:

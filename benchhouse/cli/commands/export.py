@@ -5,7 +5,7 @@ import typer
 
 from benchhouse.cli.options import HomeOption
 from benchhouse.cli.selecting import selector
-from benchhouse.cli.terminal import progress, tell
+from benchhouse.cli.terminal import IF_EMPTY, progress, tell
 from warehouse.errors import InputError
 
 
@@ -31,7 +31,7 @@ def command(
         chosen = [selector(text, database) for text in selectors] if selectors else [None]
         run_ids = {run_id for one in chosen for run_id in list_runs(database, one).column("run_id")}
         if not run_ids:
-            raise InputError("there are no runs to export", source=database.home, remedy="Check --home.")
+            raise InputError("there are no runs to export", source=database.home, remedy=IF_EMPTY)
         with progress("Exporting", None), replacing(output, database) as path:
             export_runs(database, run_ids, path)
     tell(f"Wrote {counted(len(run_ids), 'run')} to {output}.")

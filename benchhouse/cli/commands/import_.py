@@ -4,9 +4,10 @@ from typing import Annotated
 import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
-from benchhouse.cli.terminal import complain, progress, show_rows
+from benchhouse.cli.terminal import complain, progress, show_rows, tell
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
+from warehouse.reports.text import counted
 from warehouse.rows import Rows
 
 COLUMNS = ("run_id", "source", "is_new")
@@ -35,5 +36,8 @@ def command(
             advance(done)
     if rows or format is not Format.TABLE:
         show_rows(Rows(COLUMNS, rows), format)
+    if rows:
+        new = sum(is_new for _, _, is_new in rows)
+        tell(f"Imported {counted(new, 'run')}; {len(rows) - new} already here.")
     if failed:
         raise typer.Exit(InputError.exit_code)

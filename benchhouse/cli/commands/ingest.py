@@ -12,9 +12,17 @@ from warehouse.rows import Rows
 COLUMNS = ("run_id", "source", "format", "results", "ops", "skipped")
 
 
+def _formats(incomplete: str) -> list[str]:
+    from warehouse.readers.registry import readers
+
+    return sorted(name for name in readers() if name.startswith(incomplete))
+
+
 def command(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or result folders; - is stdin.")],
-    as_format: Annotated[str | None, typer.Option("--as", metavar="FORMAT", help="Default: detected.")] = None,
+    as_format: Annotated[
+        str | None, typer.Option("--as", metavar="FORMAT", help="Default: detected.", autocompletion=_formats)
+    ] = None,
     label: Annotated[str | None, typer.Option(help="A name to select the runs by.")] = None,
     suite: Annotated[str | None, typer.Option(help="Default: adhoc.")] = None,
     backend: Annotated[str | None, typer.Option(help="Default: named for the format.")] = None,

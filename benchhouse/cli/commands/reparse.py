@@ -4,7 +4,7 @@ import typer
 
 from benchhouse.cli.options import FormatOption, HomeOption
 from benchhouse.cli.selecting import selector
-from benchhouse.cli.terminal import complain, progress, show_rows, warn, warn_of_diagnostics
+from benchhouse.cli.terminal import IF_EMPTY, complain, progress, show_rows, tell, warn, warn_of_diagnostics
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
@@ -46,6 +46,9 @@ def command(
         raise without_source[0]
     if without_source:
         warn(f"inputs that have no kept source and stay as they are: {len(without_source)}")
-    show_rows(Rows(COLUMNS, rows), format)
+    if inputs or format is not Format.TABLE:
+        show_rows(Rows(COLUMNS, rows), format)
+    if not inputs:
+        tell(f"There are no runs. {IF_EMPTY}")
     if failed:
         raise typer.Exit(InputError.exit_code)

@@ -2,7 +2,9 @@
 -- `measured` names a table, view or CTE with rows of `history`; `newest` is how many runs to look at.
 CREATE MACRO trends(measured, newest) AS TABLE
     WITH shown AS (
-        SELECT *
+        SELECT
+            *,
+            count(*) OVER (PARTITION BY series_id) AS all_runs
         FROM query_table(measured)
         QUALIFY is_baseline OR NOT bool_or(is_baseline) OVER (PARTITION BY series_id)
     )
@@ -20,6 +22,7 @@ CREATE MACRO trends(measured, newest) AS TABLE
         arg_max(unit, position) AS unit,
         bool_or(is_primary) AS is_primary,
         count(*) AS runs,
+        max(all_runs) - count(*) AS runs_left_out,
         list_reverse(max_by(value, position, newest)) AS recent,
         list_min(recent) AS lowest,
         list_max(recent) AS highest,
