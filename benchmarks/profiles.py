@@ -25,6 +25,7 @@ LOGS = {
     "long": ["--tokens", "52000"],
 }
 REPEATS = 3
+ROUNDS = 3
 PROFILE = (Path(sys.executable).with_name("benchhouse"), "profile")
 
 
@@ -47,14 +48,18 @@ def cost_of(*command: str | Path) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def median_cost(home: Path, *arguments: str | Path, landing: bool = False) -> Cost:
+def median(costs: list[Cost]) -> Cost:
+    return sorted(costs)[len(costs) // 2]
+
+
+def our_costs(home: Path, *arguments: str | Path, landing: bool = False) -> list[Cost]:
     """With `landing`, each repeat starts from an empty warehouse."""
     costs = []
     for _ in range(REPEATS):
         if landing:
             shutil.rmtree(home, ignore_errors=True)
         costs.append(cost_of(*PROFILE, *arguments, "--home", home))
-    return sorted(costs)[REPEATS // 2]
+    return costs
 
 
 def cached_logs(generator: Path, cache: Path) -> dict[str, Path]:
@@ -76,8 +81,13 @@ def main() -> None:
     options = parser.parse_args()
     logs = cached_logs(options.generator, options.cache)
 
-    def script(*arguments: str | Path) -> Cost:
-        return cost_of(sys.executable, options.script, *arguments)
+    def in_turns(home: Path, *arguments: str | Path, landing: bool = False) -> tuple[Cost, Cost]:
+        """The script's median cost and ours. They take turns, so that a slow spell of the machine falls on both."""
+        theirs, ours = [], []
+        for _ in range(ROUNDS):
+            theirs.append(cost_of(sys.executable, options.script, *arguments))
+            ours += our_costs(home, *arguments, landing=landing)
+        return median(theirs), median(ours)
 
     def show(work: str, theirs: Cost | str, ours: Cost | str, result: str, target: str) -> None:
         print(f"| {work} | {theirs} | {ours} | {result} | {target} |", flush=True)
@@ -88,23 +98,23 @@ def main() -> None:
     print("| work | script | benchhouse | result | target |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory(dir=options.cache) as scratch:
         home = Path(scratch) / "home"
-        rollup, first = script(logs["a"]), median_cost(home, logs["a"], landing=True)
+        rollup, first = in_turns(home, logs["a"], landing=True)
         race("first report on a million ops, landing included", rollup, first, "10 times, 500 MB")
         stored = sum(file.stat().st_size for file in home.rglob("*") if file.is_file())
-        race("the same report again", rollup, median_cost(home, logs["a"]), "20 times")
+        race("the same report again", rollup, median(our_costs(home, logs["a"])), "20 times")
 
         cost_of(*PROFILE, logs["b"], "--home", home)
         for work, arguments in [
             ("`--filter MUL_MAT`, landed", [logs["a"], "--filter", "MUL_MAT"]),
             ("`--compare`, both landed", [logs["a"], "--compare", logs["b"]]),
         ]:
-            race(work, script(*arguments), median_cost(home, *arguments), "20 times")
+            race(work, *in_turns(home, *arguments), "20 times")
 
         bubbles = [logs["trace"], "--timeline", "bubbles", "--filter", "OPBATCH"]
         work = "`--timeline bubbles --filter OPBATCH` on a million lines, landing included"
-        race(work, script(*bubbles), median_cost(home, *bubbles, landing=True), "4 times")
+        race(work, *in_turns(home, *bubbles, landing=True), "4 times")
 
-        long = median_cost(home, logs["long"], landing=True)
+        long = median(our_costs(home, logs["long"], landing=True))
         growth = f"{long.seconds / first.seconds:.1f} times the time, {long.megabytes / first.megabytes:.2f} the memory"
         show("first report on ten million ops, against one million", "", long, growth, "12 and 1.5")
         show("a million ops on disk", "", f"{stored / 1e6:.1f} MB", f"{stored / OPS:.1f} bytes an op", "16")
