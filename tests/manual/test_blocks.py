@@ -34,7 +34,7 @@ TOOLS = {
     r"examples/rust-vs-pytorch": ["cargo"],
     r"examples/rust-vs-pytorch|from torch": [os.environ.get("TORCH_PYTHON", "a Python named by TORCH_PYTHON")],
 }
-SLOW = rf"{STARTS_A_FLOW}|\buv |s3://|llama-bench -|from torch"
+SLOW = rf"{STARTS_A_FLOW}|\buv |s3://|llama-bench -|from torch|benchhouse dashboard"
 IN_A_CLONE = r"uv run |uv tool install '?\.|examples/|from flows"
 FILE_NAME = r"(?:#|--) (\S+\.(?:py|sql|toml))\n"
 RUN, SHOWN = ("sh", "yaml", "python", "sql", "csv", "json"), ("toml", "ini", "")

@@ -41,6 +41,7 @@ def test_without_pytorch_the_example_says_how_to_get_it(example, tmp_path, named
     assert "Set TORCH_PYTHON" in outcome.stderr and "pytorch-cpu" in outcome.stderr
 
 
+@pytest.mark.slow
 def test_both_sides_compute_the_same_numbers_and_the_check_notices_when_not(example):
     if not shutil.which("cargo") or not os.environ.get("TORCH_PYTHON"):
         pytest.skip("needs cargo, and TORCH_PYTHON to name a Python with PyTorch")

@@ -19,7 +19,10 @@ from warehouse.store.log import Snapshot
 WEED = os.environ.get("BENCHHOUSE_TEST_WEED") or shutil.which("weed")
 KEY, SECRET = "dummy-key", "dummy-secret"
 
-pytestmark = pytest.mark.skipif(not (WEED and find_spec("s3fs")), reason="needs SeaweedFS's `weed` and the s3 extra")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (WEED and find_spec("s3fs")), reason="needs SeaweedFS's `weed` and the s3 extra"),
+]
 
 
 def free_ports(count):
