@@ -14,6 +14,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_high
 
 from warehouse.known_files import SETTLED_NS
 
@@ -46,10 +47,6 @@ def cost_of(*command: str | Path) -> Cost:
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed")
     return Cost(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-
-
-def median(costs: list[Cost]) -> Cost:
-    return sorted(costs)[len(costs) // 2]
 
 
 def our_costs(home: Path, *arguments: str | Path, landing: bool = False) -> list[Cost]:
@@ -87,7 +84,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             theirs.append(cost_of(sys.executable, options.script, *arguments))
             ours += our_costs(home, *arguments, landing=landing)
-        return median(theirs), median(ours)
+        return median_high(theirs), median_high(ours)
 
     def show(work: str, theirs: Cost | str, ours: Cost | str, result: str, target: str) -> None:
         print(f"| {work} | {theirs} | {ours} | {result} | {target} |", flush=True)
@@ -101,7 +98,7 @@ def main() -> None:
         rollup, first = in_turns(home, logs["a"], landing=True)
         race("first report on a million ops, landing included", rollup, first, "10 times, 500 MB")
         stored = sum(file.stat().st_size for file in home.rglob("*") if file.is_file())
-        race("the same report again", rollup, median(our_costs(home, logs["a"])), "20 times")
+        race("the same report again", rollup, median_high(our_costs(home, logs["a"])), "20 times")
 
         cost_of(*PROFILE, logs["b"], "--home", home)
         for work, arguments in [
@@ -114,7 +111,7 @@ def main() -> None:
         work = "`--timeline bubbles --filter OPBATCH` on a million lines, landing included"
         race(work, *in_turns(home, *bubbles, landing=True), "4 times")
 
-        long = median(our_costs(home, logs["long"], landing=True))
+        long = median_high(our_costs(home, logs["long"], landing=True))
         growth = f"{long.seconds / first.seconds:.1f} times the time, {long.megabytes / first.megabytes:.2f} the memory"
         show("first report on ten million ops, against one million", "", long, growth, "12 and 1.5")
         show("a million ops on disk", "", f"{stored / 1e6:.1f} MB", f"{stored / OPS:.1f} bytes an op", "16")

@@ -14,7 +14,7 @@ from flows.suite.jobs import expand
 from warehouse.errors import RunError
 from warehouse.loading.run import short_hash
 from warehouse.reports.cases import case_name
-from warehouse.reports.text import counted, percent
+from warehouse.reports.text import counted, first_few, percent
 from warehouse.store.database import Database
 
 EVENT = "benchhouse.regression"
@@ -70,7 +70,7 @@ def _caveats(rows: list[dict[str, Any]]) -> str:
     if any(min(row["runs_a"], row["runs_b"]) == 1 and row["noise_source"] != "history" for row in rows):
         caveats.append("A side has one run and little history, so this may be noise")
     if keys := sorted({difference.partition(": ")[0] for row in rows for difference in row["differences"]}):
-        caveats.append(f"The runs also differ in {', '.join(keys[:NAMED_IN_THE_TEXT])}")
+        caveats.append(f"The runs also differ in {first_few(keys, NAMED_IN_THE_TEXT)}")
     return "".join(f". {caveat}" for caveat in caveats)
 
 

@@ -15,8 +15,9 @@ from flows.lab.queues import Delegation, delegate, receive
 from flows.measuring.bench import Bench
 from flows.plan import Plan
 from flows.report import Report, report
-from flows.suite.revision import describe_edits, edited_files
+from flows.suite.revision import edited_files
 from warehouse.errors import RunError
+from warehouse.reports.text import first_few
 from warehouse.store.landing import Landing
 
 FLOW_NAME = "benchmark"
@@ -36,8 +37,10 @@ def run_suite(plan: Plan) -> Outcome:
     # A warehouse that cannot be written should fail before the benchmarks, not after them.
     Landing(plan.request.home, invocation.id).discard()
     if plan.revision.dirty:
-        edits = describe_edits(edited_files(plan.request.suite_file.parent))
-        say(f"There are {edits}, so this folder's runs are marked dirty and will be no baseline.")
+        edits = first_few(edited_files(plan.request.suite_file.parent))
+        say(
+            f"There are uncommitted changes in {edits}, so this folder's runs are marked dirty and will be no baseline."
+        )
     ends = _Backends(invocation).run_all()
     made = Chain(ends).then(report, invocation)
     gate = made.verdicts.gate

@@ -18,14 +18,14 @@ from flows.measuring.lease import Lease
 from flows.measuring.pending import COLLECTED, RUN_LOG, Parsed, Pending
 from flows.measuring.waiting import Patience
 from flows.suite.jobs import Job
-from flows.suite.revision import describe_edits, edited_files
+from flows.suite.revision import edited_files
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
 from warehouse.git import ask_git
 from warehouse.loading.run import Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
-from warehouse.reports.text import first_warnings
+from warehouse.reports.text import first_few, first_warnings
 from warehouse.suite_file import names_by_alias
 
 
@@ -146,7 +146,8 @@ def _check_revision(attempt: Attempt, *, edits_too: bool) -> None:
         )
     if edits_too and not attempt.pending.run.dirty and (edited := edited_files(checkout.folder)):
         attempt.note(dirty=True)
-        warn(f"{attempt.title}: there are {describe_edits(edited)} since the flow began, so the run is marked dirty")
+        edits = f"uncommitted changes in {first_few(edited)}"
+        warn(f"{attempt.title}: there are {edits} since the flow began, so the run is marked dirty")
 
 
 def _tag_conditions(attempt: Attempt, when: str, facts: dict[str, str], device: Device | None) -> None:

@@ -9,7 +9,6 @@ from warehouse.errors import InputError, RunError
 from warehouse.git import Commit, ask_git, find_commit
 
 FETCH_SECONDS = 600
-_EDITS_NAMED = 3
 _CI_BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
 _PULL_REQUEST_VARIABLES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
 
@@ -52,11 +51,6 @@ def edited_files(folder: Path) -> list[str]:
     """Results and build products are untracked files, so only changes to tracked ones count."""
     status = ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no") or ""
     return [line.split(maxsplit=1)[-1] for line in status.splitlines()]
-
-
-def describe_edits(files: list[str]) -> str:
-    more = f" and {len(files) - _EDITS_NAMED} more" if len(files) > _EDITS_NAMED else ""
-    return f"uncommitted changes in {', '.join(files[:_EDITS_NAMED])}{more}"
 
 
 def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = False) -> Revision:

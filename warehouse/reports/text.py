@@ -76,6 +76,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def short_commit(commit: str) -> str:
     """Only a hash is shortened: the names of releases, and build numbers, often differ at their ends."""
     return commit[:10] if re.fullmatch("(?![0-9]{,15}$)[0-9a-f]+", commit) else commit

@@ -7,6 +7,7 @@ from benchhouse.cli.options import FormatOption, HomeOption
 from benchhouse.cli.terminal import show_rows, tell
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
+from warehouse.reports.text import first_few
 from warehouse.rows import Rows
 
 if TYPE_CHECKING:
@@ -37,9 +38,8 @@ def command(
         runs = list_runs(database, resolve_selector(run, database, lambda path: _by_content(path, database)))
         run_ids = runs.column("run_id")
         if len(runs) > 1 and not every_match:
-            more = ", …" if len(runs) > CANDIDATES_SHOWN else ""
             raise InputError(
-                f'"{run}" matches {len(runs)} runs: {", ".join(run_ids[:CANDIDATES_SHOWN])}{more}',
+                f'"{run}" matches {len(runs)} runs: {first_few(run_ids, CANDIDATES_SHOWN)}',
                 remedy="Name one of them, or add --all to forget them all.",
             )
         forget(database, run_ids)

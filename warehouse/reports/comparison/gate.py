@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from warehouse.reports.cases import case_name
-from warehouse.reports.text import counted, percent
+from warehouse.reports.text import counted, first_few, percent
 from warehouse.rows import Row
 from warehouse.store.database import Database
-
-NAMED_IN_A_REASON = 3
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ def failure_among(database: Database, selector: str) -> Gate | None:
     if not runs:
         return None
     names = [f"{run['run_id']} ({run['backend']}, {run['status']})" for run in runs]
-    return Gate(1, f"{counted(len(runs), 'run')} of B did not end ok: {_some(names)}")
+    return Gate(1, f"{counted(len(runs), 'run')} of B did not end ok: {first_few(names)}")
 
 
 def judge(database: Database, summary: Row, pct: float) -> Gate:
@@ -34,21 +32,16 @@ def judge(database: Database, summary: Row, pct: float) -> Gate:
         for standing in ("regression", "doubt", "noise")
     )
     if regressions:
-        return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {_some(regressions)}")
+        return Gate(1, f"{counted(len(regressions), 'benchmark')} slower by {pct:g}% or more: {first_few(regressions)}")
     if not summary["judged"] and not summary["unsure"]:
         return Gate(2, "nothing could be judged, since no benchmark is on both sides")
     if not summary["judged"]:
         return Gate(2, "nothing could be judged. Repeat the runs on both sides, or land some history first")
     if doubts:
-        return Gate(2, f"too little evidence to judge {_some(doubts)}. Repeat the runs on both sides")
+        return Gate(2, f"too little evidence to judge {first_few(doubts)}. Repeat the runs on both sides")
     passed = f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more"
     if summary["only_a"]:
         passed += f", but B lacks {summary['only_a']} that A has"
     if noise:
-        passed += f". Taken for noise: {_some(noise)}"
+        passed += f". Taken for noise: {first_few(noise)}"
     return Gate(0, passed)
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - NAMED_IN_A_REASON} more" if len(names) > NAMED_IN_A_REASON else ""
-    return ", ".join(names[:NAMED_IN_A_REASON]) + more
