@@ -104,7 +104,7 @@ def main() -> None:
     fill(cached)
     with tempfile.TemporaryDirectory() as scratch:
         home, site = shutil.copytree(cached, Path(scratch) / "home"), Path(scratch) / "site"
-        build = ("dashboard", "--home", home, "--out", site)
+        build = ("dashboard", "--home", home, "--out", site, "--logs")
         taken = {"`changes`, for scale": seconds("changes", "--home", home), "first build": seconds(*build)}
         site_bytes = sum(file.stat().st_size for file in site.rglob("*.*"))
         taken["rebuild with nothing new"] = seconds(*build)

@@ -3,6 +3,8 @@
 import html
 import json
 from collections.abc import Iterable
+from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -14,12 +16,17 @@ from flows.suite.jobs import expand
 from warehouse.errors import RunError
 from warehouse.loading.run import short_hash
 from warehouse.reports.cases import case_name
-from warehouse.reports.text import counted, first_few, percent
+from warehouse.reports.text import counted, first_few, markdown_text, percent
 from warehouse.store.database import Database
 
 EVENT = "benchhouse.regression"
 WEBHOOK_SECONDS = 20
 NAMED_IN_THE_TEXT = 10
+# Prefect refuses an event over 1.5 MB.
+EVENT_BYTES = 500_000
+LONGEST_TEXT = 1900
+# Of the answers that blame the request, only these may be different next time.
+_PASSING_REFUSALS = (408, 425, 429)
 _FIELDS = ("backend", "host", "device", "benchmark", "params", "metric", "unit", "value_a", "value_b", "delta_pct")
 
 
@@ -38,15 +45,21 @@ def alert(invocation: Invocation, deltas: Iterable[dict[str, Any]], database: Da
     }
     if new := {mark: row for mark, row in slower.items() if not mark.exists()}:
         payload = _payload(invocation, commit, sorted(new.values(), key=lambda row: -abs(row["delta_pct"] or 0)))
-        emit_event(EVENT, {"prefect.resource.id": f"benchhouse.suite.{invocation.suite.name}"}, payload=payload)
         say(html.unescape(payload["text"]))
         if invocation.suite.webhook:
             (folder / f"{invocation.id}.unsent").write_text(json.dumps(payload))
+        resource = {"prefect.resource.id": f"benchhouse.suite.{invocation.suite.name}"}
+        emit_event(EVENT, resource, payload=_within_an_event(payload))
         for mark in new:
             mark.touch()
-    for unsent in sorted(folder.glob("*.unsent")):
-        if invocation.suite.webhook and _post(invocation.suite.webhook, unsent.read_bytes()):
-            unsent.unlink()
+    for unsent in sorted(folder.glob("*.unsent")) if invocation.suite.webhook else ():
+        _post(invocation.suite.webhook or "", unsent)
+
+
+def _within_an_event(payload: dict[str, Any]) -> dict[str, Any]:
+    """With as many of the largest regressions as fit."""
+    sizes = accumulate(len(json.dumps(row)) for row in payload["regressions"])
+    return payload | {"regressions": payload["regressions"][: sum(size < EVENT_BYTES for size in sizes)]}
 
 
 def _payload(invocation: Invocation, commit: str | None, rows: list[dict[str, Any]]) -> dict[str, Any]:
@@ -55,7 +68,7 @@ def _payload(invocation: Invocation, commit: str | None, rows: list[dict[str, An
     text = f"{invocation.suite.name}: {counted(len(rows), 'benchmark')} slower{at}: {named}{_caveats(rows)}"
     return {
         # Chat tools show `text`, and would take <!channel> in a benchmark's name as an order.
-        "text": html.escape(text, quote=False),
+        "text": html.escape(text[:LONGEST_TEXT], quote=False),
         "suite": invocation.suite.name,
         "commit_sha": commit,
         "invocation_id": invocation.id,
@@ -74,17 +87,36 @@ def _caveats(rows: list[dict[str, Any]]) -> str:
     return "".join(f". {caveat}" for caveat in caveats)
 
 
-def _post(webhook: str, body: bytes) -> bool:
-    """A webhook's address is its secret, so no message shows it."""
+def _post(webhook: str, unsent: Path) -> None:
+    """Deletes the file once the webhook has taken it. An address that has refused it is not asked again."""
     try:
-        headers = {"Content-Type": "application/json"}
-        response = httpx.post(expand(webhook, "the webhook"), content=body, headers=headers, timeout=WEBHOOK_SECONDS)
+        address = expand(webhook, "the webhook")
+        refusal = unsent.with_suffix(f".refused-by-{short_hash(address)}")
+        if refusal.exists():
+            return
+        response = httpx.post(
+            address, json=_body_for(address, json.loads(unsent.read_bytes())), timeout=WEBHOOK_SECONDS
+        )
         if response.is_success:
-            return True
+            for file in unsent.parent.glob(f"{unsent.stem}.*"):
+                file.unlink()
+            return
         problem = f"it answered {response.status_code}"
+        if not response.is_server_error and response.status_code not in _PASSING_REFUSALS:
+            refusal.touch()
+            warn(f"the webhook refused the alert ({problem}); it is sent again once `webhook` names another address")
+            return
     except RunError as error:
         problem = error.cause
     except (httpx.HTTPError, httpx.InvalidURL) as error:
+        # A webhook's address is its secret, so no message shows it.
         problem = type(error).__name__
     warn(f"the webhook did not take the alert ({problem}); the next scheduled run tries again")
-    return False
+
+
+def _body_for(address: str, payload: dict[str, Any]) -> dict[str, Any]:
+    """Discord shows `content`, as markdown of at most 2,000 characters, and refuses a post without it."""
+    if "/api/webhooks/" not in address:
+        return payload
+    content = markdown_text(html.unescape(payload["text"])).replace("&lt;", "\\<")[:LONGEST_TEXT]
+    return payload | {"content": content, "allowed_mentions": {"parse": []}}

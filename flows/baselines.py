@@ -1,51 +1,53 @@
-"""Chooses the earlier runs that a flow's own are compared with."""
+"""Compares a flow's runs with those of the nearest measured ancestors."""
 
 from dataclasses import dataclass
 
 from flows.invocation import Invocation
-from warehouse.git import ask_git, is_shallow
-from warehouse.reports.text import short_commit
-from warehouse.rows import Row
+from warehouse.commits.nearest import nearest_ancestors
+from warehouse.git import is_shallow
+from warehouse.reports.cases import job_title
+from warehouse.reports.comparison.query import Comparison, compare_with_baseline
+from warehouse.reports.text import first_few, short_commit
 from warehouse.store.database import Database
 
-# Imported history may name a release instead, of which git knows nothing.
-_MEASURED = "SELECT DISTINCT commit_sha FROM runs WHERE suite = $1 AND is_hash(commit_sha)"
+_BASELINES = "SELECT DISTINCT commit_sha FROM compared_runs WHERE side = 'a' ORDER BY ALL"
 
 
 @dataclass(frozen=True)
-class Baselines:
-    """`jobs` are the rows of baseline_for. `has_strangers` says that measured commits were passed over."""
+class AgainstBaseline:
+    """`comparison` is None if nothing has a baseline. `lack` says what has none, and what to do about it."""
 
-    jobs: list[Row]
-    warnings: list[str]
-    has_strangers: bool
-
-
-def find_baselines(invocation: Invocation, database: Database) -> Baselines:
-    strangers = _not_among_ancestors(invocation, database)
-    # A shallow clone lacks most of its ancestors, so there only depth and time can decide.
-    is_known = not strangers or not is_shallow(invocation.request.suite_file.parent)
-    passed_over = sorted(strangers) if is_known else []
-    jobs = list(database.query("FROM baseline_for($1, $2::TEXT[])", invocation.id, passed_over))
-    warnings = [
-        f"this clone is shallow, so {short_commit(sha)} may not be an ancestor of this commit"
-        for sha in sorted(strangers & {job["commit_sha"] for job in jobs})
-    ]
-    if any(job["is_same_code"] for job in jobs):
-        warnings.append("no earlier commit was measured, so this says nothing about what this one changed")
-    return Baselines(jobs, warnings, bool(passed_over))
+    title: str
+    comparison: Comparison | None
+    lack: str | None
 
 
-def baseline_name(job: Row) -> str:
-    if job["commit_sha"] is None:
-        return "An earlier run with no commit"
-    return f"{'An earlier run of' if job['is_same_code'] else 'The baseline'} {short_commit(job['commit_sha'])}"
+def against_baseline(invocation: Invocation, database: Database) -> AgainstBaseline:
+    commit = invocation.plan.revision.commit
+    ancestors = nearest_ancestors(database, commit.sha) if commit else []
+    own = database.query("SELECT bool_and(dirty) FROM runs WHERE invocation_id = $1 AND status = 'ok'", invocation.id)
+    # Only uncommitted changes have their own commit for a baseline.
+    ancestors = ancestors if own.values[0][0] else ancestors[1:]
+    comparison = compare_with_baseline(database, invocation.id, ancestors, invocation.request.fail_on_regression)
+    baselines = database.query(_BASELINES).column("commit_sha")
+    unjudged = [job_title(*job) for job in database.query("FROM unjudged_jobs('compared', 'compared_runs')").values]
+    if not baselines:
+        return AgainstBaseline("", None, _no_baseline(invocation, ""))
+    names = [short_commit(sha) for sha in baselines if sha]
+    title = f"The baseline{'s' * (len(names) > 1)} {first_few(names)}" if names else "An earlier run with no commit"
+    lack = _no_baseline(invocation, f" for {first_few(unjudged)}") if unjudged else None
+    return AgainstBaseline(f"{title} (A) against this run (B)", comparison, lack)
 
 
-def _not_among_ancestors(invocation: Invocation, database: Database) -> set[str]:
-    """The suite's measured commits that were amended or reset away, or came after this one's branch began."""
-    if not (own := invocation.plan.revision.commit):
-        return set()
-    hashes = set(database.query(_MEASURED, invocation.suite.name).column("commit_sha"))
-    ancestors = (ask_git(invocation.request.suite_file.parent, "rev-list", own.sha, "--") or own.sha).split()
-    return hashes.difference(sha[:length] for length in set(map(len, hashes)) for sha in ancestors)
+def _no_baseline(invocation: Invocation, which: str) -> str:
+    if not invocation.plan.revision.commit:
+        return f"there is no baseline yet{which}. The next run will be compared with this one"
+    if is_shallow(invocation.request.suite_file.parent):
+        return (
+            f"there is no baseline{which} among the ancestors that this shallow clone has. "
+            "Run `git fetch --unshallow`, or use --against"
+        )
+    return (
+        f"there is no baseline yet{which} among this commit's ancestors. "
+        "Measure one on the baseline branch, with this host and kind of device, or use --against"
+    )

@@ -15,7 +15,6 @@ from flows.lab.queues import Delegation, delegate, receive
 from flows.measuring.bench import Bench
 from flows.plan import Plan
 from flows.report import Report, report
-from flows.suite.revision import edited_files
 from warehouse.errors import RunError
 from warehouse.reports.text import first_few
 from warehouse.store.landing import Landing
@@ -36,10 +35,11 @@ def run_suite(plan: Plan) -> Outcome:
     invocation = Invocation(plan)
     # A warehouse that cannot be written should fail before the benchmarks, not after them.
     Landing(plan.request.home, invocation.id).discard()
-    if plan.revision.dirty:
-        edits = first_few(edited_files(plan.request.suite_file.parent))
+    invocation.record_commits([plan.revision, plan.against])
+    if edits := plan.revision.edits:
         say(
-            f"There are uncommitted changes in {edits}, so this folder's runs are marked dirty and will be no baseline."
+            f"There are uncommitted changes in {first_few(list(edits.files))}, so this folder's runs are marked dirty "
+            "and will be no baseline. Commit them, or have git ignore what is no code."
         )
     ends = _Backends(invocation).run_all()
     made = Chain(ends).then(report, invocation)

@@ -42,7 +42,12 @@ def bisect(request: Request, question: Question) -> "search.Outcome":
 
 
 def serve(
-    suite_files: Sequence[Path], home: str, bind: str, port: int, parallel: int, on_ready: Callable[[Server, str], None]
+    suite_files: Sequence[Path],
+    home: str,
+    bind: str,
+    port: int,
+    parallel: int,
+    on_ready: Callable[[Server, str, str], None],
 ) -> None:
     suites = _by_name(suite_files)
     with lasting_server(home, bind, port) as server:

@@ -1,15 +1,14 @@
 """The keys of benchhouse.toml."""
 
 import re
-from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from flows.cron import check_cron
 from flows.devices import parse_device
 from flows.targets.address import parse_target
 from warehouse.suite_file import names_by_alias
@@ -135,12 +134,7 @@ class Suite(_Table):
     @field_validator("schedule")
     @classmethod
     def _cron(cls, schedule: str) -> str:
-        try:
-            CronSim(schedule, datetime.now(UTC))
-        except CronSimError as error:
-            raise ValueError(f'{schedule!r} is not a cron line ({error}); "0 2 * * *" is 02:00 daily') from None
-        if len(schedule.split()) != 5:
-            raise ValueError(f"{schedule!r} must have five fields, from the minute to the day of the week")
+        check_cron(schedule)
         return schedule
 
     @field_validator("timezone")

@@ -1,6 +1,7 @@
 """Says things both on the terminal and in Prefect's log."""
 
 import logging
+import os
 import sys
 import time
 from contextlib import suppress
@@ -8,16 +9,18 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from warehouse.masking import Mask, masked
 from warehouse.reports.text import printable, readable
 
 # Showing a gigabyte profile as it comes would slow the benchmark that prints it.
 ECHO_SECONDS = 0.25
 ECHO_BYTES = 64 << 10
 PREFECT_LOG_BYTES = 2 << 20
+MOST_UNWRITTEN_BYTES = 64 << 20
 
 
 def say(text: str, level: int = logging.INFO) -> None:
-    text = printable(text, keep_newlines=True)
+    text = printable(masked(text), keep_newlines=True)
     _to_terminal(f"{logging.getLevelName(level).lower()}: {text}" if level > logging.INFO else text)
     _to_prefect(text, level)
 
@@ -44,10 +47,16 @@ def _to_prefect(text: str, level: int = logging.INFO) -> None:
 
 
 class CommandLog:
-    """Writes all of a command's output to a file, and shows as much as a person could follow."""
+    """Writes all of a command's output to a file, and shows as much as a person could follow. Secrets are masked.
+
+    The file is up to date at every moment, since this process may be killed. `unwritten` is what a full disk refused.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("ab")
+        self.unwritten = b""
+        self._file = path.open("wb", buffering=0)
+        self._has_unfinished = False
+        self._mask = Mask()
         self._unshown = b""
         self._skipped = 0
         self._logged = 0
@@ -61,7 +70,9 @@ class CommandLog:
         self.show()
 
     def write(self, output: bytes) -> None:
-        self._file.write(output)
+        output = self._mask.output(output)
+        if output:
+            self._store(output)
         self._unshown += output
         if len(self._unshown) > ECHO_BYTES:
             kept = self._unshown[-ECHO_BYTES // 2 :].partition(b"\n")[2]
@@ -69,6 +80,25 @@ class CommandLog:
             self._unshown = kept
         if time.monotonic() - self._shown_at > ECHO_SECONDS:
             self.show()
+
+    def write_unfinished(self, line: bytes) -> None:
+        """Puts a line that has not ended after the others, until the next `write` replaces it."""
+        if not self.unwritten:
+            with suppress(OSError):
+                self._has_unfinished = True
+                os.pwrite(self._file.fileno(), self._mask.output(line), self._file.tell())
+
+    def _store(self, output: bytes) -> None:
+        self.unwritten += output
+        try:
+            if self._has_unfinished:
+                self._file.truncate()
+                self._has_unfinished = False
+            while self.unwritten:
+                self.unwritten = self.unwritten[self._file.write(self.unwritten) :]
+        except OSError:
+            if len(self.unwritten) > MOST_UNWRITTEN_BYTES:
+                raise
 
     def show(self) -> None:
         if not self._unshown and not self._skipped:

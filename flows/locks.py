@@ -30,9 +30,12 @@ def _folder() -> Path:
 def _open(path: Path) -> int:
     # In a sticky folder, Linux refuses O_CREAT on another user's file.
     with suppress(FileExistsError):
-        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_EXCL)
-        os.fchmod(descriptor, 0o644)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
+        os.fchmod(descriptor, 0o666)
         return descriptor
+    # NFS grants an exclusive lock only on a file that is open for writing. Other file systems also do for reading.
+    with suppress(PermissionError):
+        return os.open(path, os.O_RDWR | os.O_NOFOLLOW)
     return os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
 
 

@@ -1,14 +1,20 @@
 """A request checked against its suite and repository, before anything is started."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flows.config import MOST_REPEATS, Suite
 from flows.measuring.placement import Placement, placements
 from flows.request import Request
-from flows.suite.jobs import backends_in_order
+from flows.suite.jobs import backends_in_order, expand, jobs_of
 from flows.suite.loading import load_suite
-from flows.suite.revision import Revision, as_it_is, at_ref, baseline_branch
-from warehouse.errors import InputError
+from flows.suite.revision import Revision, as_it_is, at_ref
+from warehouse.commits.branches import Baseline, find_baseline
+from warehouse.errors import BenchhouseError, InputError
+from warehouse.home import local_folder
+from warehouse.masking import add_secrets, secrets_among
+from warehouse.reports.comparison.gate import same_code
+from warehouse.store.database import Database
 
 REPEATS_AGAINST = 5
 
@@ -20,7 +26,7 @@ class Plan:
     request: Request
     suite: Suite
     placements: dict[str, Placement]
-    baseline_branch: str | None
+    baseline: Baseline
     revision: Revision
     against: Revision | None
     repeats: int
@@ -34,13 +40,18 @@ def make_plan(request: Request) -> Plan:
     _check_formats(request, suite, names)
     if "" in (request.ref, request.against):
         raise InputError("--ref and --against cannot be empty", remedy="Is a variable not set?")
-    baseline = (suite.baseline_branch or "").removeprefix("origin/") or baseline_branch(folder)
+    _note_secrets(suite)
+    with Database(request.home) as database:
+        baseline = find_baseline(folder, database, suite.baseline_branch, suite.follow)
     if request.ref:
-        revision = at_ref(folder, request.ref, baseline, followed=request.ref == suite.follow)
+        revision = at_ref(folder, request.ref, baseline)
     else:
-        revision = as_it_is(folder, baseline)
-    judges = request.against or request.fail_on_regression is not None
-    if judges and revision.dirty and (queued := [name for name in names if suite.backends[name].queue]):
+        revision = as_it_is(folder, suite, baseline, local_folder(request.home))
+    against = at_ref(folder, request.against, baseline) if request.against else None
+    is_gate = request.fail_on_regression is not None
+    if is_gate and against and against.commit and against.commit == revision.commit and not revision.edits:
+        raise InputError(f"the gate cannot pass: {same_code(against.commit.sha)}")
+    if (against or is_gate) and revision.edits and (queued := [name for name in names if suite.backends[name].queue]):
         raise InputError(
             f"{queued[0]} runs on a worker, which would not see your uncommitted changes",
             remedy="Commit and push them first.",
@@ -53,9 +64,19 @@ def make_plan(request: Request) -> Plan:
         placements(suite, names, request.device),
         baseline,
         revision,
-        at_ref(folder, request.against, baseline) if request.against else None,
+        against,
         request.repeats or usual_repeats,
     )
+
+
+def _note_secrets(suite: Suite) -> None:
+    """Before anything is printed. A variable that is not set is reported by whatever needs it."""
+    with suppress(BenchhouseError):
+        add_secrets([expand(suite.webhook or "", "the webhook")])
+    for name in suite.backends:
+        for job in jobs_of(suite, name):
+            with suppress(BenchhouseError):
+                add_secrets(secrets_among(job.variables()[0]))
 
 
 def _check_formats(request: Request, suite: Suite, names: list[str]) -> None:

@@ -17,6 +17,8 @@ GRACE_SECONDS = 3
 TICK_SECONDS = 0.25
 LONGEST_LINE = 1 << 20
 
+Sink = Callable[[bytes], None]
+
 
 @contextmanager
 def process_group(
@@ -85,16 +87,18 @@ def signals_ignored() -> Iterator[None]:
 
 def run_command(
     argv: Sequence[str],
-    sink: Callable[[bytes], None],
+    sink: Sink,
     *,
     timeout: float | None,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     greeting: bytes | None = None,
+    on_unfinished: Sink | None = None,
 ) -> int | None:
     """The exit code as a shell gives it, or None after a time-out.
 
-    `sink` gets whole lines of stdout and stderr, and b"" now and then. With a `greeting`, stdin gets that
+    `sink` gets whole lines of stdout and stderr, and b"" now and then. In a pause, `on_unfinished` is shown the
+    line that has begun. With a `greeting`, stdin gets that
     and then stays open, so that the other end can tell when this one is gone.
     """
     deadline = time.monotonic() + timeout if timeout is not None else float("inf")
@@ -104,7 +108,7 @@ def run_command(
         if process.stdin and greeting:
             with suppress(BrokenPipeError):
                 process.stdin.write(greeting)
-        output = _Lines([stream for stream in (process.stdout, process.stderr) if stream], sink)
+        output = _Lines([stream for stream in (process.stdout, process.stderr) if stream], sink, on_unfinished)
         try:
             while process.poll() is None:
                 if time.monotonic() > deadline:
@@ -126,8 +130,9 @@ def run_command(
 class _Lines:
     """Merges streams line by line, so that a warning on stderr never lands inside a number on stdout."""
 
-    def __init__(self, streams: Sequence[IO[bytes]], sink: Callable[[bytes], None]) -> None:
+    def __init__(self, streams: Sequence[IO[bytes]], sink: Sink, on_unfinished: Sink | None) -> None:
         self._sink = sink
+        self._on_unfinished = on_unfinished
         self._selector = selectors.DefaultSelector()
         self._partial = {stream.fileno(): b"" for stream in streams}
         for descriptor in self._partial:
@@ -149,6 +154,8 @@ class _Lines:
             self._sink(text[:end])
         if not ready:
             self._sink(b"")
+            if self._on_unfinished and (unfinished := b"\n".join(filter(None, self._partial.values()))):
+                self._on_unfinished(unfinished)
 
     def drain(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -37,6 +37,8 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     folder = tmp_path_factory.mktemp("home") / "benchhouse"
     monkeypatch.setenv("BENCHHOUSE_HOME", str(folder))
     monkeypatch.setenv("BENCHHOUSE_LOCK_DIR", str(folder.parent / "locks"))
+    monkeypatch.setenv("BENCHHOUSE_CACHE_DIR", str(folder.parent / "cache"))
+    monkeypatch.setattr("warehouse.masking._added", set())
     for name in list(os.environ):
         if re.fullmatch(r"BENCHHOUSE_HOST|\w+_VISIBLE_DEVICES|ANDROID_SERIAL|(GITHUB|GITLAB|CI)_\w+", name):
             monkeypatch.delenv(name)

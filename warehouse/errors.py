@@ -19,8 +19,10 @@ class BenchhouseError(Exception):
         self.line = line
 
     def __str__(self) -> str:
+        from warehouse.masking import masked
+
         text = located(self.source, self.line, self.cause)
-        return f"{text}\n  {self.remedy}" if self.remedy else text
+        return masked(f"{text}\n  {self.remedy}" if self.remedy else text)
 
 
 class InputError(BenchhouseError):

@@ -59,6 +59,13 @@ def local_folder(home: Home = None) -> Path:
     return folder
 
 
+def cache_folder() -> Path:
+    """The user's folder for what can be made again. It belongs to no home, and lies in no project."""
+    import platformdirs
+
+    return Path(os.environ.get("BENCHHOUSE_CACHE_DIR") or platformdirs.user_cache_path("benchhouse")).resolve()
+
+
 def dashboard_folder(home: Home = None) -> Path:
     return local_folder(home) / "dashboard"
 

@@ -1,9 +1,10 @@
-"""What queries share with flows of benchhouse.toml: its text, and its [aliases]."""
+"""What queries share with flows of benchhouse.toml: its text, its [aliases] and its baseline branch."""
 
 import codecs
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.home import SUITE_FILE, project_folder
@@ -36,14 +37,21 @@ def names_by_alias(table: object) -> dict[str, str]:
     return names
 
 
-def project_aliases() -> dict[str, str]:
-    """Those of the current project, if there is one. Its other keys are not checked, which would take pydantic."""
+def project_keys() -> dict[str, Any]:
+    """The current project's benchhouse.toml, if there is one. It is not checked, which would take pydantic."""
     project = project_folder()
-    if project is None:
-        return {}
-    path = project / SUITE_FILE
     try:
-        return names_by_alias(tomllib.loads(suite_text(path)).get("aliases", {}))
+        return tomllib.loads(suite_text(project / SUITE_FILE)) if project else {}
     except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"not valid TOML: {error}", source=f"{project}/{SUITE_FILE}", remedy="Mend the file."
+        ) from error
+
+
+def project_aliases() -> dict[str, str]:
+    try:
+        return names_by_alias(project_keys().get("aliases", {}))
+    except ValueError as error:
         remedy = 'Mend the file. An alias is written forward_pass = ["mlp_forward"].'
-        raise InputError(f"cannot read its aliases: {error}", source=str(path), remedy=remedy) from error
+        source = f"{project_folder()}/{SUITE_FILE}"
+        raise InputError(f"cannot read its aliases: {error}", source=source, remedy=remedy) from error

@@ -25,11 +25,11 @@ def ingest(
     keep_source: bool = False,
 ) -> "list[Ingested]":
     """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
-    from warehouse.loading import ingest as loading
     from warehouse.loading.flags import Flags, moment
+    from warehouse.loading.ingest import Ingestion
     from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
     flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source)
-    with opened(path) as source, Database(home) as database:
-        return loading.ingest(source, database, flags)
+    with opened(path) as source, Database(home) as database, Ingestion(database, flags) as ingestion:
+        return ingestion.ingest(source)

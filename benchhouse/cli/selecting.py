@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchhouse.cli.terminal import progress, warn_of_diagnostics
 from warehouse.known_files import content_hash_of
-from warehouse.loading.landed import runs_with
-from warehouse.selectors import resolve_selector
+from warehouse.loading.landed import runs_with, was_pruned
+from warehouse.selectors import resolve_selector, selector_of
 from warehouse.store.database import Database
 
 # Libraries read these when they are imported.
@@ -22,29 +22,36 @@ _TUNING = {
 
 def selector(text: str, database: Database) -> str:
     with _tuned_imports():
-        return resolve_selector(text, database, lambda path: f"input_id={_input_id(path, database)}")
+        return resolve_selector(text, database, lambda path: _landed(path, database))
 
 
-def _input_id(path: str, database: Database) -> str:
-    """The first input that had this content, whatever its flags. A file is found without loading any reader."""
+def _landed(path: str, database: Database) -> str:
+    """Selects the first input that had this content, whatever its flags. A file is found without any reader."""
     is_file = path != "-" and Path(path).is_file()
     content = content_hash_of(Path(path), database.home, lambda: _hash(path, database)) if is_file else None
-    if content and (landed := runs_with(database, content)):
-        return str(landed[0]["input_id"])
+    if content and (landed := runs_with(database, content)) and not was_pruned(database, landed[0]):
+        return f"input_id={landed[0]['input_id']}"
 
     from warehouse.loading.flags import Flags
-    from warehouse.loading.ingest import ingest
+    from warehouse.loading.ingest import Ingestion
     from warehouse.loading.opening import opened
     from warehouse.loading.sources import content_of
 
     size = Path(path).stat().st_size if is_file else None
     with progress(f"Reading {path}", size) as advance, opened(path, advance) as source:
-        if not content and (landed := runs_with(database, content := content_of(source))):
-            return str(landed[0]["input_id"])
-        run, *_ = ingest(source, database, Flags(), content=content)
+        landed = runs_with(database, content := content or content_of(source))
+        if landed and not was_pruned(database, landed[0]):
+            return f"input_id={landed[0]['input_id']}"
+        with Ingestion(database, Flags()) as ingestion:
+            runs = ingestion.ingest(source, content=content, input_id=landed[0]["input_id"] if landed else None)
     database.snapshot.refresh()
-    warn_of_diagnostics(run.warnings)
-    return run.run_id
+    warn_of_diagnostics(runs[0].warnings)
+    # The runs of a file that has grown, or shrunk, may have landed with another version of it.
+    new = [run for run in runs if run.is_new]
+    (last,) = database.query("FROM stored_runs WHERE run_id = $1", (new or runs)[-1].run_id)
+    if new or landed:
+        return f"input_id={last['input_id']}"
+    return selector_of({key: last[key] for key in (("input_id", "commit_sha") if last["commit_sha"] else ("run_id",))})
 
 
 def _hash(path: str, database: Database) -> str:

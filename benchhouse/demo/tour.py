@@ -12,7 +12,7 @@ from flows.commands import run
 from flows.request import Request
 from warehouse.home import SUITE_FILE, dashboard_folder, local_folder
 from warehouse.loading.flags import Flags
-from warehouse.loading.ingest import ingest
+from warehouse.loading.ingest import Ingestion
 from warehouse.loading.opening import opened
 from warehouse.reports.dashboard import build_site
 from warehouse.store.database import Database
@@ -64,8 +64,8 @@ def land_samples(home: str) -> None:
         inputs.append((path, Flags(label=label, suite=suite, host="synthetic")))
     with Database(home) as database:
         for path, flags in inputs:
-            with opened(path) as source:
-                ingest(source, database, flags)
+            with opened(path) as source, Ingestion(database, flags) as ingestion:
+                ingestion.ingest(source)
 
 
 def write_dashboard(home: str) -> Path:

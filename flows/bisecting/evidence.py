@@ -90,5 +90,6 @@ class Evidence:
     def _side(self, sha: str) -> Side:
         if sha not in self._sides:
             folder = self._invocation.request.suite_file.parent
-            self._sides[sha] = self._invocation.side(at_ref(folder, sha, self._invocation.plan.baseline_branch))
+            self._sides[sha] = self._invocation.side(at_ref(folder, sha, self._invocation.plan.baseline))
+            self._invocation.record_commits([self._sides[sha].checkout.revision])
         return self._sides[sha]

@@ -1,6 +1,8 @@
-"""Keeps the dashboard fresh, and serves it on loopback."""
+"""Keeps the dashboard fresh, and serves it on loopback to those who have the login."""
 
 import asyncio
+import base64
+import hmac
 import sys
 import threading
 from collections.abc import Iterator
@@ -19,21 +21,29 @@ from prefect.client.schemas.sorting import FlowRunSort
 from flows import locks
 from flows.lab import dashboard_build
 from flows.lab.children import running_flow_runs
-from flows.lab.server import LOOPBACK
+from flows.lab.server import LOOPBACK, served_dashboard_folder
 from flows.measuring.waiting import GATE
 from flows.process import process_group
 from flows.targets.files import fingerprint
-from warehouse.home import dashboard_folder
 
 POLL_SECONDS = 4
 _ENDED = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
 
 
 class _Files(SimpleHTTPRequestHandler):
+    def __init__(self, *arguments: Any, login: str, directory: str) -> None:
+        self._credentials = b"Basic " + base64.b64encode(login.encode())
+        super().__init__(*arguments, directory=directory)
+
     def send_head(self) -> Any:
         # The site holds logs, which a web page could otherwise read by pointing its own name at loopback.
         if self.headers.get("Host", "").partition(":")[0] not in (LOOPBACK, "localhost"):
             return self.send_error(HTTPStatus.FORBIDDEN)
+        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), self._credentials):
+            self.send_response(HTTPStatus.UNAUTHORIZED)
+            self.send_header("WWW-Authenticate", 'Basic realm="benchhouse", charset="UTF-8"')
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
         if not Path(self.directory, "index.html").exists():
             return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, "The dashboard is being written; reload in a moment")
         return super().send_head()
@@ -47,9 +57,9 @@ class _Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def served(home: str, port: int) -> Iterator[str]:
+def served(home: str, port: int, login: str) -> Iterator[str]:
     """The site's address: on `port` if that is free, else on any."""
-    handler = partial(_Files, directory=str(dashboard_folder(home)))
+    handler = partial(_Files, login=login, directory=str(served_dashboard_folder(home)))
     try:
         server = ThreadingHTTPServer((LOOPBACK, port), handler)
     except (OSError, OverflowError):

@@ -3,9 +3,9 @@
 import sys
 
 from flows.console import warn
+from flows.lab.server import served_dashboard_folder
 from flows.measuring.waiting import machine_shared
 from warehouse.errors import BenchhouseError
-from warehouse.home import dashboard_folder
 
 PURPOSE = "writing the dashboard"
 
@@ -16,7 +16,7 @@ def main(home: str, prefect_url: str) -> None:
 
     try:
         with machine_shared(PURPOSE), Database(home) as database:
-            build_site(database, dashboard_folder(home), prefect_url=prefect_url)
+            build_site(database, served_dashboard_folder(home), prefect_url=prefect_url, logs=True)
     except BenchhouseError as error:
         warn(f"the dashboard is out of date: {error}")
 

@@ -11,6 +11,7 @@ from flows.benchmark import FLOW_NAME, run_suite
 from flows.console import say, warn
 from flows.graph import Chain, current_flow_run
 from flows.invocation import SIDE_TAG, Invocation
+from flows.lab.pinning import pin, pin_of, pinned_plan
 from flows.lab.served import suite_for
 from flows.plan import Plan, make_plan
 from flows.report import report
@@ -32,7 +33,8 @@ def served_suite(
     try:
         suite_file = suite_for(flow_run)
         follow = load_suite(suite_file).follow
-        if ref := (ref or "").strip() or follow:
+        pinned = pin_of(flow_run, resolve_home())
+        if (ref := (ref or "").strip() or follow) and not pinned:
             fetched = fetch(suite_file.parent, ref)
             if ref == follow and not fetched:
                 warn(f"follow = {follow!r} names no remote, so nothing is fetched; write it like origin/main")
@@ -40,15 +42,18 @@ def served_suite(
         request = Request(
             suite_file, resolve_home(), trigger, tuple(backends or ()), ref, None, repeats, label=label or None
         )
-        plan = make_plan(request)
+        plan = pinned_plan(request, pinned) if pinned else make_plan(request)
+        pin(flow_run, plan)
         if scheduled and follow:
-            measured = _measured(plan)
+            measured = [run for run in _measured(plan) if run["flow_run_id"] != str(flow_run.id)]
             if not (unmeasured := _unmeasured(plan, measured)):
                 # Whoever measured it may have raised no alert, and the webhook may have been down.
-                Chain().then(report, Invocation(plan, measured[0]["invocation_id"]))
+                invocation = Invocation(plan, measured[0]["invocation_id"])
+                invocation.record_commits([plan.revision])
+                Chain().then(report, invocation)
                 say(message := f"{follow} has been measured already")
                 return Completed(name="Skipped", message=message)
-            plan = make_plan(replace(request, backends=unmeasured))
+            plan = replace(make_plan(replace(request, backends=unmeasured)), revision=plan.revision)
         return run_suite(plan).state
     except BenchhouseError as error:
         say(str(error), logging.ERROR)

@@ -1,25 +1,41 @@
 """A suite as a Prefect deployment: its run form, its schedule, and runs that were missed."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
 from prefect import get_client
 from prefect.client.orchestration import PrefectClient
-from prefect.client.schemas.actions import DeploymentUpdate
+from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.schedules import CronSchedule
 from prefect.client.schemas.sorting import FlowRunSort
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
-from prefect.schedules import Cron
 from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
+from flows.benchmark import FLOW_NAME
 from flows.config import MOST_REPEATS, Suite
+from flows.cron import either_day_counts
 from flows.lab.deployed import served_suite
+from warehouse.loading.run import short_hash
 
 PAGE = 200
 SCHEDULE = "benchhouse"
+_DESCRIPTION = "Builds, runs and lands"
+_SET_IN_THE_UI = (
+    "schedules",
+    "parameters",
+    "enforce_parameter_schema",
+    "tags",
+    "concurrency_limit",
+    "concurrency_options",
+    "job_variables",
+)
 
 
 def _form(suite: Suite) -> dict[str, dict[str, Any]]:
@@ -46,21 +62,49 @@ def _form(suite: Suite) -> dict[str, dict[str, Any]]:
 
 
 async def deploy(suite: Suite, runner: Runner) -> UUID:
-    deployment = await served_suite.ato_deployment(
-        suite.name,
-        description=f"Builds, runs and lands {', '.join(suite.backends)}.",
-        schedules=[Cron(suite.schedule, timezone=suite.timezone, slug=SCHEDULE)] if suite.schedule else [],
-        entrypoint_type=EntrypointType.MODULE_PATH,
-    )
-    deployment_id = await runner.aadd_deployment(deployment)
-    form = {"type": "object", "title": "Parameters", "properties": _form(suite), "additionalProperties": False}
+    """Keeps whatever was set in the UI: other schedules, a paused one, default values, tags and limits."""
     async with get_client() as client:
-        await client.update_deployment(deployment_id, DeploymentUpdate(parameter_openapi_schema=form))
-        # Prefect takes an empty list of schedules to mean no change.
-        for schedule in await client.read_deployment_schedules(deployment_id):
-            if schedule.slug == SCHEDULE and not suite.schedule:
-                await client.delete_deployment_schedule(deployment_id, schedule.id)
+        before = None
+        with suppress(ObjectNotFound):
+            before = await client.read_deployment_by_name(f"{FLOW_NAME}/{suite.name}")
+        has_own_words = before and before.description and not before.description.startswith(_DESCRIPTION)
+        deployment = await served_suite.ato_deployment(
+            suite.name,
+            description=before.description
+            if before and has_own_words
+            else f"{_DESCRIPTION} {', '.join(suite.backends)}.",
+            paused=bool(before and before.paused),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        # Prefect overwrites every field that counts as set, and `ato_deployment` sets them all.
+        deployment.model_fields_set.difference_update(_SET_IN_THE_UI)
+        deployment_id = await runner.aadd_deployment(deployment)
+        defaults = dict(before.parameters) if before else {}
+        if chosen := defaults.get("backends"):
+            defaults["backends"] = [name for name in chosen if name in suite.backends]
+        form = {"type": "object", "title": "Parameters", "properties": _form(suite), "additionalProperties": False}
+        await client.update_deployment(
+            deployment_id, DeploymentUpdate(parameter_openapi_schema=form, parameters=defaults)
+        )
+        await _set_own_schedule(client, deployment_id, suite)
     return deployment_id
+
+
+async def _set_own_schedule(client: PrefectClient, deployment_id: UUID, suite: Suite) -> None:
+    """Its slug holds a hash of the file's line, so a change made in the UI stands until that line is changed."""
+    schedules = await client.read_deployment_schedules(deployment_id)
+    own = [schedule for schedule in schedules if re.fullmatch(rf"{SCHEDULE}(-[0-9a-f]{{8}})?", schedule.slug or "")]
+    slug = f"{SCHEDULE}-{short_hash(suite.schedule, suite.timezone)[:8]}"
+    if slug in [schedule.slug for schedule in own]:
+        return
+    for schedule in own:
+        await client.delete_deployment_schedule(deployment_id, schedule.id)
+    if suite.schedule:
+        cron = CronSchedule(cron=suite.schedule, timezone=suite.timezone, day_or=either_day_counts(suite.schedule))
+        before = own[0].model_dump(include={"active", "parameters", "max_scheduled_runs"}) if own else {}
+        await client.create_deployment_schedules(
+            deployment_id, [DeploymentScheduleCreate(schedule=cron, slug=slug, **before)]
+        )
 
 
 async def _runs(client: PrefectClient, deployment_id: UUID, types: list[StateType], **more: Any) -> list[FlowRun]:

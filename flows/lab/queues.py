@@ -78,13 +78,16 @@ class Delegation:
 def delegate(invocation: Invocation, name: str) -> Delegation:
     plan, request, queue = invocation.plan, invocation.request, invocation.suite.backends[name].queue
     placement = plan.placements[name]
-    if plan.revision.dirty:
-        warn(f"uncommitted changes are not sent: the worker measures {name} in its own folder as it is")
+    if plan.revision.edits:
+        warn(
+            f"uncommitted changes are not sent: unless its folder has the same, the worker measures {name} without them"
+        )
     order = {
         "backend": name,
         "invocation_id": invocation.id,
         "trigger": request.trigger,
         "commit": _sha(plan.revision),
+        "edits": plan.revision.edits.hash,
         "branch": plan.revision.branch,
         "against": plan.against and _sha(plan.against),
         "against_branch": plan.against and plan.against.branch,
@@ -100,8 +103,7 @@ def delegate(invocation: Invocation, name: str) -> Delegation:
 
 
 def _sha(revision: Revision) -> str | None:
-    """Uncommitted changes cannot be sent, so then the worker measures its own folder as it is."""
-    return revision.commit.sha if revision.commit and not revision.dirty else None
+    return revision.commit.sha if revision.commit else None
 
 
 def _deploy(invocation: Invocation) -> UUID:
@@ -156,6 +158,7 @@ def backend_on_worker(
     host: str | None,
     label: str | None,
     tags: dict[str, str],
+    edits: str | None = None,
 ) -> State[Any]:
     """Measures one backend of the suite file on this host. No parameter is a command or a path."""
     flow_run = current_flow_run()
@@ -168,8 +171,8 @@ def backend_on_worker(
             suite_file, resolve_home(), trigger, (backend,), None, against, repeats, device, host, label, tags
         )
         plan = make_plan(request)
-        # The folder as it is has the build tree and the untracked files, so it is used if it is at that commit.
-        if commit and _sha(plan.revision) != commit:
+        # The folder as it is has the build tree and the ignored files, so it is used if it has that code.
+        if commit and (_sha(plan.revision), plan.revision.edits.hash) not in ((commit, edits), (commit, None)):
             plan = make_plan(replace(request, ref=commit))
         plan = replace(
             plan,
@@ -178,6 +181,7 @@ def backend_on_worker(
         )
         # A retry of this flow run alone is an invocation of its own.
         invocation = Invocation(plan, invocation_id if flow_run.run_count == 1 else None)
+        invocation.record_commits([plan.revision, plan.against])
     except BenchhouseError as error:
         return Failed(message=str(error))
     with Bench(invocation) as bench:

@@ -78,6 +78,11 @@ def prefect_folder(home: str) -> Path:
     return folder
 
 
+def served_dashboard_folder(home: str) -> Path:
+    """It has the logs, so it is kept where only its owner can read, and apart from the site that `dashboard` writes."""
+    return local_folder(home) / "prefect" / "dashboard"
+
+
 def running_server(home: str) -> Server | None:
     """The user's own server, else the one that `serve` started for this home. Prefect is set up to use it."""
     os.environ.update(_QUIET | dict(os.environ))
@@ -88,7 +93,7 @@ def running_server(home: str) -> Server | None:
     with suppress(Timeout), FileLock(folder / "serve.lock", timeout=0):
         return None
     with suppress(OSError, ValueError):
-        server = Server(json.loads((folder / "server.json").read_text())["api_url"], _login(folder))
+        server = Server(json.loads((folder / "server.json").read_text())["api_url"], login_of(folder))
         if _answers(server):
             return _use(server, folder)
     return None
@@ -133,7 +138,7 @@ def _started(folder: Path, bind: str, port: int, *, temporary: bool) -> Iterator
     with ExitStack() as stack:
         # Two servers must not create the database at once.
         with FileLock(folder / "start.lock"), log.open("w" if not temporary else "a") as output:
-            server = _use(Server(f"http://{address}:{port}/api", _login(folder), temporary), folder)
+            server = _use(Server(f"http://{address}:{port}/api", login_of(folder), temporary), folder)
             env = _SERVER | {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": server.ui_url} | dict(os.environ)
             env |= {"PREFECT_SERVER_API_AUTH_STRING": server.login or ""} | (_FOR_ONE_FLOW if temporary else {})
             for name in (*_QUIET, "PYTHONDONTWRITEBYTECODE"):
@@ -153,14 +158,19 @@ def _started(folder: Path, bind: str, port: int, *, temporary: bool) -> Iterator
 def _use(server: Server, folder: Path) -> Server:
     os.environ.update(_CLIENT, PREFECT_HOME=str(folder), PREFECT_API_URL=server.api_url)
     os.environ["PREFECT_API_AUTH_STRING"] = server.login or ""
-    # A company's proxy cannot reach our server.
-    if any(name.lower() in ("http_proxy", "all_proxy") for name in os.environ):
-        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-        os.environ["no_proxy"] = ",".join(filter(None, [exempt, server.ui_url.split("/")[2].rpartition(":")[0]]))
+    _bypass_proxies(server.ui_url.split("/")[2].rpartition(":")[0])
     return server
 
 
-def _login(folder: Path) -> str:
+def _bypass_proxies(host: str) -> None:
+    """A company's proxy cannot reach our server. Task states go over a websocket, which takes any of the proxies."""
+    if any(name.lower().endswith("_proxy") and name.lower() != "no_proxy" for name in os.environ):
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+        if exempt != "*" and host not in exempt.split(","):
+            os.environ["no_proxy"] = ",".join(filter(None, [exempt, host]))
+
+
+def login_of(folder: Path) -> str:
     if chosen := os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
         return chosen
     path = folder / "password"

@@ -17,7 +17,7 @@ from flows.lab import dashboard
 from flows.lab.children import until_stopped
 from flows.lab.deployments import close_abandoned_runs, deploy, drop_missed_runs
 from flows.lab.served import offer
-from flows.lab.server import Server, prefect_folder
+from flows.lab.server import Server, login_of, prefect_folder
 from flows.suite.loading import load_suite
 from flows.targets.files import fingerprint
 from warehouse.errors import InputError
@@ -29,14 +29,17 @@ TIDY_SECONDS = 30
 
 
 def serve(
-    suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[Server, str], None]
+    suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[Server, str, str], None]
 ) -> None:
-    """`on_ready` gets the server and the dashboard's address."""
+    """`on_ready` gets the server, and the dashboard's address and login."""
     offer(suites, home)
     # A flow run puts its working folder first on sys.path, where a user's own `flows` would hide ours.
     os.chdir(prefect_folder(home))
-    with dashboard.served(home, (urlsplit(server.api_url).port or DEFAULT_PORT) + 1) as address:
-        asyncio.run(_Lab(suites, parallel).serve(home, server, lambda: on_ready(server, address)))
+    login = server.login or login_of(prefect_folder(home))
+    # A browser asks for a name and a password.
+    login = login if ":" in login else f"admin:{login}"
+    with dashboard.served(home, (urlsplit(server.api_url).port or DEFAULT_PORT) + 1, login) as address:
+        asyncio.run(_Lab(suites, parallel).serve(home, server, lambda: on_ready(server, address, login)))
 
 
 class _Lab:

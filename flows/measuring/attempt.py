@@ -1,12 +1,16 @@
 """One run in the making, and the tasks that take it from lease to landing."""
 
-import os
 import time
-from contextlib import ExitStack, suppress
+import uuid
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import wraps
 from importlib.metadata import version
 from typing import Any
+
+from prefect import Task
 
 from flows.console import CommandLog, warn
 from flows.devices.device import Device, Probe
@@ -15,13 +19,14 @@ from flows.invocation import Invocation, Side
 from flows.measuring import machine
 from flows.measuring.commands import CommandError, execute, run_commands, tool_versions
 from flows.measuring.lease import Lease
-from flows.measuring.pending import COLLECTED, RUN_LOG, Parsed, Pending
+from flows.measuring.pending import COLLECTED, Parsed, Pending
 from flows.measuring.waiting import Patience
 from flows.suite.jobs import Job
-from flows.suite.revision import edited_files
+from flows.suite.working_tree import Edits
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
 from warehouse.git import ask_git
+from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.run import Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
@@ -42,9 +47,11 @@ class Attempt:
         self.purpose = f"{invocation.suite.name}/{job.title}"
         self.held = ExitStack()
         self.has_run = False
+        # Each task that has begun, with the error that ended it, if one did.
+        self.outcomes: dict[str, Exception | None] = {}
         request, suite, revision = invocation.request, invocation.suite, side.checkout.revision
         run = Run(
-            run_id=invocation.next_run_id(),
+            run_id=uuid.uuid4().hex[:16],
             invocation_id=invocation.id,
             flow_run_id=invocation.flow_run_id,
             trigger=request.trigger,
@@ -54,8 +61,9 @@ class Attempt:
             implementation=job.backend.implementation,
             label=request.label,
             branch=revision.branch,
-            baseline_branch=invocation.plan.baseline_branch,
-            dirty=revision.dirty,
+            baseline_branch=invocation.plan.baseline.name,
+            dirty=bool(revision.edits),
+            edits=revision.edits.hash,
             host=placement.host(request.host, job.backend),
             device=placement.kind,
             tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **side.tags}),
@@ -64,8 +72,7 @@ class Attempt:
             source=str(request.suite_file),
         )
         folder = invocation.local_home / "pending" / run.run_id
-        folder.mkdir(parents=True)
-        self.pending = Pending(folder, run.at(revision.commit) if revision.commit else run)
+        self.pending = Pending.begin(folder, run.at(revision.commit) if revision.commit else run)
 
     def note(self, **fields: Any) -> None:
         self.pending.run = replace(self.pending.run, **fields)
@@ -85,6 +92,24 @@ class Attempt:
             self.note(status="cancelled", error="cancelled")
 
 
+def _noted(name: str) -> Callable[[Callable[[Attempt], None]], Task[[Attempt], None]]:
+    """A task whose outcome is on the attempt, since Prefect tells none when the flow is paused during it."""
+
+    def decorate(work: Callable[[Attempt], None]) -> Task[[Attempt], None]:
+        @wraps(work)
+        def noting(attempt: Attempt) -> None:
+            attempt.outcomes[name] = None
+            try:
+                work(attempt)
+            except Exception as error:
+                attempt.outcomes[name] = error
+                raise
+
+        return step(name, f"{name} {{attempt.title}}")(noting)
+
+    return decorate
+
+
 @step("lease", "lease {attempt.title}")
 def lease(attempt: Attempt, pinned: str | None) -> None:
     job, placement, folder = attempt.job, attempt.placement, attempt.side.checkout.folder
@@ -95,46 +120,52 @@ def lease(attempt: Attempt, pinned: str | None) -> None:
     attempt.lease = taken
     if not attempt.pending.run.host:
         attempt.note(host=taken.device.id)
-    elif len(taken.models) > 1:
-        warn(
-            f"{attempt.title}: {' and '.join(taken.models)} share their series, so a change of device will pass for "
-            f'a change in speed; name one, as in device = "{taken.device.title}"'
-        )
     if (device := taken.device).identity:
         attempt.note(device_id=device.id)
         attempt.tag(device_name=device.name or None, device_identity=device.identity, driver=device.driver)
 
 
-@step("run", "run {attempt.title}")
+@_noted("run")
 def run(attempt: Attempt) -> None:
     job, target = attempt.job, attempt.lease.target
-    commands = run_commands(job, attempt.side.checkout, attempt.lease.device, target)
-    target.prepare([job.fill(pattern) for pattern in job.backend.push], _patterns(job))
+    guard, tree = attempt.invocation.guard(job, attempt.side), attempt.side.checkout.revision.tree
+    commands = run_commands(job, guard, attempt.lease.device, target)
+    target.prepare([job.fill(pattern) for pattern in job.backend.push], job.collect_patterns)
     attempt.tag(**tool_versions([shown for shown, _ in commands], commands[0][1], target))
     before = machine.describe(target)
     _tag_conditions(attempt, "before", before, attempt.lease.device)
-    attempt.note(started_at=datetime.now(UTC))
-    _check_revision(attempt, edits_too=True)
-    attempt.has_run = True
-    # If this process is killed, `benchhouse land` can still make a run of its log.
-    replace(attempt.pending, run=replace(attempt.pending.run, status="cancelled", error="killed")).save()
-    neighbours, started = machine.Neighbours(), time.monotonic()
-    try:
-        with CommandLog(attempt.pending.folder / RUN_LOG) as log:
-            for shown, command in commands:
-                execute("the run", shown, command, target, log)
-    finally:
-        attempt.note(duration_s=time.monotonic() - started)
+    _check_commit(attempt)
+    if tree:
+        _note_edits(attempt, tree.edits())
+    attempt.pending.save_in_case_of_kill()
+    is_local = isinstance(target, LocalTarget)
+    watching: AbstractContextManager[list[str]] = tree.watching(f"run {job.title}") if tree else nullcontext([])
+    with (
+        watching as misjudged,
+        guard.watching_imports(is_local=is_local) as watched,
+    ):
+        attempt.note(started_at=datetime.now(UTC))
+        attempt.has_run = True
+        log, neighbours, started = CommandLog(attempt.pending.folder / RUN_LOG), machine.Neighbours(), time.monotonic()
+        try:
+            with log:
+                for shown, command in commands:
+                    execute("the run", shown, watched(command), target, log)
+        finally:
+            attempt.note(duration_s=time.monotonic() - started)
+            other_cores = neighbours.cores() if is_local else None
+            attempt.pending.append_to_log(log.unwritten)
     attempt.note(exit_code=0)
-    # The run itself may write to tracked files.
-    _check_revision(attempt, edits_too=False)
-    _judge_quiet(attempt, neighbours.cores() if isinstance(target, LocalTarget) else None, before)
+    _check_commit(attempt)
+    if tree and misjudged:
+        _note_edits(attempt, tree.edits())
+    _judge_quiet(attempt, other_cores, before)
     # The measurement stands even if the device no longer answers.
     with suppress(RunError):
         _tag_conditions(attempt, "after", machine.describe(target), attempt.lease.look_again())
 
 
-def _check_revision(attempt: Attempt, *, edits_too: bool) -> None:
+def _check_commit(attempt: Attempt) -> None:
     """People go on working in their folder while a long suite runs."""
     checkout = attempt.side.checkout
     if not (checkout.revision.in_place and (commit := checkout.revision.commit)):
@@ -144,10 +175,17 @@ def _check_revision(attempt: Attempt, *, edits_too: bool) -> None:
             f"the folder left commit {commit.sha[:10]} during the flow, so it is not known what was measured",
             remedy="With --ref HEAD it is measured in a private checkout, and you can go on working.",
         )
-    if edits_too and not attempt.pending.run.dirty and (edited := edited_files(checkout.folder)):
-        attempt.note(dirty=True)
-        edits = f"uncommitted changes in {first_few(edited)}"
-        warn(f"{attempt.title}: there are {edits} since the flow began, so the run is marked dirty")
+
+
+def _note_edits(attempt: Attempt, now: Edits) -> None:
+    at_start = attempt.side.checkout.revision.edits
+    if now != at_start:
+        attempt.note(dirty=True, edits=at_start.followed_by(now).hash)
+        changed = sorted({name for name, _ in at_start.files.items() ^ now.files.items()})
+        warn(
+            f"{attempt.title}: there are uncommitted changes in {first_few(changed)} since the flow began, so the run "
+            "is marked dirty, and is no repeat of earlier ones. If the suite writes that, have git ignore it."
+        )
 
 
 def _tag_conditions(attempt: Attempt, when: str, facts: dict[str, str], device: Device | None) -> None:
@@ -175,13 +213,7 @@ def _judge_quiet(attempt: Attempt, other_cores: float | None, before: dict[str, 
         warn(f"{attempt.title}: the machine was busy ({busy}), so the results may be slow or noisy")
 
 
-def _patterns(job: Job) -> list[str]:
-    """Each `collect` glob from the suite's folder, followed by the same from where the run starts."""
-    patterns = [job.fill(pattern) for pattern in job.backend.collect]
-    return patterns + [os.path.normpath(f"{job.fill(job.backend.cwd)}/{pattern}") for pattern in patterns]
-
-
-@step("collect", "collect {attempt.title}")
+@_noted("collect")
 def collect(attempt: Attempt) -> None:
     job, pending = attempt.job, attempt.pending
     times_itself = job.backend.format == "wall-time"
@@ -189,8 +221,8 @@ def collect(attempt: Attempt) -> None:
         pending.inputs[RUN_LOG] = job.backend.format
     if not job.backend.collect:
         return
-    patterns = _patterns(job)
-    found = attempt.lease.target.gather(list(dict.fromkeys(patterns)), pending.folder / COLLECTED)
+    patterns, target = job.collect_patterns, attempt.lease.target
+    found = pending.with_room(lambda: target.gather(list(dict.fromkeys(patterns)), pending.folder / COLLECTED))
     unmatched = []
     for pattern, from_cwd in zip(patterns, patterns[len(job.backend.collect) :], strict=False):
         if not (names := found[pattern] or found[from_cwd]):
@@ -205,7 +237,7 @@ def collect(attempt: Attempt) -> None:
     pending.doubts += [f"the run wrote nothing that matches {pattern}" for pattern in unmatched]
 
 
-@step("parse", "parse {attempt.title}")
+@_noted("parse")
 def parse(attempt: Attempt) -> None:
     attempt.parsed = parsed = Parsed(attempt.pending, attempt.invocation.request.home)
     for warning in first_warnings(parsed.warnings):
@@ -214,7 +246,7 @@ def parse(attempt: Attempt) -> None:
         raise RunError(parsed.runs[0].error or "")
 
 
-@step("land", "land {attempt.title}")
+@_noted("land")
 def land(attempt: Attempt) -> None:
     attempt.parsed.land()
     attempt.invocation.runs += attempt.parsed.runs

@@ -10,6 +10,9 @@ from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from prefect import Task
+from prefect.exceptions import Pause
+
 from flows.console import say
 from flows.graph import Chain, step
 from flows.invocation import Invocation, Side
@@ -21,6 +24,7 @@ from flows.measuring.waiting import folder_alone, machine_shared
 from flows.process import signals_ignored
 from flows.suite.jobs import Job, jobs_of
 from warehouse.errors import BenchhouseError, RunError
+from warehouse.masking import masked
 
 
 @dataclass
@@ -44,6 +48,7 @@ class Bench(ExitStack):
         self._builds: dict[Path, _Build] = {}
         # A job keeps to its first device, so that its runs can be compared.
         self._pinned: dict[str, str] = {}
+        self._pause: Pause | None = None
 
     def close(self) -> None:
         super().close()
@@ -65,11 +70,14 @@ class Bench(ExitStack):
         going = [side for side in sides if not builds[side].error]
         ends = [self.give_up(job, side, built.error, built.chain) for side, built in builds.items() if built.error]
         for repeat in range(repeats):
-            for side in random.sample(going, len(going)):
+            due = [side for side in going if repeat >= self.invocation.landed_before(job, side)]
+            for side in random.sample(due, len(due)):
                 attempt = self._attempt(job, side, f" #{repeat + 1}" if repeats > 1 else "")
                 ends.append(chain := Chain([builds[side].chain]))
                 if not self._run(attempt, chain):
                     going.remove(side)
+                if self._pause:
+                    raise self._pause
         return going, Chain(ends)
 
     def build(self, job: Job, side: Side, after: Chain) -> _Build:
@@ -80,13 +88,23 @@ class Bench(ExitStack):
             return built
         scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="benchhouse-")))
         built = self._builds[slot] = _Build(job.name, recipe, scratch / BUILD_LOG, Chain([after]))
+        # The log is written where it would be found after a kill.
+        unbuilt = self._attempt(job, side)
+        log = unbuilt.pending.folder / BUILD_LOG
         try:
-            built.versions = built.chain.then(_build, self, job.title + self._suffix(side), job, side, built.log)
+            unbuilt.pending.save_in_case_of_kill()
+            built.versions = built.chain.then(_build, self, unbuilt.title, job, side, log)
         except (BenchhouseError, OSError) as error:
             built.error = error
-        except BaseException as error:
-            self._land_in_haste(self._attempt(job, side), error)
+        except Pause:
+            shutil.rmtree(unbuilt.pending.folder)
             raise
+        except BaseException as error:
+            self._land_in_haste(unbuilt, error)
+            raise
+        if log.exists():
+            shutil.move(log, built.log)
+        shutil.rmtree(unbuilt.pending.folder)
         return built
 
     def give_up(self, job: Job, side: Side, error: Exception, after: Chain) -> Chain:
@@ -132,33 +150,52 @@ class Bench(ExitStack):
                 try:
                     chain.then(tasks.lease, attempt, self._pinned.get(attempt.job.title))
                     self._pinned[attempt.job.title] = attempt.lease.device.id
-                    chain.then(tasks.run, attempt)
+                    self._even_if_paused(chain, tasks.run, attempt)
                 except (BenchhouseError, OSError) as error:
                     attempt.fail(error)
                 if attempt.has_run:
-                    chain.then(tasks.collect, attempt)
+                    self._even_if_paused(chain, tasks.collect, attempt)
         except (BenchhouseError, OSError) as error:
             attempt.fail(error)
+        except Pause:
+            shutil.rmtree(attempt.pending.folder)
+            raise
         except BaseException as error:
             self._land_in_haste(attempt, error)
             raise
         return self._land(attempt, chain)
 
+    def _even_if_paused(self, chain: Chain, task: Task[[Attempt], None], attempt: Attempt) -> None:
+        """Prefect starts no task in a paused flow. A measurement that has begun lands first, without Prefect."""
+        try:
+            chain.then(task, attempt)
+        except Pause as pause:
+            if task is tasks.run and task.name not in attempt.outcomes:
+                raise
+            self._pause = pause
+            if task.name not in attempt.outcomes:
+                task.fn(attempt)
+            elif error := attempt.outcomes[task.name]:
+                raise error from None
+
     def _land(self, attempt: Attempt, chain: Chain) -> bool:
         pending = attempt.pending
-        with suppress(OSError):
+        try:
             pending.save()
+            advice = _how_to_land(attempt)
+        except OSError as error:
+            advice = f"  Nor could its output be kept: {error.strerror}. Make room, and measure again."
         try:
             # A run that failed before it began, perhaps for want of the machine, does not wait for it again.
             with machine_shared(f"landing {attempt.purpose}") if attempt.has_run else nullcontext():
                 if pending.inputs:
                     with suppress(RunError):
-                        chain.then(tasks.parse, attempt)
+                        self._even_if_paused(chain, tasks.parse, attempt)
                 else:
                     attempt.parsed = Parsed(pending, self.invocation.request.home)
-                chain.then(tasks.land, attempt)
+                self._even_if_paused(chain, tasks.land, attempt)
         except BaseException as error:
-            self._report(attempt, f"it did not land: {error or 'cancelled'}\n{_how_to_land(attempt)}")
+            self._report(attempt, f"it did not land: {error or 'cancelled'}\n{advice}")
             if not isinstance(error, Exception):
                 raise
             return False
@@ -178,7 +215,7 @@ class Bench(ExitStack):
         self._report(attempt, parsed.runs[0].status)
 
     def _report(self, attempt: Attempt, problem: str) -> None:
-        self.invocation.problems[attempt.title] = problem
+        self.invocation.problems[attempt.title] = masked(problem)
         say(f"{attempt.title}: {problem}", logging.ERROR)
 
 
@@ -192,8 +229,9 @@ def _build(bench: Bench, title: str, job: Job, side: Side, log: Path) -> dict[st
     # A variable that is not set fails here, not after a long build.
     job.variables()
     bench.claim(job, side)
+    guard = bench.invocation.guard(job, side)
     if not job.backend.build and not job.backend.clean:
         return {}
     say(f"▶ build {title}")
     with machine_shared(f"building {bench.invocation.suite.name}/{title}", job.backend.wait):
-        return build(job, side.checkout, log)
+        return build(job, side.checkout, guard, log)

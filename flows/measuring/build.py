@@ -4,10 +4,11 @@ import json
 import re
 import shutil
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from flows.console import CommandLog, say
+from flows.isolation.guard import Guard
 from flows.measuring.commands import build_commands, execute, tool_versions
 from flows.suite.checkout import Checkout
 from flows.suite.jobs import Job
@@ -23,10 +24,10 @@ _PASSING_VARIABLES = re.compile(
 )
 
 
-def build(job: Job, checkout: Checkout, log_file: Path) -> dict[str, str]:
+def build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dict[str, str]:
     """Returns the versions of the tools that it used."""
     target = LocalTarget(checkout.folder)
-    commands = build_commands(job, checkout)
+    commands = build_commands(job, guard)
     scripts = [command.script for command in commands]
     versions = tool_versions(scripts, commands[0], target) if commands else {}
     record = checkout.records and _Record(checkout, checkout.records / f"{short_hash(checkout.folder, job.name)}.json")
@@ -34,14 +35,21 @@ def build(job: Job, checkout: Checkout, log_file: Path) -> dict[str, str]:
     steering = {name: value for name, value in environment.items() if not _PASSING_VARIABLES.fullmatch(name)}
     key = short_hash(scripts, job.backend.clean, steering, versions)
     if record and record.still_holds(key):
+        guard.refuse_shared_build()
         say(f"Using the earlier build of {job.title}")
         return versions
     before = record.begin() if record else {}
     for pattern in job.backend.clean:
         _remove(checkout.folder, job.fill(pattern))
-    with CommandLog(log_file) as log:
+    tree = checkout.revision.tree
+    with (
+        tree.watching(f"build {job.title}") if tree else nullcontext(),
+        guard.watching_build(),
+        guard.watching_imports() as watched,
+        CommandLog(log_file) as log,
+    ):
         for command in commands:
-            execute("the build", command.script, command, target, log)
+            execute("the build", command.script, watched(command), target, log)
     if record:
         record.finish(key, before)
     return versions

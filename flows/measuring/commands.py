@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from flows.console import CommandLog, say
 from flows.devices.device import Device
+from flows.isolation.guard import Guard
 from flows.measuring.machine import version_script, versions_in
-from flows.suite.checkout import Checkout
 from flows.suite.jobs import Job
 from flows.targets.scripts import script
 from flows.targets.target import Command, Target
@@ -24,13 +24,13 @@ class CommandError(RunError):
         self.code = code
 
 
-def build_commands(job: Job, checkout: Checkout) -> list[Command]:
+def build_commands(job: Job, guard: Guard) -> list[Command]:
     env, prepend = job.variables()
     scripts = [job.fill(command, quoted=True) for command in job.backend.build]
-    return [Command(text, ".", checkout.env | env, prepend, job.backend.timeout) for text in scripts]
+    return [guard.confined(Command(text, ".", env, prepend, job.backend.timeout)) for text in scripts]
 
 
-def run_commands(job: Job, checkout: Checkout, device: Device, target: Target) -> list[tuple[str, Command]]:
+def run_commands(job: Job, guard: Guard, device: Device, target: Target) -> list[tuple[str, Command]]:
     """Each command as the user wrote it, and as it is run."""
     backend = job.backend
     env, prepend = job.variables(device.program_id)
@@ -40,8 +40,9 @@ def run_commands(job: Job, checkout: Checkout, device: Device, target: Target) -
     if backend.format == "wall-time":
         together = written[0] if len(written) == 1 else " && ".join(f"({command}\n)" for command in written)
         scripts = [(" && ".join(written), _timed(together, job, target))]
-    cwd, env = job.fill(backend.cwd), (checkout.env if backend.target == "local" else {}) | env | dict(device_env)
-    return [(shown, Command(text, cwd, env, prepend, backend.timeout)) for shown, text in scripts]
+    cwd, env = job.fill(backend.cwd), env | dict(device_env)
+    commands = [(shown, Command(text, cwd, env, prepend, backend.timeout)) for shown, text in scripts]
+    return [(shown, guard.confined(command)) for shown, command in commands] if backend.target == "local" else commands
 
 
 def _timed(command: str, job: Job, target: Target) -> str:
@@ -60,7 +61,7 @@ def _timed(command: str, job: Job, target: Target) -> str:
 
 def execute(what: str, shown: str, command: Command, target: Target, log: CommandLog) -> None:
     say(f"$ {shown}")
-    code = target.execute(command, log.write)
+    code = target.execute(command, log.write, log.write_unfinished)
     log.show()
     if code != 0:
         raise CommandError(what, code, command.timeout)

@@ -29,8 +29,6 @@ class Lease:
         self._wanted = named or pinned
         self._purpose = purpose
         self._obstacles: list[str] = []
-        # The names of the devices that could have been chosen.
-        self.models: list[str] = []
 
     def acquire(self, held: ExitStack, target_for: Callable[[Device], Target], patience: Patience) -> None:
         what = f"{self._kind}:{self._wanted}" if self._wanted else f"an idle {self._kind} device"
@@ -75,7 +73,6 @@ class Lease:
                 + (f", only {', '.join(sorted(device.id for device in devices))}" if devices else ""),
                 remedy="`benchhouse devices` lists them; the *_VISIBLE_DEVICES variables and ANDROID_SERIAL hide some.",
             )
-        self.models = sorted({device.name for device in wanted if device.name})
         return wanted
 
     def _is_usable(self, device: Device) -> bool:

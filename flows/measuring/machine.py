@@ -17,15 +17,6 @@ BUSY_CORES = 0.5
 # The kernel counts CPU time in ticks, so shorter runs cannot be judged.
 SHORTEST_JUDGED_SECONDS = 0.5
 
-_HOSTED_CI = {
-    "GITHUB_ACTIONS": "github",
-    "GITLAB_CI": "gitlab",
-    "CIRCLECI": "circleci",
-    "TF_BUILD": "azure",
-    "TRAVIS": "travis",
-    "BITBUCKET_BUILD_NUMBER": "bitbucket",
-    "CODEBUILD_BUILD_ID": "codebuild",
-}
 _TOOL = re.compile(r"cargo|rustc|go|cmake|make|ninja|gcc|g\+\+|cc|c\+\+|clang(\+\+)?|nvcc|uv|hyperfine|python[\d.]*")
 _COMPANIONS = {"cargo": "rustc", "cmake": "c++"}
 _FIRST_WORD = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([\w./+-]+)(?=\s|$)")
@@ -38,10 +29,30 @@ def describe(target: Target) -> dict[str, str]:
     return facts
 
 
+def _hosted_provider() -> str | None:
+    """The CI service, if this is one of its own machines. A lab's machine may work for the same service."""
+
+    def variable(name: str) -> str:
+        return os.environ.get(name, "")
+
+    is_hosted = {
+        "github": variable("GITHUB_ACTIONS") and variable("RUNNER_ENVIRONMENT") != "self-hosted",
+        "gitlab": variable("GITLAB_CI") and "runners-manager.gitlab.com" in variable("CI_RUNNER_DESCRIPTION"),
+        "azure": variable("TF_BUILD")
+        and (
+            variable("AGENT_ISSELFHOSTED") == "0" or re.match(r"Hosted Agent|Azure Pipelines", variable("AGENT_NAME"))
+        ),
+        "circleci": variable("CIRCLECI") and not any(name.startswith("CIRCLECI_RUNNER") for name in os.environ),
+        "travis": variable("TRAVIS"),
+        "bitbucket": variable("BITBUCKET_BUILD_NUMBER"),
+        "codebuild": variable("CODEBUILD_BUILD_ID"),
+    }
+    return next((provider for provider, sign in is_hosted.items() if sign), None)
+
+
 def hosted_ci_name(here: Target) -> str | None:
     """Hosted runners get a new name for every job, which would start a new series each time."""
-    provider = next((name for variable, name in _HOSTED_CI.items() if os.environ.get(variable)), None)
-    if provider is None or os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted":
+    if (provider := _hosted_provider()) is None:
         return None
     facts = describe(here)
     words = [provider, facts.get("os", "").partition(" ")[0], facts.get("cpu") or facts.get("arch", "")]

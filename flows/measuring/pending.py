@@ -3,16 +3,23 @@
 The folder goes once the run has landed. If landing fails it stays, for `benchhouse land`.
 """
 
+import errno
 import json
+import os
 import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from flows.measuring.uncollected import uncollected
 from flows.targets.files import files_under
 from warehouse.errors import InputError
 from warehouse.loading import sources
+from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.run import Run
 from warehouse.loading.staging import Staging
 from warehouse.readers.records import Diagnostic, Reader
@@ -21,9 +28,13 @@ from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 BUILD_LOG = "build.log"
-RUN_LOG = "run.log"
 COLLECTED = "collected"
 _RECORD = "run.json"
+# Set aside before the run, and drawn on if the disk is full after it.
+_RESERVE = "reserve"
+RESERVED_BYTES = 1 << 20
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -35,9 +46,59 @@ class Pending:
     inputs: dict[str, str | None] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
 
-    def save(self) -> None:
-        record = {"run": asdict(self.run), "inputs": self.inputs, "doubts": self.doubts}
-        (self.folder / _RECORD).write_text(json.dumps(record, default=datetime.isoformat, indent=1))
+    @classmethod
+    def begin(cls, folder: Path, run: Run) -> "Pending":
+        folder.mkdir(parents=True)
+        # Random bytes, since a file system may compress or skip zeros.
+        with suppress(OSError):
+            (folder / _RESERVE).write_bytes(os.urandom(RESERVED_BYTES))
+        return cls(folder, run)
+
+    def save(self, **changes: str) -> None:
+        """`changes` are to the saved run only."""
+        record = {"run": asdict(self.run) | changes, "inputs": self.inputs, "doubts": self.doubts}
+        text = json.dumps(record, default=datetime.isoformat, indent=1)
+        self.with_room(lambda: (self.folder / "draft").write_text(text))
+        (self.folder / "draft").replace(self.folder / _RECORD)
+
+    def save_in_case_of_kill(self) -> None:
+        """If this process is killed, `benchhouse land` can still make a run of its log."""
+        self.save(status="cancelled", error="killed")
+
+    def append_to_log(self, output: bytes) -> None:
+        """For what a full disk did not take while the command ran."""
+        size = (self.folder / RUN_LOG).stat().st_size
+
+        def append() -> None:
+            with (self.folder / RUN_LOG).open("r+b") as log:
+                log.seek(size)
+                log.write(output)
+
+        if output:
+            self.with_room(append)
+
+    def with_room(self, write: Callable[[], T]) -> T:
+        """If the disk is full, tries again with less and less in reserve, and last among the temporary files."""
+        shares = (partial(self._keep_in_reserve, RESERVED_BYTES - (RESERVED_BYTES >> power)) for power in (7, 4, 0))
+        for make_room in (*shares, self._move_away):
+            try:
+                return write()
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                make_room()
+        return write()
+
+    def _keep_in_reserve(self, most: int) -> None:
+        with suppress(FileNotFoundError):
+            os.truncate(self.folder / _RESERVE, min(most, (self.folder / _RESERVE).stat().st_size))
+
+    def _move_away(self) -> None:
+        if Path(tempfile.gettempdir()).stat().st_dev != self.folder.stat().st_dev:
+            moved = Path(tempfile.mkdtemp(prefix="benchhouse-pending-"))
+            shutil.copytree(self.folder, moved, dirs_exist_ok=True)
+            shutil.rmtree(self.folder)
+            self.folder = moved
 
     @classmethod
     def load(cls, folder: Path) -> "Pending":
@@ -93,8 +154,7 @@ class Parsed:
                     self._landing.discard()
                     return False
             if RUN_LOG not in pending.inputs and (log := pending.source(RUN_LOG)).path.exists():
-                for missing in uncollected(log, staging.benchmarks):
-                    staging.doubt(RUN_LOG, missing)
+                staging.read_printed(log)
             for doubt in pending.doubts:
                 staging.doubt("benchhouse.toml", Diagnostic(doubt))
             if self.errors and run.status == "ok":

@@ -33,6 +33,12 @@ class Job:
         """Whether the program is told its device, on its command line or in its environment."""
         return any("{device}" in str(text) for text in (*self.backend.run, *self.backend.env.values()))
 
+    @property
+    def collect_patterns(self) -> list[str]:
+        """Each `collect` glob from the suite's folder, followed by the same from where the run starts."""
+        patterns = [self.fill(pattern) for pattern in self.backend.collect]
+        return patterns + [os.path.normpath(f"{self.fill(self.backend.cwd)}/{pattern}") for pattern in patterns]
+
     def fill(self, text: str, device: str | None = None, *, quoted: bool = False) -> str:
         """Replaces {device} and the matrix's names. Other braces stay."""
         values = self.matrix if device is None else self.matrix | {"device": device}

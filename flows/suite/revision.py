@@ -1,59 +1,45 @@
 """Which code is measured: the folder as it is, or a commit that a ref names."""
 
-import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from flows.config import Suite
+from flows.suite.working_tree import Edits, WorkingTree
+from warehouse.commits.branches import Baseline
 from warehouse.errors import InputError, RunError
-from warehouse.git import Commit, ask_git, find_commit
+from warehouse.git import Commit, ask_git, find_commit, run_git, working_tree
 
 FETCH_SECONDS = 600
-_CI_BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH")
-_PULL_REQUEST_VARIABLES = ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")
 
 
 @dataclass(frozen=True)
 class Revision:
-    """`in_place` means the user's own folder; anything else is built in a private checkout."""
+    """`in_place` means the user's own folder; anything else is built in a private checkout.
+
+    `tree` is the working tree of a folder that is at a commit.
+    """
 
     commit: Commit | None
     branch: str | None
-    dirty: bool
     in_place: bool
+    tree: WorkingTree | None = None
+
+    @property
+    def edits(self) -> Edits:
+        return self.tree.at_start if self.tree else Edits()
 
 
-def baseline_branch(folder: Path) -> str | None:
-    """The repository's own main branch."""
-    if remote := ask_git(folder, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"):
-        return remote.removeprefix("origin/")
-    branches = (ask_git(folder, "branch", "--all", "--format=%(refname:short)") or "").split("\n")
-    usual = (name for name in ("main", "master", "trunk") if name in branches or f"origin/{name}" in branches)
-    return next(usual, None) or ask_git(folder, "branch", "--show-current") or None
-
-
-def as_it_is(folder: Path, baseline: str | None) -> Revision:
-    commit = find_commit(folder, "HEAD")
-    if commit is None:
-        return Revision(None, None, dirty=False, in_place=True)
-    branch = (
-        ask_git(folder, "branch", "--show-current")
-        or next(filter(None, map(os.environ.get, _CI_BRANCH_VARIABLES)), None)
-        or _branch_holding(folder, commit, baseline)
+def as_it_is(folder: Path, suite: Suite, baseline: Baseline, home: Path) -> Revision:
+    commit, root = find_commit(folder, "HEAD"), working_tree(folder)
+    if commit is None or root is None:
+        return Revision(None, None, in_place=True)
+    return Revision(
+        commit, baseline.branch_checked_out(folder, commit.sha), True, WorkingTree(root, folder, suite, home)
     )
-    # A fork's pull request may come from a branch of the baseline's name.
-    if branch == baseline and any(os.environ.get(name) == branch for name in _PULL_REQUEST_VARIABLES):
-        branch = f"pull-request/{branch}"
-    return Revision(commit, branch, bool(edited_files(folder)), in_place=True)
 
 
-def edited_files(folder: Path) -> list[str]:
-    """Results and build products are untracked files, so only changes to tracked ones count."""
-    status = ask_git(folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no") or ""
-    return [line.split(maxsplit=1)[-1] for line in status.splitlines()]
-
-
-def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = False) -> Revision:
+def at_ref(folder: Path, ref: str, baseline: Baseline) -> Revision:
     commit = find_commit(folder, ref)
     if commit is None:
         if ask_git(folder, "rev-parse", "--git-dir") is None:
@@ -62,7 +48,7 @@ def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = Fal
             f"{ref!r} is not a commit of this repository",
             source=str(folder),
             remedy="Name a branch, tag or hash, and fetch it first if it is new."
-            + (f" The baseline branch is {baseline}." if baseline and baseline != ref else ""),
+            + (f" The baseline branch is {baseline.name}." if baseline.name not in (None, ref) else ""),
         )
     full_name = ask_git(folder, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", ref) or ""
     if full_name.startswith("refs/heads/"):
@@ -70,19 +56,11 @@ def at_ref(folder: Path, ref: str, baseline: str | None, *, followed: bool = Fal
     elif full_name.startswith("refs/remotes/"):
         *_, remote, branch = full_name.split("/", 3)
         # Someone else's branch of the baseline's name counts only if the baseline holds its commit.
-        if branch == baseline and remote != "origin" and not followed:
-            branch = _branch_holding(folder, commit, baseline)
+        if branch == baseline.name and remote != "origin" and ref != baseline.follow:
+            branch = baseline.branch_of(folder, commit.sha)
     else:
-        branch = _branch_holding(folder, commit, baseline)
-    return Revision(commit, branch, dirty=False, in_place=False)
-
-
-def _branch_holding(folder: Path, commit: Commit, baseline: str | None) -> str:
-    """A commit with no branch at all would count towards baselines, so one that is off them is "detached"."""
-    for tip in (f"refs/heads/{baseline}", f"refs/remotes/origin/{baseline}") if baseline else ():
-        if baseline and commit.sha in (ask_git(folder, "rev-list", "--first-parent", tip, "--") or ""):
-            return baseline
-    return "detached"
+        branch = baseline.branch_of(folder, commit.sha)
+    return Revision(commit, branch, in_place=False)
 
 
 def fetch(folder: Path, ref: str | None = None) -> list[str]:
@@ -90,20 +68,13 @@ def fetch(folder: Path, ref: str | None = None) -> list[str]:
     remotes = [name for name in (ask_git(folder, "remote") or "").split() if ref is None or ref.startswith(f"{name}/")]
     for remote in remotes:
         try:
-            subprocess.run(
-                ["git", "-C", str(folder), "fetch", "--quiet", "--", remote],
-                env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=FETCH_SECONDS,
-                check=True,
+            done = run_git(
+                folder, "fetch", "--quiet", "--", remote, env={"GIT_TERMINAL_PROMPT": "0"}, timeout=FETCH_SECONDS
             )
-        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-            raise RunError(
-                f"cannot fetch {remote}: {str(error.stderr or 'no answer').strip()}",
-                source=str(folder),
-                remedy=f"Check that `git fetch {remote}` works there without a password.",
-            ) from None
+            problem = done.stderr.strip() if done.returncode else None
+        except subprocess.TimeoutExpired:
+            problem = "no answer"
+        if problem is not None:
+            remedy = f"Check that `git fetch {remote}` works there without a password."
+            raise RunError(f"cannot fetch {remote}: {problem}", source=str(folder), remedy=remedy)
     return remotes

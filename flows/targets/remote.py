@@ -6,13 +6,13 @@ import subprocess
 import tempfile
 import uuid
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from shlex import quote
 
 from flows import locks
-from flows.process import process_group, run_command
+from flows.process import Sink, process_group, run_command
 from flows.targets import scripts
 from flows.targets.files import EarlierFile, files_under, matches
 from flows.targets.target import Answer, Command, Target
@@ -85,7 +85,7 @@ class RemoteTarget(Target):
             f"cd {folder} && find . -type f -exec touch -t 200001010000 {{}} + && touch -t 200001020000 {_START_MARK}"
         )
 
-    def execute(self, command: Command, sink: Callable[[bytes], None]) -> int | None:
+    def execute(self, command: Command, sink: Sink, on_unfinished: Sink | None = None) -> int | None:
         setup = [
             f"cd {quote(command.cwd)} || exit",
             *(f"export {name}={quote(value)}" for name, value in command.env.items()),
@@ -94,7 +94,7 @@ class RemoteTarget(Target):
         script = scripts.script("supervise.sh", folder=self.remote_folder, command="\n".join([*setup, command.script]))
         code = None
         try:
-            code = self._run(f"({script}\n)", sink, command.timeout)
+            code = self._run(f"({script}\n)", sink, command.timeout, on_unfinished)
         finally:
             # The supervisor ends the command when its input closes, but older adb never tells it.
             if code is None:
@@ -127,7 +127,7 @@ class RemoteTarget(Target):
             raise RunError(f"`{script}` failed on {self.name}: {answer.text.strip()}")
         return answer.text
 
-    def _run(self, script: str, sink: Callable[[bytes], None], timeout: float | None) -> int | None:
+    def _run(self, script: str, sink: Sink, timeout: float | None, on_unfinished: Sink | None = None) -> int | None:
         """Neither ssh nor adb tells its own failure from the command's, so the shell prints the exit code."""
         token = f"benchhouse-exit-{uuid.uuid4().hex}"
         marker = re.compile(rf"{token} (\d+)\r*\n?".encode())
@@ -143,7 +143,7 @@ class RemoteTarget(Target):
             sink(output)
 
         argv = self.shell(f'{script}\necho "{token} $?"')
-        if run_command(argv, without_marker, timeout=timeout, greeting=b"watch\n") is None:
+        if run_command(argv, without_marker, timeout=timeout, greeting=b"watch\n", on_unfinished=on_unfinished) is None:
             return None
         if not codes:
             raise self._failure("lost the connection to", b"".join(last.strip().splitlines()[-1:]))

@@ -1,6 +1,7 @@
 """Another machine, through the system's ssh and the user's ssh config."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -34,7 +35,9 @@ class SshTarget(RemoteTarget):
             raise RunError(f"{self._ssh[0]} is not installed", remedy="Install the OpenSSH client.")
 
     def shell(self, script: str) -> list[str]:
-        return [*self._ssh, f"sh -c {shlex.quote(script)}"]
+        # The login shell reads this first. csh and fish take quotes, line ends, ! and \\ otherwise than sh does.
+        coded = re.sub(rb"[^ -~]|['\"!\\$`]", lambda found: b"\\0%03o" % found[0][0], os.fsencode(script)).decode()
+        return [*self._ssh, f"""sh -c 'eval "$(printf %b "$0")"' ' {coded}'"""]
 
     def send(self, names: Sequence[str]) -> None:
         with tempfile.TemporaryFile() as bundle:

@@ -1,10 +1,12 @@
 """What every target can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from flows.process import Sink
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Target(ABC):
         """Puts the files in place, and notes what is there, so that `gather` can tell what is new."""
 
     @abstractmethod
-    def execute(self, command: Command, sink: Callable[[bytes], None]) -> int | None:
+    def execute(self, command: Command, sink: Sink, on_unfinished: Sink | None = None) -> int | None:
         """The command's exit code, or None after a time-out. Its processes are gone either way."""
 
     @abstractmethod

@@ -2,7 +2,9 @@
 --
 -- tags: The run's tags, and those of this result.
 -- series_id: Names what may be compared over time: suite, backend, host, device, benchmark, params, occurrence
---     and metric.
+--     and metric, and the device's model and the repository where these differ. A series goes on when a tool
+--     begins or ceases to record a param.
+-- variant: The device model or repository that tells this series from another with the same fields, else NULL.
 -- seq: Counts the cases of a run from 0, in the order of its input.
 -- format: The format that it was read from.
 -- benchmark: The benchmark's name.
@@ -21,7 +23,7 @@
 CREATE VIEW results AS
 SELECT
     runs.* EXCLUDE (tags),
-    map_concat(runs.tags, stored_results.tags) AS tags,
-    stored_results.* EXCLUDE (run_id, tags)
-FROM stored_results
-INNER JOIN runs ON stored_results.run_id = runs.run_id;
+    map_concat(runs.tags, series_results.tags) AS tags,
+    series_results.* EXCLUDE (run_id, tags, landed_series_id)
+FROM series_results
+INNER JOIN runs ON series_results.run_id = runs.run_id;

@@ -16,10 +16,11 @@
 -- error: Why the run is not `ok`.
 -- commit_sha: The commit that was measured.
 -- commit_time: When that commit was made.
--- commit_depth: How many first-parent commits lead up to it, itself included. It orders history.
+-- commit_depth: How many first-parent commits lead up to it, itself included.
 -- branch: The branch that was measured.
 -- baseline_branch: The branch whose runs are this suite's baseline.
--- dirty: Whether the checkout had uncommitted changes.
+-- dirty: Whether the folder had uncommitted changes.
+-- edits: A hash of those changes. Dirty runs are repeats of each other only if it is the same.
 -- host: The machine that measured; `unknown` by default.
 -- device: The kind of device, such as `cpu`, `cuda` or `hexagon`.
 -- device_id: Which device of that kind was leased.
@@ -35,5 +36,5 @@
 -- op_count: How many ops its profile had when it landed, batches not counted.
 -- skipped_count: How many lines were skipped or doubted while it was read.
 CREATE VIEW runs AS
-SELECT * EXCLUDE (given)
+SELECT * EXCLUDE (given, span_count, repository)
 FROM stored_runs;

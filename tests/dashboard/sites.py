@@ -14,7 +14,7 @@ LISTS = ("", "changes", "series", "comparisons", "profiles", "speedup", "break-e
 
 def build(home, out, **options):
     with Database(home) as database:
-        return build_site(database, out, **options)
+        return build_site(database, out, **{"logs": True} | options)
 
 
 def contents(index):

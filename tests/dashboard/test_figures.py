@@ -16,7 +16,7 @@ GRAINS = {
     "dashboard_history(getvariable('series'))": "series_id, run_id",
     "dashboard_series": "series_id",
     "dashboard_points(getvariable('series'), 9)": "series_id, position",
-    "dashboard_steps(getvariable('found'))": "series_id, run_id",
+    "dashboard_steps(getvariable('found'), [])": "series_id, run_id",
     "dashboard_levels('found_steps', getvariable('series'))": "series_id, first_position",
     "dashboard_cards('found_steps', 2)": "series_id, run_id",
     "dashboard_counts('found_steps')": "TRUE",
@@ -138,7 +138,7 @@ def test_the_band_holds_nine_baseline_runs_in_ten(lab, sql):
     lab.commit(101, 5000, dirty=True)
     lab.land()
     (level,) = sql(
-        "WITH no_steps AS (FROM dashboard_steps('[]'))"
+        "WITH no_steps AS (FROM dashboard_steps('[]', []))"
         " FROM dashboard_levels('no_steps', (SELECT list(series_id) FROM results))"
     )
     assert [level[name] for name in ("band_low", "level", "band_high", "noise_pct")] == pytest.approx(
@@ -162,7 +162,7 @@ def test_the_newest_runs_are_compared_with_the_right_ones(lab, sql):
     odd = [lab.commit(1, 1, suite="a,b=c", invocation_id="o") for _ in range(2)]
     wanted["a,b=c"] = [odd[0]], [odd[1]]
     lab.land()
-    pairs = sql("WITH no_steps AS (FROM dashboard_steps('[]')) FROM dashboard_pairs('no_steps', 9)")
+    pairs = sql("WITH no_steps AS (FROM dashboard_steps('[]', [])) FROM dashboard_pairs('no_steps', 9)")
     assert {pair["suite"]: (pair["run_ids_a"], pair["run_ids_b"]) for pair in pairs} == wanted
     for pair in pairs:
         (delta,) = sql("FROM ab_delta($1, $2)", pair["selector_a"], pair["selector_b"])

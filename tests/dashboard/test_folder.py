@@ -71,8 +71,20 @@ def test_secrets_go_at_once(lab, cli, home, tmp_path):
     assert all(f"{kind}-SECRET" in all_text(index) for kind in ("ERROR", "LOG", "FORGOTTEN"))
     assert cli("forget", forgotten).code == 0
     assert "FORGOTTEN-SECRET" not in all_text(build(home, tmp_path))
-    assert cli("dashboard", "--out", tmp_path, "--no-logs").code == 0
+    assert cli("dashboard", "--out", tmp_path).code == 0
     assert "-SECRET" not in all_text(index)
+
+
+def test_forget_takes_a_runs_log_and_error_out_of_the_homes_site(lab, cli, home):
+    kept, forgotten = lab.run(1), lab.run(status="failed", error="token FORGOTTEN-ERROR")
+    lab.land()
+    keep_log(home, kept, "KEPT-LOG")
+    keep_log(home, forgotten, "FORGOTTEN-LOG")
+    cli("dashboard", "--logs")
+    index = home / "dashboard" / "index.html"
+    assert all(text in all_text(index) for text in ("KEPT-LOG", "FORGOTTEN-LOG", "FORGOTTEN-ERROR"))
+    assert cli("forget", forgotten).code == 0
+    assert ("KEPT-LOG" in all_text(index), "FORGOTTEN" in all_text(index)) == (True, False)
 
 
 def test_a_rebuild_redoes_only_what_changed_and_equals_a_fresh_build(lab, cli, home, tmp_path, monkeypatch):

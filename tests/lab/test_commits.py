@@ -130,20 +130,21 @@ def test_the_gate_compares_only_with_an_ancestor_and_names_it(cli, builds, stran
     assert (done.code, f"The baseline {good[:10]} (A)" in done.out) == (1, True)
 
 
-def test_a_baseline_that_is_no_known_ancestor_is_refused_or_warned_of(cli, builds, tmp_path_factory):
+def test_the_gate_never_passes_on_its_own_commit_or_on_a_guess(cli, builds, tmp_path_factory):
     gate = ("run", "--repeats", "2", "--fail-on-regression", "10")
     commit({"level": "10"})
     cli(*gate)
     git("commit", "--amend", "-m", "reworded")
-    refused, again = cli(*gate), cli(*gate)
-    assert (refused.code, "no baseline yet among this commit's ancestors" in refused.err) == (2, True)
-    assert "An earlier run of" in again.out and "says nothing about what this one changed" in again.out
-
-    measured = git("rev-parse", "HEAD")
-    commit({"level": "20"})
+    for refused in (cli(*gate), cli(*gate)):
+        assert (refused.code, "no baseline yet among this commit's ancestors" in refused.err) == (2, True)
+    itself = cli(*gate, "--against", "main")
+    assert (itself.code, "the very commit that is judged" in itself.err) == (2, True)
+    commit({}), commit({})
     git("clone", "--depth=1", Path.cwd().as_uri(), clone := tmp_path_factory.mktemp("clone"))
     shallow = cli(*gate, clone)
-    assert f"shallow, so {measured[:10]} may not be an ancestor" in shallow.out
+    assert (shallow.code, "git fetch --unshallow" in shallow.err) == (2, True)
+    git("fetch", "--unshallow", cwd=clone)
+    assert cli(*gate, clone).code == 0
 
 
 def test_each_backend_is_gated_against_the_last_commit_at_which_it_ran(cli, builds):
@@ -157,6 +158,11 @@ def test_each_backend_is_gated_against_the_last_commit_at_which_it_ran(cli, buil
     done = cli("run", "--repeats", "3", "--fail-on-regression", "10", "--format", "json")
     assert done.code == 1
     assert {row["benchmark"]: row["verdict"] for row in done.rows}["kernel"] == "slower"
+    with Path("benchhouse.toml").open("a") as suite:
+        suite.write(f'[backends.new]\nrun = "{prints()}"\n')
+    commit({"level": "20"})
+    unjudged = cli("run", "--repeats", "2", "--fail-on-regression", "10")
+    assert (unjudged.code, "no baseline yet for new" in unjudged.err) == (2, True)
 
 
 def test_a_base_that_does_not_build_leaves_the_gate_undecided(cli, builds):

@@ -28,6 +28,8 @@ BACKEND = '[backends.a]\nrun = "true"\n'
         (BACKEND + '[backends.b]\nrun = "x"\ntimeout = "soon"', 6, "'soon' is not a duration"),
         (BACKEND + "timeout = 0", 4, "greater than 0"),
         ('schedule = "nightly"\n' + BACKEND, 2, "is not a cron line"),
+        ('schedule = "0 2 * * 5L"\n' + BACKEND, 2, "is not a cron line"),
+        ('schedule = "0 2 30 2 *"\n' + BACKEND, 2, "is not a cron line"),
         ('timezone = "Berlin"\n' + BACKEND, 2, "is not a time zone"),
         (BACKEND + 'device = "gpu"', 4, "the kinds are android, ascend, cpu, cuda, metal"),
         (BACKEND + 'device = "ascend:--help"', 4, "is not a device id"),

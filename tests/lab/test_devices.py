@@ -105,3 +105,10 @@ B2                     no permissions (user in plugdev group); see [the help] us
         "B2": ("", "unhealthy", "no permissions"),
         "(no serial number)": ("", "unhealthy", "it has no serial of its own to select it by"),
     }
+
+
+def test_an_mps_server_alone_does_not_make_a_gpu_busy(devices, tool):
+    server = "GPU-{}abc, 9, 30 MiB, /usr/bin/nvidia-cuda-mps-server"
+    processes = [*map(server.format, range(3)), "GPU-1abc, 12, 300 MiB, ./train"]
+    tool("nvidia-smi", nvidia_smi([gpu(0, used=30), gpu(1), gpu(2, load="80 %")], processes))
+    assert states(devices()) == {"0": "idle", "1": "busy", "2": "busy"}

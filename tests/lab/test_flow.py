@@ -15,8 +15,8 @@ pytestmark = pytest.mark.usefixtures("api")
 
 WRITES_LIKE_CRITERION = """
 import json, pathlib, sys
-title, ns = sys.argv[1], int(sys.argv[2])
-print(f"{title:<24}time:   [{ns} ns {ns} ns {ns} ns]")
+title, ns, unit = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+print(f"{title:<24}time:   [{ns} {unit} {ns} {unit} {ns} {unit}]")
 files = {"benchmark": {"title": title}, "estimates": {"mean": {"point_estimate": ns}}}
 (folder := pathlib.Path("criterion", title, "new")).mkdir(parents=True, exist_ok=True)
 for name, content in (files | {"sample": {"iters": [1, 1], "times": [ns, ns]}}).items():
@@ -131,17 +131,18 @@ def test_a_file_that_was_only_appended_to_is_refused(cli, sql):
     assert sql("FROM results") == []
 
 
-@pytest.mark.parametrize(("second", "lost"), [("other", False), ("parse", True)])
-def test_a_result_that_was_printed_and_then_overwritten_is_warned_of(cli, sql, second, lost):
+def test_what_the_files_lack_or_misname_is_taken_from_the_console(cli, sql):
     Path("bench.py").write_text(WRITES_LIKE_CRITERION)
-    crates = f"{PYTHON} bench.py parse 39 && {PYTHON} bench.py {second} 330"
+    crates = " && ".join(f"{PYTHON} bench.py {case}" for case in ("parse 39 ns", "parse 330 ns", "fib 500 cycles"))
     write_suite(f'[backends.rust]\nrun = "{crates}"\ncollect = ["criterion"]')
-    done = cli("run")
-    assert done.code == 0
-    assert ("printed 2 criterion results and its files hold 1; missing or overwritten: parse." in done.err) == lost
-    assert [row["source"] for row in sql("FROM diagnostics")] == ["run.log"] * lost
-    cli("reparse")
-    assert len(sql("FROM diagnostics")) == lost
+    for command in ("run", "reparse"):
+        assert cli(command).code == 0
+        rows = sql("SELECT benchmark, occurrence, value, unit, n FROM results ORDER BY ALL")
+        assert [tuple(row.values()) for row in rows] == [
+            ("fib", 1, 500, "cycles", None),
+            ("parse", 1, 39e-9, "s", None),
+            ("parse", 2, 330e-9, "s", 2),
+        ]
 
 
 def test_an_unreadable_file_fails_the_run_and_the_others_are_kept(cli, sql):

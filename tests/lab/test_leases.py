@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +11,7 @@ import pytest
 
 from flows import locks
 from tests.lab.listings import Chip, gpu, npu_smi, nvidia_smi, printing
-from tests.lab.support import EXAMPLES, PYTHON, is_gone, pid_in, prints, wait_for, write_suite
+from tests.lab.support import EXAMPLES, PYTHON, commit, is_gone, pid_in, prints, wait_for, write_suite
 
 pytestmark = pytest.mark.usefixtures("api")
 
@@ -58,15 +57,15 @@ def test_a_gpu_is_chosen_by_its_uuid(cli, tool):
     assert Path("seen").read_text() == "0/GPU-1abc\n"
 
 
-@pytest.mark.parametrize(
-    ("other", "device", "warnings"), [("Old GPU", "cuda", 1), ("Old GPU", "cuda:1", 0), ("Test GPU", "cuda", 0)]
-)
-def test_a_choice_among_unlike_devices_is_warned_of(cli, tool, other, device, warnings):
-    tool("nvidia-smi", nvidia_smi([gpu(0, used=9000).replace("Test GPU", other), gpu(1)]))
-    suite_on(device)
-    done = cli("run", "--repeats", 2)
-    assert done.code == 0
-    assert len(re.findall('Old GPU and Test GPU share their series.*device = "cuda:1"', done.err)) == warnings
+def test_a_gate_on_another_model_of_gpu_has_no_baseline(cli, tool):
+    suite_on("cuda")
+    codes = []
+    for busy in (1, 0, 1):
+        gpus = [gpu(0, used=9000 * (busy == 0)).replace("Test GPU", "Old GPU"), gpu(1, used=9000 * busy)]
+        tool("nvidia-smi", nvidia_smi(gpus))
+        commit({".gitignore": "seen"})
+        codes.append(cli("run", "--repeats", 2, "--fail-on-regression", 5).code)
+    assert codes == [2, 2, 0]
 
 
 def test_waiting_ends_with_who_is_using_what(cli, tool):

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import threading
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -30,7 +31,7 @@ class Lab:
     years_fired: int = 0
 
     def open(self):
-        suites = ["kernels", "slow", "minutely", "nightly", "spread"]
+        suites = ["kernels", "slow", "minutely", "nightly", "spread", "held"]
         self.serve = Background(
             ["serve", *suites, "--port", 0], self.folder / "serve.txt", cwd=self.folder, env=self.environment
         )
@@ -73,6 +74,8 @@ def lab(tmp_path_factory):
         folder / "minutely",
         "minutely",
     )
+    waits = f"touch started; until test -e go; do sleep 0.1; done; {prints()}"
+    write_suite(NEW_YEAR + f'[backends.x]\nrun = "{waits}"', folder / "held", "held")
     following = 'follow = "origin/main"\nrepeats = 3\nwebhook = "${ALERT_URL}"\n'
     write_suite(NEW_YEAR + following + f'[backends.x]\nrun = "{PYTHON} bench.py"', folder / "upstream", "nightly")
     commit({"bench.py": NOISY, "level": "10"}, cwd=folder / "upstream")
@@ -84,6 +87,7 @@ def lab(tmp_path_factory):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | {
         "BENCHHOUSE_HOME": str(folder / "home"),
         "BENCHHOUSE_LOCK_DIR": str(folder / "locks"),
+        "BENCHHOUSE_CACHE_DIR": str(folder / "cache"),
         "ALERT_URL": f"http://127.0.0.1:{webhook.server_port}/hook",
     }
     lab = Lab(folder, environment, posted)
@@ -138,6 +142,7 @@ def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     ui.get_by_role("textbox", name="label").fill("from-the-ui")
     flow_run = answered(ui, "**/create_flow_run", ui.get_by_role("button", name="Submit").click)["id"]
     assert lab.api.ended(flow_run)["type"] == "COMPLETED"
+    commit({}, "newer", cwd=lab.folder / "kernels")
 
     def retry():
         ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
@@ -155,13 +160,93 @@ def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
     runs = sql("FROM runs WHERE label = 'from-the-ui'")
     assert [(run["backend"], run["trigger"], run["flow_run_id"]) for run in runs] == [("torch", "ui", flow_run)] * 2
     assert len({run["invocation_id"] for run in runs}) == 2
+    assert {(run["commit_sha"], run["branch"]) for run in runs} == {
+        (git("rev-parse", "HEAD~1", cwd=lab.folder / "kernels"), "main")
+    }
 
 
-def test_the_dashboard_is_served_and_leads_to_a_flow_that_has_ended(lab, page):
+def retried(lab, flow_run):
+    lab.api.post(f"/flow_runs/{flow_run}/set_state", state={"type": "SCHEDULED", "name": "AwaitingRetry"})
+    return lab.api.ended(flow_run)
+
+
+@pytest.mark.slow
+def test_retry_of_the_folder_measures_its_old_commit_and_refuses_lost_edits(lab, sql):
+    folder = lab.folder / "kernels"
+    sha = commit({}, cwd=folder)
+    lab.api.ended(clean := lab.api.start("kernels", backends=["rust"]))
+    (folder / "edit").write_text("1")
+    lab.api.ended(edited := lab.api.start("kernels", backends=["rust"]))
+    commit({}, cwd=folder)
+    assert retried(lab, clean)["type"] == "COMPLETED"
+    assert sql("SELECT commit_sha FROM runs WHERE flow_run_id = $1", clean) == [{"commit_sha": sha}] * 2
+    assert "uncommitted changes that the folder no longer has" in retried(lab, edited)["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("resumed", ["during the run", "after it"])
+def test_pause_and_resume_land_every_repeat_once(lab, ui, sql, resumed):
+    folder = lab.folder / "held"
+    for name in ("go", "started"):
+        (folder / name).unlink(missing_ok=True)
+    flow_run = lab.api.start("held", repeats=3)
+    wait_for((folder / "started").exists)
+
+    def choose(action):
+        ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
+        ui.get_by_role("button", name="Open menu").first.click()
+        ui.get_by_role("menuitem", name=action).click()
+        ui.get_by_role("button", name=action).last.click()
+
+    answered(ui, "**/set_state", lambda: choose("Pause"))
+    time.sleep(5)
+    if resumed == "after it":
+        (folder / "go").touch()
+        wait_for(lambda: sql("FROM runs WHERE flow_run_id = $1", flow_run))
+        time.sleep(8)
+        assert len(sql("FROM runs WHERE flow_run_id = $1", flow_run)) == 1
+    answered(ui, "**/resume", lambda: choose("Resume"))
+    (folder / "go").touch()
+    assert lab.api.ended(flow_run)["type"] == "COMPLETED"
+    runs = sql("FROM runs WHERE flow_run_id = $1", flow_run)
+    assert ([run["result_count"] for run in runs], len({run["invocation_id"] for run in runs})) == ([1] * 3, 1)
+
+
+@pytest.mark.slow
+def test_an_edit_keeps_what_was_set_in_the_ui(lab):
+    address = f"/deployments/{lab.api.deployment('held')['id']}"
+    (own,) = lab.api.deployment("held")["schedules"]
+    lab.api.http.patch(f"{address}/schedules/{own['id']}", json={"active": False}).raise_for_status()
+    lab.api.http.post(f"{address}/schedules", json=[{"schedule": {"cron": "0 0 2 2 *"}}]).raise_for_status()
+    chosen = {
+        "parameters": {"repeats": 2, "backends": ["x"]},
+        "tags": ["mine"],
+        "description": "Mine.",
+        "concurrency_limit": 1,
+    }
+    lab.api.http.patch(address, json=chosen).raise_for_status()
+    suite = lab.folder / "held/benchhouse.toml"
+    suite.write_text(suite.read_text().replace("0 0 1 1 *", "0 0 3 3 *").replace("backends.x", "backends.y"))
+    chosen["parameters"]["backends"] = []
+    lab.serve.says("held/benchhouse.toml has changed")
+    edited = lab.api.deployment("held")
+    assert {row["schedule"]["cron"]: row["active"] for row in edited["schedules"]} == {
+        "0 0 3 3 *": False,
+        "0 0 2 2 *": True,
+    }
+    assert {key: edited[key] for key in chosen} | {
+        "concurrency_limit": edited["global_concurrency_limit"]["limit"]
+    } == chosen
+
+
+def test_the_dashboard_is_served_and_leads_to_a_flow_that_has_ended(lab, browser):
+    name, password = lab.api.login.split(":")
+    page = browser.new_page(http_credentials={"username": name, "password": password})
     address = lab.serve.says(r"Dashboard: +(\S+)")[1]
     flow_run = lab.api.start("kernels", label="seen-on-the-dashboard")
     lab.api.ended(flow_run)
-    wait_for(lambda: httpx.get(address, trust_env=False).is_success)
+    wait_for(lambda: httpx.get(address, auth=(name, password), trust_env=False).is_success)
+    assert {httpx.get(address, auth=auth, trust_env=False).status_code for auth in (None, (name, "x"))} == {401}
     visitor = Visitor(page, address)
     wait_for(lambda: "seen-on-the-dashboard" in visitor.open("runs"))
     visitor.open("runs?q=seen-on-the-dashboard")
@@ -174,6 +259,7 @@ def test_the_dashboard_is_served_and_leads_to_a_flow_that_has_ended(lab, page):
     page.get_by_text("Completed", exact=True).first.wait_for()
     assert f"/flow-run/{flow_run}" in page.url
     assert httpx.get(address, headers={"Host": "elsewhere.example"}, trust_env=False).status_code == 403
+    page.close()
 
 
 def test_the_server_wants_its_password_and_listens_on_loopback_only(lab):

@@ -147,12 +147,28 @@ def test_totals_from_landing_equal_those_from_the_ops(profile, log, sql, monkeyp
 
 def test_after_prune_the_rollup_stays_and_other_reports_say_why_not(cli, profile, log):
     assert cli("ingest", log, "--at", "2020-01-01").code == 0
-    before = profile(log).out
+    before = profile("latest").out
     assert cli("prune", "--older-than", "0d").code == 0
-    assert profile(log).out == before
-    for flags in (["--stats"], ["--timeline", "summary"], ["--compare", log, "--head", 1], ["--perfetto", "t.json"]):
-        refused = cli("profile", log, *flags)
+    assert profile("latest").out == before
+    for flags in (
+        ["--stats"],
+        ["--timeline", "summary"],
+        ["--compare", "latest", "--head", 1],
+        ["--perfetto", "t.json"],
+    ):
+        refused = cli("profile", "latest", *flags)
         assert (refused.code, "`prune` has dropped them" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize("again", [("profile", "--stats"), ("ingest", "--label", "old")])
+def test_a_pruned_file_that_is_given_again_gets_its_rows_back(cli, sql, log, again):
+    cli("ingest", log, "--label", "old")
+    tables = ("runs", "ops", "spans", "op_totals", "sources", "diagnostics")
+    before = [sql(f"FROM stored_{table} ORDER BY ALL") for table in tables]
+    cli("prune", "--older-than", "0")
+    assert sql("FROM stored_ops") == sql("FROM stored_sources") == []
+    assert cli(again[0], log, *again[1:]).code == 0
+    assert [sql(f"FROM stored_{table} ORDER BY ALL") for table in tables] == before
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def collect(home, *files):
             staging.read(source, readers_for(source))
         staging.finish(Run("all", "all"))
         landing.commit()
-    return [doubt["message"] for doubt in staging.diagnostics]
+    return [warning.partition(": ")[2] for warning in staging.warnings]
 
 
 def test_op_summary(cli, sql):

@@ -3,8 +3,10 @@
 import json
 import shutil
 
+import polars as pl
 import pytest
 
+from tests.lab.support import commit
 from tests.promises import interface, version_1, views_page
 from tests.store.helpers import result_file
 from warehouse.store import catalog
@@ -60,3 +62,19 @@ def test_a_warehouse_of_version_1_gives_the_same_answers_and_can_be_written_to(h
     for command in (["ingest", result_file("new.json"), "--label", "new"], ["compact"], ["forget", "new"], ["check"]):
         assert cli(*command).code == 0
     assert_same_answers(home)
+
+
+def test_new_runs_continue_the_series_of_version_1_and_its_acceptances_stay(home, cli, sql):
+    shutil.copytree(version_1.HOME, home)
+    accepted, series = sql("FROM acceptances"), sql("SELECT DISTINCT series_id FROM history ORDER BY ALL")
+    header, *rows = (version_1.INPUTS / "history.csv").read_text().splitlines()
+    newer = [row.replace("v1", "v99") for row in rows if ",v1" in row]
+    sha = commit({"history.csv": "\n".join([header, *rows, *newer, ""])})
+    runs = len(sql("FROM runs"))
+    assert cli("ingest", "history.csv", "--suite", "history").code == 0
+    assert cli("ingest", version_1.INPUTS / "criterion.txt", "--host", "lab", "--commit", sha).code == 0
+    assert cli("compact").code == cli("check").code == 0
+    assert (len(sql("FROM runs")), sql("FROM acceptances")) == (runs + 2, accepted)
+    assert sql("SELECT DISTINCT series_id FROM history ORDER BY ALL") == series
+    graph = pl.scan_delta(home / "warehouse").filter(pl.col("tbl") == "commits").select("commit_sha", "subject")
+    assert graph.collect().rows() == [(sha, "change")]

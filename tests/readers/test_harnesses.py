@@ -206,3 +206,11 @@ def test_google_rows_without_their_header_are_reported():
         assert [doubt["line"] for doubt in rows.diagnostics if "no header" in doubt["message"]] == [1]
     with pytest.raises(InputError, match="no header"):
         read(row)
+
+
+def test_a_google_counter_that_is_a_rate_is_better_higher():
+    counters = {"Foo": 1, "FooRate": 1, "FooAvgRate": 1, "FooInvRate": 1, "miss_rate": 1, "GFLOPS": 1, "generate": 1}
+    console = "Benchmark Time CPU Iterations UserCounters...\nBM_a 1 ns 1 ns 100 Foo=1 Tokens=1.5G/s Each=2ns\n"
+    rows = (*read(google({"name": "BM_a", "real_time": 2} | counters)), *read(console))
+    rates = [[name for name, metric in row["other_metrics"].items() if metric["higher_is_better"]] for row in rows]
+    assert rates == [["FooAvgRate", "FooRate", "GFLOPS"], ["Tokens"]]

@@ -138,7 +138,7 @@ def test_a_suite_file_that_a_flow_takes_serves_queries_too(cli, encoding):
 @pytest.mark.parametrize(
     ("toml", "cause"),
     [
-        ("[aliases", "cannot read its aliases"),
+        ("[aliases", "not valid TOML"),
         ("[aliases]\na = 1", "a list of names"),
         ('[aliases]\na = ["x"]\nb = ["x"]', "under both a and b"),
     ],

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 
-WHOLE = dict.fromkeys(TABLES, 2) | {"runs": 1}
+WHOLE = dict.fromkeys(RUN_TABLES, 2) | {"runs": 1}
 
 
 def stage(landing, run_id, value=1.0, **fields):
@@ -22,7 +22,7 @@ def stage(landing, run_id, value=1.0, **fields):
         "results": [{"seq": seq, "value": value, "is_primary": True} for seq in range(2)],
         "sources": [{"piece": piece, "bytes": f"bytes of {run_id}".encode()} for piece in range(2)],
     }
-    for table in TABLES:
+    for table in RUN_TABLES:
         landing.add(table, [row | {"run_id": run_id} for row in special.get(table, [{}, {}])])
 
 
@@ -42,7 +42,7 @@ def contents(home):
     """For each run, its number of rows in each table."""
     found = {}
     with Database(home) as database:
-        for table in TABLES:
+        for table in RUN_TABLES:
             for run_id, rows in Counter(database.query(f"SELECT run_id FROM stored_{table}").column("run_id")).items():
                 found.setdefault(run_id, {})[table] = rows
     return found

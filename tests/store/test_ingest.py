@@ -102,7 +102,7 @@ def test_a_table_ingested_again_gets_back_its_forgotten_runs_in_their_places(cli
     queries = (
         "SELECT * EXCLUDE (started_at) FROM results ORDER BY run_id, series_id",
         "SELECT run_id, position FROM history ORDER BY ALL",
-        "FROM stored_sources ORDER BY run_id",
+        "SELECT * EXCLUDE (run_id) FROM stored_sources ORDER BY ALL",
     )
     before = [sql(query) for query in queries]
     for commit in forgotten:
@@ -121,17 +121,6 @@ def test_a_table_of_which_one_run_was_imported_lands_whole_and_keeps_its_own_tim
     assert [run.is_new for run in benchhouse.ingest("dated.csv")] == [True, False]
     history = sql("SELECT year(started_at) AS year, value FROM history ORDER BY position")
     assert history == [{"year": 2020, "value": 1}, {"year": 2021, "value": 2}]
-
-
-def test_a_table_that_has_grown_warns_of_the_runs_that_it_doubles(cli, sql):
-    assert ingested(cli, table_of("v1", "v2")).err == ""
-    warning = ingested(cli, table_of("v1", "v2", "v3")).err
-    assert (warning.count("warning"), "2 of its runs" in warning) == (1, True)
-    copies = sql("FROM copied_runs((SELECT run_id FROM runs WHERE commit_sha = 'v3'))")
-    assert [row["runs"] for row in copies] == [2]
-    assert cli(*warning.split("`")[1].split()[1:]).code == 0
-    assert [row["value"] for row in sql("FROM history ORDER BY position")] == [1, 2, 3]
-    assert ingested(cli, table_of("v4", "v5")).err == ""
 
 
 def test_an_empty_flag_is_no_flag(cli, sql):

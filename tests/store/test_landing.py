@@ -15,7 +15,7 @@ from warehouse.store.change import Change
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 from warehouse.store.removal import forget
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import FORMAT_VERSION, RUN_TABLES, TABLES
 
 
 def test_a_run_is_invisible_until_its_commit_and_whole_after_it(home):
@@ -37,7 +37,7 @@ def test_an_input_lands_once(home):
     assert land(home, "a")
     assert not land(home, "a")
     assert contents(home) == whole("a")
-    assert len(data_files(home)) == len(TABLES)
+    assert len(data_files(home)) == len(RUN_TABLES)
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_rows_are_replaced_in_one_commit(home, sql, cli):
 def test_a_run_forgotten_meanwhile_is_not_replaced(home, cli):
     land(home, "aaaa"), land(home, "bbbb")
     with Landing(home, "aaaa") as landing:
-        landing.remove(["aaaa"], TABLES)
+        landing.remove(["aaaa"], RUN_TABLES)
         stage(landing, "aaaa")
         cli("forget", "aaaa")
         assert not landing.commit()
@@ -132,7 +132,7 @@ def test_everything_is_synced_before_the_commit_and_the_entry_after(home, monkey
 def test_every_table_is_keyed_by_run_and_a_column_name_has_one_type():
     types = {}
     for table, columns in TABLES.items():
-        assert "run_id" in columns, table
+        assert ("run_id" in columns) == (table in RUN_TABLES), table
         for name, kind in columns.items():
             assert types.setdefault(name, kind) == kind, name
 
@@ -140,11 +140,11 @@ def test_every_table_is_keyed_by_run_and_a_column_name_has_one_type():
 def test_a_newer_format_is_refused_by_name(home, cli):
     land(home, "a")
     first = log_entries(home)[0]
-    first.write_text(first.read_text().replace('"benchhouse.formatVersion":"1"', '"benchhouse.formatVersion":"2"'))
+    first.write_text(first.read_text().replace(f'formatVersion":"{FORMAT_VERSION}"', 'formatVersion":"99"'))
     for command in (["sql", "FROM runs"], ["ingest", result_file("r.json")], ["compact"], ["check", "--repair"]):
         outcome = cli(*command)
         assert outcome.code == 2
-        assert "format version 2" in outcome.err
+        assert "format version 99" in outcome.err
 
 
 def test_polars_reads_the_store_as_delta(home, cli):

@@ -5,10 +5,13 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
 import pytest
@@ -139,3 +142,52 @@ def test_a_server_that_would_let_writers_overwrite_each_other_is_refused(shared,
 def test_a_wrong_secret_or_bucket_is_not_an_empty_warehouse(shared, setting):
     done = benchhouse("sql", "FROM runs", env=os.environ | setting)
     assert (done.returncode, "AWS_*" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+
+
+def test_a_profile_and_the_region_serve_both_clients(shared, endpoint, monkeypatch, tmp_path):
+    settings = f"aws_access_key_id = {KEY}\naws_secret_access_key = {SECRET}\nendpoint_url = {endpoint}\n"
+    (tmp_path / "config").write_text(f"[profile lab]\n{settings}")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL"):
+        monkeypatch.delenv(name)
+    for name, value in {
+        "AWS_CONFIG_FILE": tmp_path / "config",
+        "AWS_PROFILE": "lab",
+        "AWS_REGION": "eu-west-3",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    assert benchhouse("ingest", result_file("r.json")).returncode == 0
+    storage = Snapshot(shared).storage
+    assert storage._bucket.s3.meta.region_name == storage.delta_options["AWS_REGION"] == "eu-west-3"
+
+
+def test_a_put_that_is_refused_with_409_is_tried_again(shared, endpoint, monkeypatch):
+    conflicts = []
+
+    class Proxy(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if self.command == "PUT" and self.path.endswith("01.json") and len(conflicts) < 2:
+                conflicts.append(self.path)
+                status, headers, body = 409, [], b"<Error><Code>ConditionalRequestConflict</Code></Error>"
+            else:
+                with closing(HTTPConnection(endpoint.removeprefix("http://"))) as server:
+                    server.request(self.command, self.path, body, dict(self.headers))
+                    answer = server.getresponse()
+                    status, headers, body = answer.status, answer.getheaders(), answer.read()
+            self.send_response_only(status)
+            for name, value in ({"Content-Length": len(body)} | dict(headers)).items():
+                if name != "Transfer-Encoding":
+                    self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        through = os.environ | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{proxy.server_port}"}
+        done = benchhouse("ingest", result_file("r.json"), env=through)
+        proxy.shutdown()
+    assert (done.returncode, len(conflicts), len(contents(shared))) == (0, 2, 1), done.stderr

@@ -6,12 +6,12 @@ import pytest
 
 from tests.store.helpers import contents, land, result_file, whole
 from warehouse.store.database import Database
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 
 
 def everything(home):
     with Database(home) as database:
-        return {table: database.query(f"FROM stored_{table} ORDER BY ALL").values for table in TABLES}
+        return {table: database.query(f"FROM stored_{table} ORDER BY ALL").values for table in RUN_TABLES}
 
 
 def test_runs_arrive_with_every_row_as_it_was(home, cli):
@@ -56,6 +56,6 @@ def test_a_bad_export_is_reported_and_the_others_land(home, cli, spoil):
 
 def test_an_export_of_a_newer_format_is_refused_by_name(cli):
     with zipfile.ZipFile("runs.zip", "w") as archive:
-        archive.writestr("benchhouse.json", json.dumps({"format_version": 2, "tables": []}))
+        archive.writestr("benchhouse.json", json.dumps({"format_version": 99, "tables": []}))
     outcome = cli("import", "runs.zip")
-    assert (outcome.code, "format version 2" in outcome.err) == (2, True)
+    assert (outcome.code, "format version 99" in outcome.err) == (2, True)

@@ -1,20 +1,25 @@
+import errno
+import fcntl
 import os
 import random
 import time
 from datetime import UTC, datetime, timedelta
 
+import duckdb
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable
 
 import benchhouse
-from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, whole
+from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, result_file, whole
 from warehouse.store import compaction, parquet
 from warehouse.store.cleanup import clean_up, clean_up_if_due
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 from warehouse.store.log import Snapshot
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 
 
 def on_disk(home):
@@ -32,7 +37,7 @@ def test_landing_keeps_the_number_of_files_down(home, monkeypatch):
     monkeypatch.setattr(compaction, "DUE_AT_FILES", 4)
     names = [f"run{number}" for number in range(9)]
     land_all(home, names)
-    assert max(len(Snapshot(home).files(table)) for table in TABLES) < 4
+    assert max(len(Snapshot(home).files(table)) for table in RUN_TABLES) < 4
     assert contents(home) == whole(*names)
 
 
@@ -49,9 +54,9 @@ def test_a_failed_compaction_does_not_fail_the_landing(home, monkeypatch, caplog
 
 def test_compact_leaves_a_file_a_table(home, cli):
     land_all(home, "abc")
-    (report,) = cli("compact", "--format", "json").rows
-    assert (report["files_before"], report["files_after"]) == (3 * len(TABLES), len(TABLES))
-    assert len(data_files(home)) == len(TABLES)
+    (report,) = cli("compact", "--grace", "0", "--format", "json").rows
+    assert (report["files_before"], report["files_after"]) == (3 * len(RUN_TABLES), len(RUN_TABLES))
+    assert len(data_files(home)) == len(RUN_TABLES)
     assert contents(home) == whole(*"abc")
     assert cli("check").code == 0
 
@@ -68,7 +73,7 @@ def test_a_query_about_one_run_reads_only_its_row_groups(home, cli, monkeypatch)
                 landing.commit()
     in_order = "SELECT list(seq) FROM stored_ops WHERE run_id = 'bbbb'"
     before = cli("sql", in_order).out
-    cli("compact")
+    cli("compact", "--grace", "0")
     (path,) = data_files(home, "ops")
     footer = pq.read_metadata(path)
     assert footer.num_row_groups == 4
@@ -122,7 +127,7 @@ def test_the_clean_up_waits_out_the_grace_period(home, cli):
     stray.write_bytes(b"a writer is at work")
     assert clean_up(Snapshot(home)) == []
     age((home / "warehouse" / "_manifests").iterdir(), days=2)
-    assert len(clean_up(Snapshot(home))) == len(TABLES)
+    assert len(clean_up(Snapshot(home))) == len(RUN_TABLES)
     clean_up(Snapshot(home), timedelta(0))
     assert stray.exists()
     age([stray], days=2)
@@ -177,3 +182,50 @@ def test_a_connection_left_open_for_days_keeps_its_files_for_a_week(home, cli):
     age((home / "warehouse" / "_manifests").iterdir(), days=8)
     cli("compact")
     assert on_disk(home) == {"bbbb"}
+
+
+def test_outside_readers_survive_compact_and_lose_only_what_was_forgotten(home, cli):
+    land_all(home, ["aaaa", "bbbb"])
+    cli("compact", "--grace", "0")
+    land_all(home, ["cccc", "dddd"])
+    shell = duckdb.connect()
+    shell.execute(cli("sql", "--attach").out)
+    scan = pl.scan_delta(home / "warehouse").filter(pl.col("tbl") == "sources").select("run_id")
+
+    def seen():
+        return {row[0] for row in shell.sql("SELECT run_id FROM stored_sources").fetchall()}
+
+    assert len(seen()) == scan.collect()["run_id"].n_unique() == 4
+    assert cli("compact").code == 0
+    assert len(seen()) == scan.collect()["run_id"].n_unique() == 4
+    assert cli("forget", "aaaa").code == cli("forget", "cccc").code == cli("compact").code == 0
+    assert seen() == set(scan.collect()["run_id"]) == {"bbbb", "dddd"}
+    on_disk = {run_id for path in data_files(home) for run_id in pq.read_table(path)["run_id"].to_pylist()}
+    assert (on_disk, cli("check").code) == ({"bbbb", "dddd"}, 0)
+
+
+def test_files_that_another_delta_tool_has_merged_are_taken_over(home, cli):
+    land_all(home, ["aaaa", "bbbb"])
+    DeltaTable(home / "warehouse").optimize.compact()
+    land(home, "cccc")
+    assert cli("compact").code == cli("check", "--repair").code == cli("forget", "bbbb").code == 0
+    assert (contents(home), cli("check").code) == (whole("aaaa", "cccc"), 0)
+
+
+def test_a_file_system_without_hard_links_is_named(cli, monkeypatch):
+    def refuse(*paths):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", refuse)
+    refused = cli("ingest", result_file("r.json"))
+    assert (refused.code, "has no hard links" in refused.err) == (2, True)
+
+
+def test_the_drives_cache_is_flushed_where_fsync_does_not(home, monkeypatch):
+    asked = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(
+        fcntl, "fcntl", lambda descriptor, command: asked.append((os.fstat(descriptor).st_ino, command))
+    )
+    land(home, "aaaa")
+    assert {(path.stat().st_ino, 51) for path in (*data_files(home), *log_entries(home))} <= set(asked)

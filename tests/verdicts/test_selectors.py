@@ -35,7 +35,7 @@ def test_a_value_may_look_like_terms(lab, side, label):
 
 def test_clean_and_dirty_runs_of_a_job_are_never_one_side(lab, side):
     clean = {lab.commit(1, 10, branch="main") for _ in range(2)}
-    edited = {lab.commit(1, 15, branch="main", dirty=True) for _ in range(2)}
+    edited = {lab.commit(1, 15, branch="main", dirty=True, edits="same") for _ in range(2)}
     only_edited = lab.commit(1, 15, branch="main", dirty=True, backend="other")
     assert side("ref=main") == side("commit=c1") == clean | {only_edited}
     assert side("backend=rust") == side("commit=c1,backend=rust,dirty=true") == edited
@@ -85,10 +85,26 @@ def test_latest_counts_invocations_back_within_the_newest_suite(lab, side):
         side("latest~2")
 
 
+def test_dirty_runs_are_repeats_only_with_the_same_edits(lab, side):
+    lab.commit(1, 5, dirty=True, edits="first")
+    second = {lab.commit(1, 15, dirty=True, edits="second") for _ in range(2)}
+    assert side("dirty=true") == second
+    unrecorded = {lab.commit(1, 15, dirty=True, invocation_id="one flow") for _ in range(2)}
+    assert side("dirty=true") == unrecorded
+    assert side("edits=second") == second
+
+
 def test_every_plain_column_of_runs_can_be_selected_on(lab, sql):
     lab.run(1)
     fields = {"flow_run_id": "f", "duration_s": 1.5, "label": "l", "exit_code": 0, "error": "e", "branch": "b"}
-    fields |= {"baseline_branch": "m", "dirty": True, "device_id": "0", "source": "s", "content_hash": "h"}
+    fields |= {
+        "baseline_branch": "m",
+        "dirty": True,
+        "edits": "e",
+        "device_id": "0",
+        "source": "s",
+        "content_hash": "h",
+    }
     run_id = lab.commit(3, 1, **fields)
     (run,) = sql("FROM runs WHERE run_id = $1", run_id)
     terms = [f"{key}={value}" for key, value in run.items() if not isinstance(value, dict | list)]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from warehouse.analysis.series import SeriesChoice, choose_series
+from warehouse.analysis.side_lines import runs_on_side_lines
 from warehouse.analysis.steps import SHORTEST_SERIES, find_steps
 from warehouse.errors import InputError
 from warehouse.rows import Rows
@@ -16,6 +17,8 @@ _COURSES = """
 SELECT series_id, list(value ORDER BY point), list(coalesce(commit_sha != previous_commit_sha, TRUE) ORDER BY point)
 FROM points GROUP BY series_id
 """
+# A series can get another id as runs land, so an acceptance is stored under the one that its result landed with.
+_LANDED_IDS = "SELECT run_id, series_id, landed_series_id FROM series_results WHERE run_id IN $1"
 _DESCRIBED = """
 FROM described_steps('chosen', 'points', $1::JSON::STRUCT(
     series_id TEXT, point BIGINT, value_before DOUBLE, value_after DOUBLE, t DOUBLE
@@ -33,7 +36,8 @@ def find_changes(
 
 def search_steps(database: Database, on_progress: Callable[[float], None] | None = None) -> list[dict[str, Any]]:
     """What described_steps takes as `found`, for the temporary table `chosen`. It leaves the table `points`."""
-    database.query("CREATE OR REPLACE TEMP TABLE points AS FROM history_points('chosen')")
+    points = "CREATE OR REPLACE TEMP TABLE points AS FROM history_points('chosen', $1)"
+    database.query(points, runs_on_side_lines(database))
     courses = database.query(_COURSES).values
     found = []
     for done, (series_id, values, is_new_commit) in enumerate(courses, 1):
@@ -82,15 +86,17 @@ def decide(database: Database, choice: SeriesChoice, names: list[str], note: str
     if len(places) > 1:
         raise InputError(f'"{names[0]}" could mean {" or ".join(places[:5])}', remedy="Write more of it.")
     decision = {"is_accepted": is_accepted, "note": note}
+    found = database.query(_LANDED_IDS, [step["run_id"] for step in steps]).values
+    landed_ids = {(run_id, series_id): landed_id for run_id, series_id, landed_id in found}
     with Landing(database) as landing:
-        landing.add("acceptances", [_acceptance(step) | decision for step in steps])
+        landing.add("acceptances", [_acceptance(step, landed_ids) | decision for step in steps])
         landing.commit()
     return Rows(changes.columns, [list((step | decision).values()) for step in steps])
 
 
-def _acceptance(step: dict[str, Any]) -> dict[str, Any]:
+def _acceptance(step: dict[str, Any], landed_ids: dict[tuple[str, str], str]) -> dict[str, Any]:
     return {
-        "series_id": step["series_id"],
+        "series_id": landed_ids[step["run_id"], step["series_id"]],
         "run_id": step["run_id"],
         "is_rise": step["value_after"] > step["value_before"],
         "decided_at": datetime.now(UTC),

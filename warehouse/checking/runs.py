@@ -9,7 +9,7 @@ from warehouse.errors import InputError
 from warehouse.store.change import Change
 from warehouse.store.database import STORED, Database
 from warehouse.store.landing import files_holding
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 from warehouse.store.transfer import export_runs
 
 
@@ -20,7 +20,7 @@ def find(database: Database) -> list[Finding]:
     }
     stray = {
         run_id
-        for table in TABLES
+        for table in RUN_TABLES
         for run_id in database.query(
             f"SELECT run_id FROM {STORED}{table} WHERE run_id IS NOT NULL EXCEPT SELECT run_id FROM stored_runs"
         ).column("run_id")
@@ -39,7 +39,7 @@ def mend(database: Database, findings: list[Finding]) -> list[Finding]:
     with closing(Change(database.snapshot)) as change:
 
         def remove_rows() -> bool:
-            for table in TABLES:
+            for table in RUN_TABLES:
                 for path in files_holding(database, table, run_ids):
                     change.rewrite([path], without=run_ids)
             return True

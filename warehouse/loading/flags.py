@@ -37,6 +37,8 @@ class Flags:
         self.tags = {_checked("tag", key): _checked("tag", value) for key, value in canonical(self.tags).items()}
         if self.format:
             reader_named(self.format)
+        # No field, so that it is no part of an input's identity.
+        self.names_head = self.commit in ("HEAD", "@")
         if self._known_commit:
             self.commit = self._known_commit.sha
 

@@ -1,20 +1,30 @@
 """Lands a file, a folder or standard input."""
 
-import tempfile
 import uuid
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from types import TracebackType
+from typing import Self
 
 from warehouse.loading import restoring, sources
+from warehouse.loading.earlier_versions import earlier_versions
 from warehouse.loading.flags import Flags
-from warehouse.loading.landed import runs_with
+from warehouse.loading.landed import runs_with, was_pruned
+from warehouse.loading.leftovers import without_leftovers
+from warehouse.loading.provenance import Provenance
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Staging
-from warehouse.readers.registry import readers_for
+from warehouse.loading.staging import Part, Staging
+from warehouse.loading.surroundings import Surroundings
+from warehouse.readers.records import Diagnostic, Reader
+from warehouse.readers.registry import holds_private, readers_for
 from warehouse.readers.source import Source
 from warehouse.rows import Row
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
+from warehouse.store.removal import remove_runs
 
+LEFTOVERS_NAMED = 10
 KEPT_SOURCE_BYTES = 10_000_000
 
 
@@ -32,81 +42,132 @@ class Ingested:
     warnings: tuple[str, ...] = ()
 
 
-def new_invocation_id() -> str:
-    return uuid.uuid4().hex[:16]
+class Ingestion:
+    """One invocation of `ingest`. Leaving the `with` block records the commits of its runs."""
 
+    def __init__(self, database: Database, flags: Flags, invocation_id: str | None = None) -> None:
+        self._database = database
+        self._flags = flags
+        self.id = invocation_id or uuid.uuid4().hex[:16]
+        self._surroundings = Surroundings(database)
 
-def ingest(
-    source: Source, database: Database, flags: Flags, invocation_id: str | None = None, *, content: str | None = None
-) -> list[Ingested]:
-    """Afterwards every run of the source is there, once. `content` is its content hash, if that is known."""
-    content = content or sources.content_of(source, flags.format)
-    given = flags.run(source.name, content, invocation_id or new_invocation_id())
-    runs: list[Ingested] = []
-    # A commit is refused if another process lands the same runs first.
-    while not runs:
-        same_content = runs_with(database, content)
-        if not (present := [run for run in same_content if run["input_id"] == given.run_id]):
-            runs = _land(source, database, flags, given, twin=same_content[0]["run_id"] if same_content else None)
-        elif restoring.is_whole(present):
-            runs = [_landed_before(source, run) for run in present]
-        else:
-            runs = _land_missing(source, database, flags, given, present)
-    return runs
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is None:
+            self._surroundings.record()
 
-def _land(source: Source, database: Database, flags: Flags, given: Run, twin: str | None = None) -> list[Ingested]:
-    """`twin` is a run with the same content and other flags."""
-    readers = readers_for(source, flags.format)
-    files = sources.files_of(source, readers)
-    with Landing(database, given.run_id) as landing:
-        staging = Staging(landing, given.run_id)
-        staging.read(source, readers)
-        runs = staging.finish(given)
+    def ingest(self, source: Source, *, content: str | None = None, input_id: str | None = None) -> list[Ingested]:
+        """Afterwards every run of the source is there, once and whole.
+
+        `content` is its content hash, if that is known. `input_id` names an input with that content, which is made
+        whole whatever flags it had.
+        """
+        content = content or sources.content_of(source, self._flags.format)
+        given = self._flags.run(source.name, content, self.id)
+        given = replace(given, run_id=input_id or given.run_id)
+        runs: list[Ingested] = []
+        # A commit is refused if another process lands the same runs first.
+        while not runs:
+            same_content = runs_with(self._database, content)
+            present = [run for run in same_content if run["input_id"] == given.run_id]
+            if present and self._is_whole(source, present):
+                runs = [_landed_before(source, run) for run in present]
+            else:
+                twin = same_content[0]["run_id"] if same_content and not present else None
+                runs = self._land(source, given, present, twin, adds_runs=not input_id)
+        return runs
+
+    def _is_whole(self, source: Source, present: Sequence[Row]) -> bool:
+        holder = restoring.holder_among(present)
+        if not holder or not restoring.has_all_runs(self._database, present):
+            return False
+        if any(was_pruned(self._database, run) for run in present):
+            return False
+        return restoring.has_source(self._database, holder) or not self._files_to_keep(source)
+
+    def _files_to_keep(self, source: Source, readers: Sequence[Reader] = ()) -> dict[str, Source]:
+        readers = readers or (readers_for(source, self._flags.format) if source.is_folder else ())
+        files = sources.files_of(source, readers)
         small = sum(file.path.stat().st_size for file in files.values()) < KEPT_SOURCE_BYTES
-        if (small or flags.keep_source) and not staging.is_private:
-            sources.keep(landing, given.run_id, "input", source.name, files)
-        if not landing.commit():
+        return files if (small or self._flags.keep_source) and not holds_private(source, readers) else {}
+
+    def _land(
+        self, whole: Source, given: Run, present: Sequence[Row], twin: str | None, *, adds_runs: bool
+    ) -> list[Ingested]:
+        """Lands what the warehouse lacks of the source. `twin` is a run with the same content and other flags."""
+        database, holder = self._database, restoring.holder_among(present)
+        with (
+            without_leftovers(whole, database, given) as (source, leftovers),
+            Landing(database, "" if present else given.run_id) as landing,
+        ):
+            staging = Staging(landing, given.run_id)
+            staging.read(source, readers := readers_for(source, self._flags.format))
+            if leftovers:
+                staging.doubt(source.name, _left_out(leftovers))
+            every = [replace(part, run=self._filed(part.run)) for part in staging.parts(given)]
+            parts = restoring.missing_parts(database, every, present, source.name) if present else every
+            earlier = earlier_versions(database, parts, self._flags)
+            parts = [part for part in parts if adds_runs and part.key not in earlier.landed]
+            if not parts and not present:
+                return self._stored(whole, list(earlier.landed.values()))
+            # The profile has been staged again, whether or not it was pruned.
+            landing.remove({given.run_id} & {run["run_id"] for run in present}, ("ops", "spans", "op_totals"))
+            self._replace(landing, parts, earlier.outgrown)
+            new_holder = parts[0].run.run_id if parts and not holder else None
+            others = {part.key: part.run.run_id for part in every} | earlier.landed
+            landed_at = present[0]["landed_at"] if present else datetime.now(UTC)
+            runs = staging.add(given, parts, landed_at, holder=new_holder, others=others, input_id=given.run_id)
+            if keeper := new_holder or (holder and not restoring.has_source(database, holder) and holder["run_id"]):
+                name = next(iter(Provenance.from_json(holder["given"]).sources)) if holder else source.name
+                sources.keep(landing, keeper, "input", name, self._files_to_keep(source, readers))
+            if not landing.commit():
+                return []
+        doubts = []
+        if self._flags.keep_source and staging.is_private:
+            doubts.append("not kept, because it names the model's path and the machine")
+        if twin:
+            doubts.append(f"same content as run {twin}, with other flags; it will not count as a repeat")
+        if outgrown := [run_id for run_ids in earlier.outgrown.values() for run_id in run_ids]:
+            doubts.append(f"it has the values of run {', '.join(outgrown)} and more, and takes its place")
+        order = {others[part.key]: part.run.input_part for part in every}
+        landed = [_landed_now(whole, run) for run in runs] + [_landed_before(whole, run) for run in present]
+        landed += self._stored(whole, list(earlier.landed.values()))
+        first, *rest = sorted(landed, key=lambda run: order.get(run.run_id, 0))
+        return [replace(first, warnings=(*staging.warnings, *(f"{whole.name}: {doubt}" for doubt in doubts))), *rest]
+
+    def _filed(self, run: Run) -> Run:
+        return self._surroundings.filed(run, is_of_head=self._flags.names_head)
+
+    def _replace(self, landing: Landing, parts: Sequence[Part], outgrown: Mapping[str, list[str]]) -> None:
+        """Removes the runs that parts have outgrown. What was accepted about them stays accepted."""
+        successors = {run_id: part.run.run_id for part in parts for run_id in outgrown.get(part.key, ())}
+        if successors:
+            remove_runs(landing, self._database, successors)
+            accepted = self._database.query("FROM stored_acceptances WHERE run_id IN $1", list(successors))
+            landing.add("acceptances", [row | {"run_id": successors[row["run_id"]]} for row in accepted])
+
+    def _stored(self, source: Source, run_ids: list[str]) -> list[Ingested]:
+        if not run_ids:
             return []
-
-    doubts = _copies_among(database, given.run_id) if len(runs) > 1 else []
-    if flags.keep_source and staging.is_private:
-        doubts.append("not kept, because it names the model's path and the machine")
-    if twin:
-        doubts.append(f"same content as run {twin}, with other flags; it will not count as a repeat")
-    warnings = (*staging.warnings, *(f"{source.name}: {doubt}" for doubt in doubts))
-    return [
-        Ingested(
-            run.run_id,
-            source.name,
-            ",".join(run.formats),
-            run.result_count,
-            run.op_count,
-            run.skipped_count,
-            warnings=() if run.input_part else warnings,
-        )
-        for run in runs
-    ]
+        runs = self._database.query("FROM stored_runs WHERE run_id IN (SELECT unnest($1::TEXT[]))", run_ids)
+        by_id = {run["run_id"]: run for run in runs}
+        return [_landed_before(source, by_id[run_id]) for run_id in run_ids if run_id in by_id]
 
 
-def _land_missing(source: Source, database: Database, flags: Flags, given: Run, present: list[Row]) -> list[Ingested]:
-    # Ids follow from the content and the flags, so the runs have the same ones in any warehouse.
-    with tempfile.TemporaryDirectory(prefix="benchhouse-") as folder, Database(folder) as scratch:
-        runs = _land(source, scratch, flags, given)
-        missing = restoring.copy_missing(scratch, database, present, source.name)
-    return [] if missing is None else [replace(run, is_new=run.run_id in missing) for run in runs]
+def _left_out(names: list[str]) -> Diagnostic:
+    more = f" and {len(names) - LEFTOVERS_NAMED} more" if len(names) > LEFTOVERS_NAMED else ""
+    return Diagnostic(
+        f"left out, since an earlier run wrote them: {', '.join(names[:LEFTOVERS_NAMED])}{more}. "
+        "To land one of them, ingest its own folder"
+    )
+
+
+def _landed_now(source: Source, run: Run) -> Ingested:
+    return Ingested(run.run_id, source.name, ",".join(run.formats), run.result_count, run.op_count, run.skipped_count)
 
 
 def _landed_before(source: Source, run: Row) -> Ingested:
     counts = run["result_count"], run["op_count"], run["skipped_count"]
     return Ingested(run["run_id"], source.name, ",".join(run["formats"]), *counts, is_new=False)
-
-
-def _copies_among(database: Database, run_id: str) -> list[str]:
-    """A file that has grown is other content, so the runs that it had before land a second time."""
-    database.snapshot.refresh()
-    return [
-        f"{row['runs']} of its runs equal runs of an earlier file, and would count as their repeats; "
-        f"`benchhouse forget input_id={row['input_id']} --all` removes the earlier file's runs"
-        for row in database.query("FROM copied_runs($1)", run_id)
-    ]

@@ -22,6 +22,7 @@ class OpStream:
 
     def __init__(self, landing: Landing, run_id: str) -> None:
         self.op_count = 0
+        self.span_count = 0
         self._landing = landing
         self._run_id = run_id
         self._next_seq = 0
@@ -71,6 +72,8 @@ class OpStream:
         if table == "ops":
             totals = totals_of(rows)
             self._totals = totals if self._totals is None else merged_totals(self._totals, totals)
+        else:
+            self.span_count += len(rows)
         self._landing.add(table, rows.to_arrow())
 
 

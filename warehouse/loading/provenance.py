@@ -15,7 +15,7 @@ class Provenance:
     tags: list[str]
     # The sources in the order read, each with the format that the caller named.
     sources: dict[str, str | None]
-    # The run that each part of the input became.
+    # The run that each part of the input became, or that an earlier version of the file had landed it as.
     run_ids: dict[str, str]
 
     def as_json(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.loading import sources
+from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.provenance import COMMIT_FIELDS, OPEN_FIELDS, Provenance
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.staging import Part, Staging
@@ -17,7 +18,7 @@ from warehouse.readers.registry import readers, readers_for
 from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 
 _NOT_FROM_READERS = {"sources", "acceptances"}
 
@@ -70,24 +71,30 @@ def reparse_input(database: Database, input_id: str) -> list[Reparsed]:
             raise InputError(cause, remedy="Install its plug-in.")
         provenance = Provenance.from_json(first["given"])
         with Landing(database, input_id) as landing:
-            landing.remove(before, set(TABLES) - _NOT_FROM_READERS)
+            landing.remove(before, set(RUN_TABLES) - _NOT_FROM_READERS)
             staging = Staging(landing, first["run_id"])
             given = _read_again(staging, kept, provenance, _given(first, provenance))
+            if log := _restored(database, first["run_id"], Path(scratch, "logs"), RUN_LOG).get(RUN_LOG):
+                staging.read_printed(log)
             for row in database.query("FROM stored_diagnostics WHERE run_id = $1", given.run_id):
-                if not any(f"{row['source']}/".startswith(f"{name}/") for name in kept):
+                if not any(f"{row['source']}/".startswith(f"{name}/") for name in (*kept, RUN_LOG)):
                     staging.doubt(row["source"], Diagnostic(row["message"], row["line"]))
             parts = list(_as_before(staging.parts(given), provenance, before, given.run_id))
             gone = {key: run_id for key, run_id in provenance.run_ids.items() if run_id not in before}
-            runs = staging.add(given, parts, first["landed_at"], gone)
+            runs = staging.add(given, parts, first["landed_at"], holder=given.run_id, others=gone)
             if not landing.commit():
                 raise InputError(f"run {given.run_id} was forgotten meanwhile", remedy="Run reparse again.")
     warnings = tuple(staging.warnings)
     return [_outcome(run, before.get(run.run_id, {}), warnings if run.run_id == given.run_id else ()) for run in runs]
 
 
-def _restored(database: Database, run_id: str, scratch: Path) -> dict[str, Source]:
+def _restored(database: Database, run_id: str, scratch: Path, log: str | None = None) -> dict[str, Source]:
+    """The files that were read or, if one is named, that log."""
     files = database.query(
-        "SELECT DISTINCT source, member FROM stored_sources WHERE run_id = $1 AND role <> 'log' ORDER BY ALL", run_id
+        "SELECT DISTINCT source, member FROM stored_sources"
+        " WHERE run_id = $1 AND if($2::TEXT IS NULL, role <> 'log', role = 'log' AND source = $2) ORDER BY ALL",
+        run_id,
+        log,
     )
     kept: dict[str, Source] = {}
     for name, member in files.values:
@@ -149,6 +156,8 @@ def _as_before(
             # What neither the caller nor the input said: the time of landing, and what git knew then.
             same_commit = part.run.commit_sha and (old["commit_sha"] or "").startswith(part.run.commit_sha)
             known = {name: old[name] for name in COMMIT_FIELDS} if same_commit and not part.run.commit_time else {}
+            if old["commit_time"] and same_commit:
+                known |= {name: old[name] for name in ("branch", "baseline_branch", "dirty", "edits")}
             started_at = part.run.started_at or old["started_at"]
             yield replace(part, run=replace(part.run, run_id=run_id, started_at=started_at, **known))
         elif part.key not in provenance.run_ids:

@@ -1,57 +1,58 @@
-"""An input of many runs, of which the warehouse may hold only some: after `forget`, or an `import`."""
+"""An input of which the warehouse holds only a part: after `forget`, `prune` or an `import`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 from warehouse.errors import InputError
 from warehouse.loading.provenance import Provenance
+from warehouse.loading.staging import Part
 from warehouse.rows import Row
 from warehouse.store.database import Database
-from warehouse.store.landing import Landing
-from warehouse.store.tables import TABLES
-from warehouse.store.transfer import rows_of
 
 
-def is_whole(present: list[Row]) -> bool:
-    """Only the first run knows the others."""
-    ids = {run["run_id"] for run in present}
-    return any(ids.issuperset(Provenance.from_json(run["given"]).run_ids.values()) for run in present if run["given"])
+def holder_among(present: Sequence[Row]) -> Row | None:
+    """The run that holds the input's source, and knows its other runs."""
+    return next((run for run in present if run["given"]), None)
 
 
-def copy_missing(whole: Database, database: Database, present: list[Row], source: str) -> set[str] | None:
-    """`whole` holds just this input. Gives the runs copied, or None if another process landed one of them first."""
-    whole.snapshot.refresh()
-    rows = list(whole.query("FROM stored_runs ORDER BY input_part"))
-    by_id = {run["run_id"]: run for run in present}
-    missing = {row["run_id"] for row in rows} - by_id.keys()
-    if len(rows) - len(missing) < len(present):
+def has_all_runs(database: Database, present: Sequence[Row]) -> bool:
+    if not (holder := holder_among(present)):
+        return False
+    wanted = list(set(Provenance.from_json(holder["given"]).run_ids.values()))
+    found = database.query("SELECT run_id FROM stored_runs WHERE run_id IN (SELECT unnest($1::TEXT[]))", wanted)
+    return len(found) == len(wanted)
+
+
+def has_source(database: Database, run: Row) -> bool:
+    return bool(database.query("SELECT 1 FROM stored_sources WHERE run_id = $1 LIMIT 1", run["run_id"]))
+
+
+def missing_parts(database: Database, parts: Sequence[Part], present: Sequence[Row], source: str) -> list[Part]:
+    """Those that have no run, under their old ids and dated like a neighbour, which keeps the file's order."""
+    holder = holder_among(present)
+    run_ids = Provenance.from_json(holder["given"]).run_ids if holder else {}
+    parts = [replace(part, run=replace(part.run, run_id=run_ids.get(part.key, part.run.run_id))) for part in parts]
+    if not {run["run_id"] for run in present} <= {part.run.run_id for part in parts}:
         raise InputError(
-            "some of its runs are here and some are not, and today's reader divides it differently",
+            "some of it is here and some is not, and today's reader divides it differently",
             source=source,
-            remedy=f"`benchhouse forget input_id={rows[0]['input_id']} --all`, then ingest it again.",
+            remedy=f"`benchhouse forget input_id={present[0]['input_id']} --all`, then ingest it again.",
         )
-    with Landing(database) as landing:
-        landing.add("runs", _in_their_places(rows, by_id))
-        for table in TABLES.keys() - {"runs"}:
-            for batch in rows_of(whole, table, missing):
-                landing.add(table, batch)
-        return missing if landing.commit() else None
-
-
-def _in_their_places(rows: list[Row], present: dict[str, Row]) -> list[Row]:
-    """The missing runs, dated like a neighbour, so that history keeps the order of the file."""
-
-    def is_undated(row: Row) -> bool:
-        # Staging gives such a run the time of day, just after it has noted the time of landing.
-        return bool(0 <= (row["started_at"] - row["landed_at"]).total_seconds() < 600)
-
-    sibling = next(iter(present.values()))
-    started_at = min(
-        (present[row["run_id"]]["started_at"] for row in rows if row["run_id"] in present and is_undated(row)),
-        default=sibling["landed_at"],
+    landed = database.query(
+        "SELECT run_id, started_at FROM stored_runs WHERE run_id IN (SELECT unnest($1::TEXT[]))",
+        [part.run.run_id for part in parts],
     )
+    dates = {run["run_id"]: run["started_at"] for run in landed}
+    undated = [dates[part.run.run_id] for part in parts if part.run.run_id in dates and not part.run.started_at]
+    neighbour = min(undated, default=present[0]["landed_at"])
     missing = []
-    for row in rows:
-        if row["run_id"] not in present:
-            dates = {"landed_at": sibling["landed_at"]} | ({"started_at": started_at} if is_undated(row) else {})
-            missing.append(row | dates | {"invocation_id": sibling["invocation_id"]})
-        elif is_undated(row):
-            started_at = present[row["run_id"]]["started_at"]
+    for part in parts:
+        if part.run.run_id not in dates:
+            like_the_others = {
+                "started_at": part.run.started_at or neighbour,
+                "invocation_id": present[0]["invocation_id"],
+            }
+            missing.append(replace(part, run=replace(part.run, **like_the_others)))
+        elif not part.run.started_at:
+            neighbour = dates[part.run.run_id]
     return missing

@@ -40,6 +40,8 @@ class Run:
     branch: str | None = None
     baseline_branch: str | None = None
     dirty: bool | None = None
+    edits: str | None = None
+    repository: str | None = None
     host: str | None = None
     device: str | None = None
     device_id: str | None = None
@@ -53,6 +55,7 @@ class Run:
     formats: list[str] = field(default_factory=list)
     result_count: int = 0
     op_count: int = 0
+    span_count: int = 0
     skipped_count: int = 0
 
     def at(self, commit: Commit) -> "Run":

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from warehouse.masking import Mask
 from warehouse.readers.ahead import mapped_ahead
 from warehouse.readers.decoding import storable
 from warehouse.readers.records import Reader
@@ -39,8 +40,11 @@ def _sha256(block: bytes) -> bytes:
 
 def keep(landing: Landing, run_id: str, role: str, name: str, files: dict[str, Source]) -> None:
     """`role` is "input" for what was parsed, "log" for what a command printed, and "output" for what is both."""
+    mask = Mask()
     for member, file in files.items():
-        for piece, block in enumerate(file.blocks()):
+        # Masking would break a Parquet file.
+        is_text = mask and not next(file.blocks(4), b"").startswith(b"PAR1")
+        for piece, block in enumerate(mask.blocks(file.blocks()) if is_text else file.blocks()):
             row = {"run_id": run_id, "role": role, "source": name, "member": member, "piece": piece, "bytes": block}
             landing.add("sources", [row])
 

@@ -46,7 +46,13 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
             elif isinstance(record, Facts):
                 yield _storable_facts(record)
             elif isinstance(record, Diagnostic):
-                yield replace(record, message=storable(record.message), line=record.line and int(record.line))
+                yield replace(
+                    record,
+                    message=storable(record.message),
+                    line=record.line and int(record.line),
+                    failed_benchmark=record.failed_benchmark and composed(record.failed_benchmark),
+                    run=record.run and _storable_facts(record.run),
+                )
             elif isinstance(record, Frame):
                 yield record
             else:
@@ -63,7 +69,8 @@ def _checked(case: Case, run: Facts | None) -> Iterator[Record]:
     metrics = {}
     for index, metric in enumerate(case.metrics):
         if fault := fault_in(metric) or (metric.name in metrics and f"{metric.name} is given twice"):
-            yield Diagnostic(storable(f"{benchmark}: {fault}; skipped"), case.line)
+            failed = None if index else benchmark
+            yield Diagnostic(storable(f"{benchmark}: {fault}; skipped"), case.line, failed_benchmark=failed, run=run)
             if index == 0:
                 return
         else:

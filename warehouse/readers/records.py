@@ -73,11 +73,17 @@ class Frame:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """Something that looked like a result and was skipped or doubted."""
+    """Something that looked like a result and was skipped or doubted.
+
+    `failed_benchmark` names a benchmark that crashed, failed or gave no valid number, which fails a gate. `run` is as
+    in a Case, for an input of several runs.
+    """
 
     message: str
     line: int | None = None
     member: str | None = None
+    failed_benchmark: str | None = None
+    run: Facts | None = None
 
     def source_in(self, source: Source) -> str:
         return f"{source.name}/{self.member}" if self.member else source.name

@@ -24,6 +24,7 @@ def named(rows: Rows) -> list[Row]:
         settings = {field: row[field] for field in places}
         settings |= {key: value for key, value in row["params"].items() if (key, value) not in shared[row["benchmark"]]}
         name = case_name({"benchmark": row["benchmark"], "params": settings})
+        name += f" ({row['variant']})" if row.get("variant") else ""
         name += f" (occurrence {row['occurrence']})" if row["occurrence"] > 1 else ""
         with_names.append(row | {"name": name if row["is_primary"] else f"{name} ({row['metric']})"})
     return with_names

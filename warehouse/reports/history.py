@@ -11,9 +11,21 @@ from warehouse.store.database import Database
 _BARS = "▁▂▃▄▅▆▇█"
 _NEWEST_ROWS = """
 FROM chosen
-QUALIFY $1::BIGINT IS NULL OR position + $1 > max(position) OVER (PARTITION BY series_id)
-ORDER BY suite, backend, host, device, benchmark, params, occurrence, metric, position
+QUALIFY $1::BIGINT IS NULL OR row_number() OVER (PARTITION BY series_id ORDER BY position DESC) <= $1
+ORDER BY
+    suite, backend, host, device, benchmark, arg_max(params, position) OVER (PARTITION BY series_id), occurrence,
+    metric, variant, position
 """
+
+
+def drop_unmerged(database: Database) -> int:
+    """Takes the commits that the baseline branch does not hold out of `chosen`, in series that have others.
+
+    Gives the number of runs.
+    """
+    database.query("CREATE OR REPLACE TEMP TABLE unmerged AS FROM unmerged_history('chosen')")
+    database.query("DELETE FROM chosen WHERE (series_id, run_id) IN (SELECT (series_id, run_id) FROM unmerged)")
+    return int(database.query("SELECT count(DISTINCT run_id) FROM unmerged").values[0][0])
 
 
 def history_rows(database: Database, newest: int | None) -> Rows:

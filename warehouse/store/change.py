@@ -7,9 +7,10 @@ import uuid
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from deltalake import CommitProperties, PostCommitHookProperties
-from deltalake.exceptions import DeltaError
+from deltalake.exceptions import CommitFailedError, DeltaError
 from deltalake.transaction import AddAction, RemoveAction
 
 from warehouse.errors import StoreError
@@ -22,6 +23,8 @@ from warehouse.store.parquet import Batch, TableFile
 from warehouse.store.schema import PARTITION, delta_schema, folder_of, table_of
 
 PATIENCE_S = 300
+# Seconds to wait before each new try at an entry that S3 refused because another writer was at it.
+CONFLICT_PAUSES = (0.1, 0.3, 1, 3, 10)
 
 
 def scratch_folder(home: str) -> Path:
@@ -34,7 +37,7 @@ class Change:
     """Call `close` when done with it: that removes its files unless they were committed."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        snapshot.create()
+        snapshot.open_for_writing()
         self._snapshot = snapshot
         self._storage = snapshot.storage
         self._id = uuid.uuid4().hex
@@ -138,7 +141,6 @@ class Change:
 
     def _try_commit(self, changes_rows: bool) -> bool:
         snapshot, storage = self._snapshot, self._storage
-        assert snapshot.delta
         self._write_manifest()
         # A process that slept through the grace period finds its files cleaned up.
         if lost := [file.path for file in self._added if not storage.exists(file.path)]:
@@ -151,14 +153,7 @@ class Change:
         pending = self._added, self._manifest
         self._added, self._manifest = [], None
         try:
-            snapshot.delta.create_write_transaction(
-                actions,
-                mode="append",
-                schema=delta_schema(),
-                partition_by=PARTITION,
-                commit_properties=CommitProperties({STAMP: stamp}, max_commit_retries=0),
-                post_commithook_properties=PostCommitHookProperties(False, cleanup_expired_logs=False),
-            )
+            self._put_entry(actions, stamp, entry)
         except (DeltaError, OSError):
             # The entry says what happened: a request that seemed to fail may have gone through.
             written = parse_entry(storage.read(entry))
@@ -166,12 +161,33 @@ class Change:
                 if written or storage.is_local:
                     self._added, self._manifest = pending
                 if not written:
+                    if storage.is_local:
+                        storage.require_exclusive_writes()
                     raise
                 return False
         storage.sync(entry)
         if self._retired:
             self._checkpoint()
         return True
+
+    def _put_entry(self, actions: list[AddAction | RemoveAction], stamp: dict[str, Any], entry: str) -> None:
+        """S3 may refuse a put with 409 while another is under way, and that other one may still fail."""
+        assert self._snapshot.delta
+        for pause in (*CONFLICT_PAUSES, None):
+            try:
+                self._snapshot.delta.create_write_transaction(
+                    actions,
+                    mode="append",
+                    schema=delta_schema(),
+                    partition_by=PARTITION,
+                    commit_properties=CommitProperties({STAMP: stamp}, max_commit_retries=0),
+                    post_commithook_properties=PostCommitHookProperties(False, cleanup_expired_logs=False),
+                )
+                return
+            except CommitFailedError:
+                if pause is None or self._storage.is_local or self._storage.exists(entry):
+                    raise
+                time.sleep(pause)
 
     def _actions(self, changes_rows: bool) -> list[AddAction | RemoveAction]:
         now = int(time.time() * 1000)

@@ -19,11 +19,14 @@ GRACE_WHILE_OPEN = timedelta(days=7)
 INTERVAL = timedelta(hours=1)
 
 
+def is_open_elsewhere(snapshot: Snapshot) -> bool:
+    """Whether another benchhouse on this machine is reading the folder. Other tools' readers cannot be known."""
+    return snapshot.storage.is_local and snapshot.storage.has_other_readers()
+
+
 def grace_for_readers(snapshot: Snapshot) -> timedelta:
-    """How long replaced files must stay for those who have the warehouse open. A bucket's readers cannot be known."""
-    if not snapshot.storage.has_other_readers():
-        return timedelta(0)
-    return GRACE_WHILE_OPEN if snapshot.storage.is_local else GRACE
+    """How long replaced files stay for those who may still be reading them."""
+    return GRACE_WHILE_OPEN if is_open_elsewhere(snapshot) else GRACE
 
 
 def clean_up(snapshot: Snapshot, grace: timedelta = GRACE) -> list[int]:
@@ -74,7 +77,7 @@ def clean_up_if_due(snapshot: Snapshot) -> None:
     stamp = local_folder(snapshot.home) / "cleaned"
     if not stamp.exists() or time.time() - stamp.stat().st_mtime > INTERVAL.total_seconds():
         stamp.touch()
-        clean_up(snapshot, max(GRACE, grace_for_readers(snapshot)))
+        clean_up(snapshot, grace_for_readers(snapshot))
 
 
 def _clear_scratch(home: str, before: float) -> None:

@@ -9,22 +9,31 @@ import pyarrow.parquet as pq
 
 from warehouse.store.errors import DamageError, gist
 from warehouse.store.manifests import described, fault_in
+from warehouse.store.parquet import conformed
 from warehouse.store.schema import table_of
 from warehouse.store.storage import Storage
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES
 from warehouse.store.tables.profiles import DICTIONARY_COLUMNS
 
 SORTED_BATCH_ROWS = 8192
 
 
 def row_groups(file: IO[bytes], table: str, run_ids: Collection[str], *, wanted: bool) -> Iterator[pa.Table]:
-    """A row group at a time, the rows of these runs or, if they are not `wanted`, of all others."""
+    """A row group at a time, the rows of these runs or, if they are not `wanted`, of all others.
+
+    A table whose rows belong to no run is read whole.
+    """
     ids = pa.array(list(run_ids), pa.string())
     parquet = pq.ParquetFile(file, read_dictionary=DICTIONARY_COLUMNS.get(table))
     for group in range(parquet.num_row_groups):
-        keep = pc.equal(pc.is_in(parquet.read_row_group(group, ["run_id"])["run_id"], ids), wanted)
+        if table not in RUN_TABLES:
+            yield conformed(parquet.read_row_group(group), table)
+            continue
+        owners = parquet.read_row_group(group, ["run_id"])["run_id"].cast(pa.string())
+        keep = pc.equal(pc.is_in(owners, ids), wanted)
         if pc.any(keep).as_py():
-            yield parquet.read_row_group(group).filter(keep)
+            # An older format, or another Delta tool, has written other columns and types.
+            yield conformed(parquet.read_row_group(group), table).filter(keep)
 
 
 def stored_rows(storage: Storage, path: str, run_ids: Collection[str], *, wanted: bool) -> Iterator[pa.Table]:
@@ -45,7 +54,7 @@ def merged_rows(storage: Storage, paths: Sequence[str], without: Collection[str]
     run is there. Kept sources are not: they can be a hundred times larger than their files.
     """
     batches = (rows for path in paths for rows in stored_rows(storage, path, without, wanted=False))
-    if len(paths) == 1 or "BLOB" in TABLES[table_of(paths[0])].values():
+    if len(paths) == 1 or table_of(paths[0]) in ("sources", "commits"):
         yield from batches
         return
     # Slices cost nothing, and the rows of a run are mostly side by side already.

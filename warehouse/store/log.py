@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from deltalake import DeltaTable
+from deltalake import DeltaTable, PostCommitHookProperties
 from deltalake.exceptions import DeltaError, TableNotFoundError
 
 from warehouse.errors import StoreError
@@ -51,23 +51,32 @@ class Snapshot:
                 return
             self.delta = self._load()
             if self.delta:
-                _check_format(self.delta, self.storage.root)
+                check_format_version(_format_version(self.delta, self.storage.root), "warehouse", self.storage.root)
                 self._check_entries(self.delta.version())
                 self.version = self.delta.version()
                 self.active = _active_files(self.delta)
 
-    def create(self) -> None:
-        """Makes the warehouse, unless it exists."""
-        if self.delta:
-            return
+    def open_for_writing(self) -> None:
+        """Makes the warehouse unless it exists, and brings one of an older format up to this one."""
+        if not self.delta:
+            self._create()
+        assert self.delta
+        with explaining("upgrade", self.home):
+            while _format_version(self.delta, self.storage.root) < FORMAT_VERSION:
+                before = self.version
+                try:
+                    _upgrade_one_step(self.delta)
+                except DeltaError:
+                    # Another process may have been first.
+                    if not self.storage.exists(entry_path(before + 1)):
+                        raise
+                self.refresh()
+                self.storage.sync(entry_path(self.version))
+
+    def _create(self) -> None:
         local_folder(self.home)
         with explaining("create", self.home):
-            if not self.storage.can_refuse_to_overwrite():
-                raise StoreError(
-                    "this server ignores If-None-Match, so two writers could lose each other's runs",
-                    source=self.home,
-                    remedy="Use a server that supports conditional writes.",
-                )
+            self.storage.require_exclusive_writes()
             try:
                 create_log(self.storage)
             except DeltaError:
@@ -137,11 +146,22 @@ def _active_files(delta: DeltaTable) -> dict[str, Extent]:
     return {path: Extent(size, rows or 0) for path, size, rows in sorted(zip(*columns, strict=True))}
 
 
-def _check_format(delta: DeltaTable, root: str) -> None:
+def _upgrade_one_step(delta: DeltaTable) -> None:
+    """Adds the missing columns to the log's schema or, once they are there, raises the format version."""
+    known = {field.name for field in delta.schema().fields}
+    hooks = PostCommitHookProperties(create_checkpoint=False, cleanup_expired_logs=False)
+    if missing := [field for field in delta_schema().fields if field.name not in known]:
+        delta.alter.add_columns(missing, post_commithook_properties=hooks)
+    else:
+        version = {VERSION_KEY: str(FORMAT_VERSION)}
+        delta.alter.set_table_properties(version, raise_if_not_exists=False, post_commithook_properties=hooks)
+
+
+def _format_version(delta: DeltaTable, root: str) -> int:
     version = delta.metadata().configuration.get(VERSION_KEY, "")
     if not version.isdecimal():
         raise StoreError("this Delta table is not a benchhouse warehouse", source=root, remedy="Use another --home.")
-    check_format_version(int(version), "warehouse", root)
+    return int(version)
 
 
 def check_format_version(version: int, of_what: str, source: str) -> None:

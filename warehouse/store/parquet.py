@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.store.tables import TABLES
+from warehouse.store.tables import RUN_TABLES, TABLES
 from warehouse.store.tables.profiles import DICTIONARY_COLUMNS, WRITER_OPTIONS
 
 # Of rows in memory. A query about one run reads the row groups that hold it, so they are kept small.
@@ -32,10 +33,21 @@ def _arrow_type(column_type: str) -> pa.DataType:
     return pa.list_(_arrow_type(column_type[:-2])) if column_type.endswith("[]") else _ARROW_TYPES[column_type]
 
 
+@cache
 def _arrow_schema(table: str) -> pa.Schema:
     coded = DICTIONARY_COLUMNS.get(table, ())
     dictionary = pa.dictionary(pa.uint32(), pa.large_string())
     return pa.schema((name, dictionary if name in coded else _arrow_type(kind)) for name, kind in TABLES[table].items())
+
+
+def conformed(rows: pa.Table, table: str) -> pa.Table:
+    """The table's columns, in its types. Those that the rows lack are NULL, and others are left out."""
+    schema = _arrow_schema(table)
+    columns = [
+        rows[field.name].cast(field.type) if field.name in rows.column_names else pa.nulls(len(rows), field.type)
+        for field in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 class TableFile:
@@ -61,7 +73,8 @@ class TableFile:
         """Columns that the batch lacks are NULL."""
         rows = self._conform(batch) if isinstance(batch, pa.Table) else pa.Table.from_pylist(batch, self._schema)
         self.row_count += rows.num_rows
-        self.run_ids.update(rows["run_id"].unique().drop_null().to_pylist())
+        if self.table in RUN_TABLES:
+            self.run_ids.update(rows["run_id"].unique().drop_null().to_pylist())
         self._waiting.append(rows)
         self._waiting_bytes += rows.nbytes
         if self._waiting_bytes >= ROW_GROUP_BYTES:
@@ -87,8 +100,4 @@ class TableFile:
     def _conform(self, batch: pa.Table) -> pa.Table:
         if unknown := set(batch.column_names) - set(self._schema.names):
             raise ValueError(f"no such columns in the store: {sorted(unknown)}")
-        columns = [
-            batch[field.name].cast(field.type) if field.name in batch.column_names else pa.nulls(len(batch), field.type)
-            for field in self._schema
-        ]
-        return pa.Table.from_arrays(columns, schema=self._schema)
+        return conformed(batch, self.table)

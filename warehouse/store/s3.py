@@ -1,4 +1,4 @@
-"""A warehouse in a bucket. deltalake and s3fs both take the endpoint and credentials from the AWS_* variables."""
+"""A warehouse in a bucket. deltalake writes the log, and s3fs all other files."""
 
 import os
 import uuid
@@ -15,6 +15,7 @@ from warehouse.store.storage import Listed, Storage
 
 try:
     from botocore.exceptions import BotoCoreError  # type: ignore[import-untyped,import-not-found,unused-ignore]
+    from botocore.session import Session  # type: ignore[import-untyped,import-not-found,unused-ignore]
     from s3fs import S3FileSystem
 except ImportError as error:
     raise StoreError(
@@ -33,12 +34,32 @@ def _as_os_error() -> Iterator[None]:
 class S3Storage(Storage):
     def __init__(self, home: str) -> None:
         super().__init__(home)
-        self._bucket = S3FileSystem(use_listings_cache=False, default_cache_type="none", skip_instance_cache=True)
-        if endpoint := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
-            self.delta_options = {
-                "AWS_ENDPOINT_URL": endpoint,
-                "AWS_ALLOW_HTTP": str(endpoint.startswith("http://")).lower(),
-            }
+        with _as_os_error():
+            self._configure()
+
+    def _configure(self) -> None:
+        """The two clients read different settings by themselves, so botocore's reading is handed to both."""
+        session = Session()
+        region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
+        endpoint = (
+            os.environ.get("AWS_ENDPOINT_URL_S3")
+            or os.environ.get("AWS_ENDPOINT_URL")
+            or session.get_scoped_config().get("endpoint_url")
+        )
+        self._bucket = S3FileSystem(
+            use_listings_cache=False,
+            default_cache_type="none",
+            skip_instance_cache=True,
+            client_kwargs={"region_name": region, "endpoint_url": endpoint},
+        )
+        options = {"AWS_REGION": region}
+        # Given an endpoint, deltalake looks for credentials in the environment only, and not in a profile.
+        if endpoint:
+            options |= {"AWS_ENDPOINT_URL": endpoint, "AWS_ALLOW_HTTP": str(endpoint.startswith("http://")).lower()}
+            if credentials := session.get_credentials():
+                key, secret, token = credentials.get_frozen_credentials()[:3]
+                options |= {"AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret, "AWS_SESSION_TOKEN": token}
+        self.delta_options = {name: value for name, value in options.items() if value}
 
     @_as_os_error()
     def open(self, path: str) -> IO[bytes]:
@@ -49,13 +70,18 @@ class S3Storage(Storage):
         return bool(self._bucket.exists(self.url(path)))
 
     @_as_os_error()
-    def can_refuse_to_overwrite(self) -> bool:
+    def require_exclusive_writes(self) -> None:
         probe = self.url(f"_probe-{uuid.uuid4().hex}")
         self._bucket.pipe_file(probe, b"first")
         try:
             with suppress(OSError):
                 self._bucket.pipe_file(probe, b"second", mode="create")
-            return bool(self._bucket.cat_file(probe) == b"first")
+            if self._bucket.cat_file(probe) != b"first":
+                raise StoreError(
+                    "this server ignores If-None-Match, so two writers could lose each other's runs",
+                    source=self.home,
+                    remedy="Use a server that supports conditional writes.",
+                )
         finally:
             self._bucket.rm_file(probe)
 

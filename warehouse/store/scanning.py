@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import duckdb
 
 from warehouse.store.errors import DamageError, gist
-from warehouse.store.schema import PARTITION
+from warehouse.store.schema import PARTITION, table_of
 from warehouse.store.storage import Storage
+from warehouse.store.tables import TABLES
 
 _UNREADABLE = re.compile(
     rf"/{PARTITION}=\w+/|TProtocolException|don't know what type|ZSTD Decompression|[Pp]arquet file is likely corrupt"
@@ -37,10 +38,14 @@ def list_literal(texts: Iterable[str]) -> str:
 
 
 def scan_of(storage: Storage, paths: Sequence[str]) -> str:
-    """The table function that reads these files."""
+    """The table function that reads these files of one table. A column that a file lacks is NULL."""
     # DuckDB takes a path as a glob.
     patterns = (re.sub(r"[*?\[]", r"[\g<0>]", storage.url(path)) for path in paths)
-    return f"read_parquet({list_literal(patterns)}, hive_partitioning = false)"
+    columns = ", ".join(
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}"
+        for name, kind in TABLES[table_of(paths[0])].items()
+    )
+    return f"read_parquet({list_literal(patterns)}, hive_partitioning = false, schema = MAP {{{columns}}})"
 
 
 @contextmanager

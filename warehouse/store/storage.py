@@ -1,8 +1,10 @@
 """Where a warehouse's files are: a folder, or a bucket (s3.py). Paths are relative to its root."""
 
+import errno
 import fcntl
 import os
 import shutil
+import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -11,6 +13,7 @@ from typing import IO, NamedTuple
 
 import duckdb
 
+from warehouse.errors import StoreError
 from warehouse.home import S3
 
 
@@ -46,8 +49,8 @@ class Storage(ABC):
     def exists(self, path: str) -> bool: ...
 
     @abstractmethod
-    def can_refuse_to_overwrite(self) -> bool:
-        """That is what keeps two writers from both writing one entry of the log."""
+    def require_exclusive_writes(self) -> None:
+        """Raises a StoreError unless the storage can keep two writers from both writing one entry of the log."""
 
     @abstractmethod
     def listing(self, folder: str) -> dict[str, Listed]:
@@ -90,8 +93,20 @@ class FolderStorage(Storage):
     def exists(self, path: str) -> bool:
         return Path(self.url(path)).exists()
 
-    def can_refuse_to_overwrite(self) -> bool:
-        return True
+    def require_exclusive_writes(self) -> None:
+        # deltalake claims an entry by making a hard link.
+        with tempfile.TemporaryDirectory(dir=self.home) as folder:
+            (probe := Path(folder, "probe")).touch()
+            try:
+                os.link(probe, probe.with_name("link"))
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                raise StoreError(
+                    "this file system has no hard links, which keep two writers from losing each other's runs",
+                    source=self.home,
+                    remedy="Choose a folder on another file system, or a bucket, with --home or BENCHHOUSE_HOME.",
+                ) from error
 
     def listing(self, folder: str) -> dict[str, Listed]:
         found = {}
@@ -150,6 +165,10 @@ def _fsync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        # On macOS, fsync leaves the data in the drive's cache. Some of its file systems offer no more than that.
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, full_sync)
     finally:
         os.close(descriptor)
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,10 +18,16 @@ from warehouse.store.database import Database
 from warehouse.store.errors import gist
 from warehouse.store.landing import Landing, files_holding
 from warehouse.store.log import check_format_version
-from warehouse.store.parquet import TableFile
-from warehouse.store.tables import FORMAT_VERSION, TABLES
+from warehouse.store.parquet import Batch, TableFile
+from warehouse.store.tables import FORMAT_VERSION, RUN_TABLES, TABLES
 
 CONTENTS = "benchhouse.json"
+
+_COMMITS_OF_RUNS = """
+WITH own AS (FROM run_commits WHERE run_id IN $1::TEXT[])
+FROM commit_states
+WHERE repository IN (SELECT repository FROM own) OR commit_sha IN (SELECT full_sha FROM own)
+"""
 
 
 def rows_of(database: Database, table: str, run_ids: Collection[str]) -> Iterator[pa.Table]:
@@ -29,14 +35,20 @@ def rows_of(database: Database, table: str, run_ids: Collection[str]) -> Iterato
         yield from stored_rows(database.snapshot.storage, path, run_ids, wanted=True)
 
 
+def _exported(database: Database, table: str, run_ids: Collection[str]) -> Iterable[Batch]:
+    if table in RUN_TABLES:
+        return rows_of(database, table, run_ids)
+    return [list(database.query(_COMMITS_OF_RUNS, list(run_ids)))]
+
+
 def export_runs(database: Database, run_ids: Collection[str], target: Path) -> None:
-    """Writes every row of the runs. A failure to write is an OSError."""
+    """Writes every row of the runs, and the commit graph of their repositories. A failure to write is an OSError."""
     tables = []
     with zipfile.ZipFile(target, "w") as archive, tempfile.TemporaryDirectory(prefix="benchhouse-") as scratch:
         for table in TABLES:
             file = TableFile(table, Path(scratch) / f"{table}.parquet")
             try:
-                for batch in rows_of(database, table, run_ids):
+                for batch in _exported(database, table, run_ids):
                     file.write(batch)
                 file.close()
                 if file.row_count:

@@ -26,15 +26,15 @@ def command(
 
     Example: benchhouse accept 3f2a91c --note "Bounds checks are worth it"
     """
+    from benchhouse.cli.opening import in_step_with_git
     from warehouse.analysis.changes import decide
     from warehouse.analysis.series import SeriesChoice
     from warehouse.reports.changes import changes_document
     from warehouse.reports.text import counted
-    from warehouse.store.database import Database
 
     known = find_commit(Path.cwd(), commit)
     choice = SeriesChoice(benchmark, suite, backend, host, metric)
-    with Database(home) as database:
+    with in_step_with_git(home) as database:
         steps = decide(database, choice, [commit, known.sha] if known else [commit], note, is_accepted=not undo)
     show_report(changes_document(steps), steps, format)
     tell(f"{counted(len(steps), 'step')} {'will alert again' if undo else 'accepted'}.")

@@ -23,12 +23,12 @@ def command(
 
     Example: benchhouse changes --suite kernels
     """
+    from benchhouse.cli.opening import in_step_with_git
     from warehouse.analysis.changes import find_changes, searched_note
     from warehouse.analysis.series import SeriesChoice
     from warehouse.reports.changes import changes_document
-    from warehouse.store.database import Database
 
-    with Database(home) as database, progress("Searching for steps", 1) as advance:
+    with in_step_with_git(home) as database, progress("Searching for steps", 1) as advance:
         found = find_changes(database, SeriesChoice(pattern, suite, backend, host, metric), advance)
         searched = searched_note(database)
     shown = Rows(found.columns, [list(step.values()) for step in found if everything or not step["is_accepted"]])

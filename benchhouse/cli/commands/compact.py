@@ -1,4 +1,3 @@
-from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -18,30 +17,38 @@ def command(
         typer.Option(
             metavar="AGE",
             help="Keep replaced files this long, for readers that still use them. "
-            "Default: 0; 7d while another benchhouse has the folder open; 1d in a bucket.",
+            "Default: 1d; 7d while another benchhouse has the folder open.",
         ),
     ] = None,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Merge small files, and delete the bytes of what was forgotten, pruned or replaced.
+    """Merge small files, and delete the bytes of what was forgotten or pruned.
 
     Landing does both by itself from time to time.
 
     Example: benchhouse compact
     """
-    from warehouse.store.cleanup import clean_up, grace_for_readers
+    from warehouse.store.cleanup import clean_up, grace_for_readers, is_open_elsewhere
     from warehouse.store.compaction import compact
+    from warehouse.store.erasure import erase_removed_rows
     from warehouse.store.log import Snapshot
 
-    waiting = parse_age(grace, "--grace") if grace is not None else None
+    chosen = parse_age(grace, "--grace") if grace is not None else None
     snapshot = Snapshot(home)
     warn_if_absent(snapshot)
     before = len(snapshot.active)
+    waiting = grace_for_readers(snapshot) if chosen is None else chosen
+    # Space is freed first, since merging needs some.
+    deleted = clean_up(snapshot, waiting)
+    erased = []
+    if snapshot.delta and chosen is None:
+        if snapshot.storage.is_local and not is_open_elsewhere(snapshot):
+            erased = erase_removed_rows(snapshot)
+        else:
+            tell(f"Others may be reading, so replaced files stay for {waiting.days}d; --grace 0 deletes them now.")
     with progress("Compacting", 1) as advance:
         compact(snapshot, advance)
-    if waiting is None and snapshot.delta and (waiting := grace_for_readers(snapshot)):
-        tell(f"Others may be reading, so replaced files stay for {waiting.days}d; --grace 0 deletes them now.")
-    deleted = clean_up(snapshot, waiting or timedelta(0))
+    deleted += clean_up(snapshot, waiting)
     snapshot.storage.release()
-    show_rows(Rows(COLUMNS, [(before, len(snapshot.active), len(deleted), sum(deleted))]), format)
+    show_rows(Rows(COLUMNS, [(before, len(snapshot.active), len(deleted), sum(deleted) + sum(erased))]), format)

@@ -29,13 +29,13 @@ def command(
 
     Example: benchhouse compare ref=main latest --fail-on-regression 5
     """
+    from benchhouse.cli.opening import in_step_with_git
     from warehouse.reports.comparison.query import compare
     from warehouse.reports.comparison.report import comparison_document, comparison_warnings, gate_line
-    from warehouse.store.database import Database
 
     if fail_on_regression is not None and not 0 <= fail_on_regression < math.inf:
         raise InputError(f"--fail-on-regression {fail_on_regression:g} is no percentage", remedy="Give one such as 5.")
-    with Database(home) as database:
+    with in_step_with_git(home) as database:
         comparison = compare(database, selector(a, database), selector(b, database), fail_on_regression)
     document = comparison_document(comparison, title=f"{a} (A) against {b} (B)", everything=everything)
     show_report(document, comparison.deltas, format)

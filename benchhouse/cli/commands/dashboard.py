@@ -14,23 +14,22 @@ def command(
     prefect_url: Annotated[
         str | None, typer.Option("--prefect-url", metavar="URL", help="The Prefect UI that runs link to.")
     ] = None,
-    no_logs: Annotated[
-        bool, typer.Option("--no-logs", help="Leave out logs, error texts and skipped lines, which may hold secrets.")
+    logs: Annotated[
+        bool,
+        typer.Option("--logs/--no-logs", help="Put in logs, error texts and skipped lines. They may hold secrets."),
     ] = False,
     home: HomeOption = None,
 ) -> None:
     """Write the dashboard, a static site that works offline, and print the path of its index.html.
 
-    Example: benchhouse dashboard --out site --no-logs
+    Example: benchhouse dashboard --out site
     """
+    from benchhouse.cli.opening import in_step_with_git
     from warehouse.home import dashboard_folder
     from warehouse.reports.dashboard import build_site
-    from warehouse.store.database import Database
 
     folder = (out or dashboard_folder(home)).absolute()
-    with Database(home) as database, progress("Writing the dashboard", 1) as advance:
-        index = build_site(database, folder, prefect_url=prefect_url, logs=not no_logs, on_progress=advance)
+    with in_step_with_git(home) as database, progress("Writing the dashboard", 1) as advance:
+        index = build_site(database, folder, prefect_url=prefect_url, logs=logs, on_progress=advance)
     print(index)
     tell(f"Open {index.as_uri()} in a browser.")
-    if out and not no_logs:
-        tell("The site holds the runs' logs. Before you publish it, write it again with --no-logs or read them.")

@@ -23,10 +23,16 @@ def command(
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Remove a run. No query sees it from now on, and its bytes go at the next `compact`.
+    """Remove a run, and its logs from Prefect and the home's dashboards.
+
+    No query sees it from now on, and its bytes go at the next `compact`.
 
     Example: benchhouse forget 3fa9c1d2
     """
+    from flows.lab.forgetting import forget_flow_runs
+    from flows.lab.server import served_dashboard_folder
+    from warehouse.home import dashboard_folder
+    from warehouse.reports.dashboard import drop_forgotten_logs
     from warehouse.reports.runs import list_runs
     from warehouse.selectors import resolve_selector
     from warehouse.store.database import Database
@@ -42,7 +48,12 @@ def command(
                 f'"{run}" matches {len(runs)} runs: {first_few(run_ids, CANDIDATES_SHOWN)}',
                 remedy="Name one of them, or add --all to forget them all.",
             )
+        # First, since afterwards nothing would say which flow runs they were.
+        forget_flow_runs(database.home, set(filter(None, runs.column("flow_run_id"))))
         forget(database, run_ids)
+        database.snapshot.refresh()
+        for site in (dashboard_folder(database.home), served_dashboard_folder(database.home)):
+            drop_forgotten_logs(database, site)
     show_rows(Rows(COLUMNS, [[row[column] for column in COLUMNS] for row in runs]), format)
     tell("Forgotten. `benchhouse compact` deletes the bytes.")
 

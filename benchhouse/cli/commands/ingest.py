@@ -40,20 +40,23 @@ def command(
     Example: benchhouse ingest target/criterion --label before
     """
     from warehouse.loading.flags import Flags, moment
-    from warehouse.loading.ingest import ingest, new_invocation_id
+    from warehouse.loading.ingest import Ingestion
     from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
     flags = Flags(as_format, label, suite, backend, device, host, commit, moment(at), parse_tags(tag), keep_source)
-    invocation_id = new_invocation_id()
     sizes = [_size(path) for path in paths]
     rows, failed, done = [], 0, 0
     try:
-        with Database(home) as database, progress("Ingesting", sum(sizes) or None) as advance:
+        with (
+            Database(home) as database,
+            Ingestion(database, flags) as ingestion,
+            progress("Ingesting", sum(sizes) or None) as advance,
+        ):
             for path, size in zip(paths, sizes, strict=True):
                 try:
                     with opened(path, lambda position: advance(done + position)) as source:  # noqa: B023
-                        runs = ingest(source, database, flags, invocation_id)
+                        runs = ingestion.ingest(source)
                 except InputError as error:
                     complain(error)
                     failed += 1

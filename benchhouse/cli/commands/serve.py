@@ -30,12 +30,12 @@ def command(
     files = [find_suite(suite) for suite in suites] if suites else [find_suite(None)]
     warehouse = resolve_home(home)
 
-    def announce(server: "Server", dashboard: str) -> None:
+    def announce(server: "Server", dashboard: str, login: str) -> None:
         lines = [f"Suite:      {file}" for file in files] + [f"Warehouse:  {warehouse}", f"Dashboard:  {dashboard}"]
         if server.login:
             lines += [f"Prefect UI: {server.ui_url}/v2/", f"Log in with {server.login}"]
         else:
-            lines += [f"Prefect:    {server.api_url}, from PREFECT_API_URL"]
+            lines += [f"Prefect:    {server.api_url}, from PREFECT_API_URL", f"Log in to the dashboard with {login}"]
         print("\n".join(lines), flush=True)
         tell("Serving. Ctrl-C stops.")
 

@@ -94,18 +94,18 @@ def _newer(newer: str | None, older: str | None) -> str | None:
 
 def _land(files: dict[tuple[str, str], str | None], suite: str | None, database: "Database") -> list[str]:
     from warehouse.loading.flags import Flags
-    from warehouse.loading.ingest import ingest, new_invocation_id
+    from warehouse.loading.ingest import Ingestion
     from warehouse.loading.opening import opened
 
-    invocation_id = new_invocation_id()
+    invocation_id = None
     run_ids = []
     for (backend, device), path in files.items():
         if not path:
             continue
         flags = Flags(format=FORMAT_OF[backend], suite=suite, backend=backend, device=device)
         try:
-            with opened(path) as source:
-                runs = ingest(source, database, flags, invocation_id)
+            with opened(path) as source, Ingestion(database, flags, invocation_id) as ingestion:
+                runs, invocation_id = ingestion.ingest(source), ingestion.id
         except InputError as error:
             if "--as" in error.remedy:
                 error.remedy = "The --python flags take PyTorch results JSON, and the --rust flags Criterion output."

@@ -30,13 +30,13 @@ def command(
 
     Example: benchhouse sql "SELECT benchmark, median(value) FROM results GROUP BY ALL"
     """
+    from benchhouse.cli.opening import in_step_with_git
     from benchhouse.cli.querying import run_script
-    from warehouse.store.database import Database
     from warehouse.store.user_sql import Session
 
     if sum([query is not None and not views, file is not None, views, attach]) > 1 or (output and (views or attach)):
         raise InputError("these arguments do not go together", remedy="Give one of QUERY, --file, --views, --attach.")
-    with Database(home) as database:
+    with in_step_with_git(home) as database:
         if views:
             from warehouse.store.meanings import describe_view, list_views
 

@@ -83,6 +83,8 @@ def _judge(gpu: Row, processes: list[Row], probe: Probe) -> tuple[State, str]:
     ):
         return "unhealthy", f"nvidia-smi says {fault}"
     own = [process for process in processes if process.get("gpu_uuid") == gpu["uuid"]]
+    # The MPS server is listed for as long as it runs. Its clients show in the list, the memory or the load.
+    own = [process for process in own if not process.get("process_name", "").endswith("nvidia-cuda-mps-server")]
     # Windows lists every desktop program, without its memory. Where the GPU's own is unknown too, they count.
     tenants = [process for process in own if used is None or number_in(process.get("used_gpu_memory", "")) is not None]
     if tenants:

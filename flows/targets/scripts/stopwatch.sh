@@ -1,4 +1,7 @@
 # Times $command, $samples times after $warmup. Phones have no Python, so there `date` does it, less exactly.
+# macOS takes these variables out of the environment whenever it starts sh.
+if loader=$(export -p | grep '^export DYLD_'); then command="$loader
+$command"; fi
 if command -v "$python" >/dev/null; then
     exec "$python" -I -S -c "$stopwatch" "$name" "$warmup" "$samples" "$command"
 fi

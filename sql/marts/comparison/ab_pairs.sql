@@ -21,6 +21,7 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
                 if(are_single_runs OR 'host' IN asked, '', series.host),
                 if(are_single_runs OR 'device' IN asked, '', series.device),
                 if('benchmark' IN series.contrasted, '', series.benchmark),
+                if(series.may_cross_variants, '', concat(series.variant)),
                 cast(series.occurrence AS varchar),
                 series.metric,
                 series.unit

@@ -4,14 +4,15 @@
 CREATE MACRO ab_series(side_runs) AS TABLE
     WITH measured AS MATERIALIZED (
         SELECT
-            run.* EXCLUDE (run_id, case_terms, run_tags, fields, has_ops),
-            stored_results.* EXCLUDE (tags, samples),
+            run.* EXCLUDE (run_id, case_terms, only_series, run_tags, fields, has_ops),
+            series_results.* EXCLUDE (tags, samples),
+            map_contains(tags, 'failed_runs') AS has_failed,
             map_entries(map_concat(run_tags, tags, fields, map { 'estimator': estimator })) AS circumstances,
             -- A tool that gives a spread without a count took a few samples; one that gives an interval took many.
             coalesce(n, if(low IS NULL, 3, 30)) AS sample_count
-        FROM stored_results
-        INNER JOIN query_table(side_runs) AS run ON stored_results.run_id = run.run_id
-        WHERE meets_case_terms(case_terms, benchmark, params, tags)
+        FROM series_results
+        INNER JOIN query_table(side_runs) AS run ON series_results.run_id = run.run_id
+        WHERE meets_case_terms(case_terms, benchmark, params, tags) AND is_among(series_id, only_series)
     ),
 
     shared AS (
@@ -33,12 +34,16 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             host,
             device,
             benchmark,
-            params,
+            arg_max(params, recency) AS params,
+            arg_max(landed_series_id, recency) AS landed_series_id,
+            any_value(variant) AS variant,
             occurrence,
             metric,
             shared_id IS NOT NULL AS is_shared,
             bool_or(higher_is_better) AS higher_is_better,
             bool_or(is_primary) AS is_primary,
+            bool_or(has_failed) AS has_failed,
+            any_value(may_cross_variants) AS may_cross_variants,
             any_value(asked) AS asked,
             any_value(contrasted) AS contrasted,
             min(seq) AS seq,
@@ -59,7 +64,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             list_distinct(flatten(list(circumstances))) AS circumstances
         FROM measured
         LEFT JOIN shared ON measurement_id = shared_id AND seq = shared_seq
-        GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, params, occurrence, metric, is_shared
+        GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, occurrence, metric, is_shared
     ),
 
     cored AS (

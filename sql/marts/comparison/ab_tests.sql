@@ -10,7 +10,7 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
             x.history_df + y.history_df > 0
             AND least(x.repeats, y.repeats) < (thresholds()).enough_repeats AS uses_history,
             CASE
-                WHEN x IS NULL OR y IS NULL OR (x.is_shared AND y.is_shared) THEN NULL
+                WHEN x IS NULL OR y IS NULL OR (x.is_shared AND y.is_shared) OR x.has_failed OR y.has_failed THEN NULL
                 WHEN least(x.repeats, y.repeats) > 1 THEN 'repeats'
                 WHEN x.history_df + y.history_df > 0 THEN 'history'
                 WHEN greatest(x.repeats, y.repeats) > 1 THEN 'repeats'

@@ -21,6 +21,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
             CASE
                 WHEN x IS NULL OR y IS NULL THEN if(is_ambiguous, 'ambiguous', 'alone')
                 WHEN x.is_shared AND y.is_shared THEN 'itself'
+                WHEN x.has_failed OR y.has_failed THEN 'failed'
                 WHEN noise_source IS NULL THEN 'lone'
                 WHEN noise_source = 'samples' AND size_pct < limits.large_change_pct AND p_value <= 0.05
                     THEN if(size_pct < limits.usual_noise_pct, 'usual', 'unproven')
@@ -74,6 +75,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                 WHEN 'alone' THEN 'no such series on the other side'
                 WHEN 'ambiguous' THEN 'no single series on the other side is its only match; narrow the selectors'
                 WHEN 'itself' THEN 'both sides are the same measurement'
+                WHEN 'failed' THEN 'its command failed on side ' || if(y.has_failed, 'B', 'A')
                 WHEN 'lone' THEN 'one value a side, with no repeats, history or samples to show the noise'
                 WHEN 'usual' THEN 'beyond the noise in ' || evidence || ', but two runs usually differ this much'
                 WHEN 'unproven' THEN 'beyond the noise in ' || evidence || ', but two runs can differ this much'
@@ -99,7 +101,8 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
         x.series_id AS series_id_a,
         y.series_id AS series_id_b,
         x.run_ids AS run_ids_a,
-        y.run_ids AS run_ids_b
+        y.run_ids AS run_ids_b,
+        shown.variant
     FROM judged
     ORDER BY
         shown.suite ASC,

@@ -22,9 +22,12 @@ CREATE MACRO dashboard_pairs(step_rows, how_many) AS TABLE
         FROM last_landed AS b
         INNER JOIN sides AS a ON b.place = a.place AND b.position != a.position
         WHERE
-            a.position < b.position
-            OR (a.is_baseline AND NOT b.is_baseline)
-            OR (a.side = 'a' AND a.invocation_id = b.invocation_id)
+            coalesce(a.device_model = b.device_model, TRUE) AND coalesce(a.repository = b.repository, TRUE)
+            AND (
+                a.position < b.position
+                OR (a.is_baseline AND NOT b.is_baseline)
+                OR (a.side = 'a' AND a.invocation_id = b.invocation_id)
+            )
         QUALIFY row_number() OVER (
                 PARTITION BY b.place
                 ORDER BY

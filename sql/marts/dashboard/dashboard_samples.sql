@@ -10,7 +10,7 @@ CREATE MACRO dashboard_samples(run_ids) AS TABLE
             high,
             list_sort(nullif(samples, [])) AS ordered,
             len(ordered) AS sample_count
-        FROM stored_results
+        FROM series_results
         WHERE is_among(run_id, run_ids)
     )
 

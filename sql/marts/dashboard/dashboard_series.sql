@@ -3,18 +3,18 @@
 CREATE VIEW dashboard_series AS
 WITH summed AS (
     SELECT
-        stored_results.series_id,
+        series_results.series_id,
         count(*) AS runs,
         max(runs.started_at) AS measured_at,
         max_by(
-            struct_pack(runs.is_baseline, stored_results.run_id, stored_results.unit, stored_results.value),
+            struct_pack(runs.is_baseline, series_results.run_id, series_results.unit, series_results.value),
             runs.position + if(runs.is_baseline, 1e12, 0),
             30
         ) AS newest
-    FROM stored_results
-    INNER JOIN dashboard_runs AS runs ON stored_results.run_id = runs.run_id
-    WHERE runs.status = 'ok'
-    GROUP BY stored_results.series_id
+    FROM series_results
+    INNER JOIN dashboard_runs AS runs ON series_results.run_id = runs.run_id
+    WHERE runs.status = 'ok' AND NOT runs.is_abandoned
+    GROUP BY series_results.series_id
 )
 
 SELECT
@@ -27,6 +27,7 @@ SELECT
     runs.label,
     result.benchmark,
     result.params,
+    result.variant,
     result.occurrence,
     result.metric,
     result.unit,
@@ -42,7 +43,7 @@ SELECT
         LAMBDA run: run.value
     ) AS recent
 FROM summed
-INNER JOIN stored_results AS result ON summed.series_id = result.series_id AND summed.newest[1].run_id = result.run_id
+INNER JOIN series_results AS result ON summed.series_id = result.series_id AND summed.newest[1].run_id = result.run_id
 INNER JOIN dashboard_runs AS runs ON result.run_id = runs.run_id
 ORDER BY
     summed.runs < (thresholds()).least_history,

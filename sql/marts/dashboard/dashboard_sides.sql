@@ -3,12 +3,14 @@
 CREATE VIEW dashboard_sides AS
 WITH named AS (
     SELECT
-        *,
+        runs.*,
+        settings.device_model,
+        settings.repository,
         tags['ab_side'] AS side,
         list_filter(
             [
                 'invocation_id=' || invocation_id, 'commit=' || commit_sha, 'ab_side=' || side,
-                'suite=' || suite, 'backend=' || backend, 'host=' || host, 'device=' || device
+                'suite=' || suite, 'backend=' || backend, 'host=' || host, 'device=' || runs.device
             ],
             LAMBDA term: term IS NOT NULL
         ) AS terms,
@@ -16,7 +18,8 @@ WITH named AS (
         len(selector_terms(shared_selector)) != len(terms)
         OR (commit_sha IS NULL AND runs.trigger = 'ingest') AS is_alone
     FROM dashboard_runs AS runs
-    WHERE status = 'ok' AND result_count + op_count > 0
+    INNER JOIN run_settings AS settings ON runs.run_id = settings.run_id
+    WHERE status = 'ok' AND NOT is_abandoned AND result_count + op_count > 0
 )
 
 SELECT
@@ -31,6 +34,8 @@ SELECT
     if(count(*) = 1, min(run_id), min(shared_selector)) AS selector,
     list_sort(list(run_id)) AS run_ids,
     min(label) AS label,
+    min(device_model) AS device_model,
+    min(repository) AS repository,
     bool_or(dirty) AS dirty,
     bool_and(is_baseline) AS is_baseline,
     max(position) AS position,

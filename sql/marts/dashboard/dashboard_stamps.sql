@@ -9,6 +9,11 @@ WITH parts AS (
     UNION ALL
     SELECT
         run_id,
+        hash(history_time, repository, is_held) AS part
+    FROM run_commits
+    UNION ALL
+    SELECT
+        run_id,
         hash(series_id, value, low, high, stddev, n, samples, unit, estimator, higher_is_better, is_primary, tags)
             AS part
     FROM stored_results

@@ -1,6 +1,7 @@
--- Internal: one row a row of described_steps. `found` is what the search for steps gave, as JSON.
+-- Internal: one row a row of described_steps. `found` is what the search for steps gave, as JSON, and `left_out` the
+-- runs that it passed over.
 -- A step `is_undone` if the series has since come back three quarters of the way, or further.
-CREATE MACRO dashboard_steps(found) AS TABLE
+CREATE MACRO dashboard_steps(found, left_out) AS TABLE
     WITH searched AS (
         SELECT
             from_json(
@@ -14,7 +15,7 @@ CREATE MACRO dashboard_steps(found) AS TABLE
     ),
 
     courses AS MATERIALIZED (  -- noqa: ST03
-        FROM history_points('stepped')
+        FROM history_points('stepped', left_out)
     )
 
     SELECT

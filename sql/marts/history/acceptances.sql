@@ -6,4 +6,6 @@
 -- decided_at: When.
 -- note: Why, in the words of whoever decided.
 CREATE VIEW acceptances AS
-SELECT * FROM stored_acceptances;
+SELECT accepted.* REPLACE (coalesce(result.series_id, accepted.series_id) AS series_id)
+FROM stored_acceptances AS accepted
+LEFT JOIN series_results AS result ON accepted.run_id = result.run_id AND accepted.series_id = result.landed_series_id;

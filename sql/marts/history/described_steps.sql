@@ -62,12 +62,14 @@ CREATE MACRO described_steps(measured, points, found) AS TABLE
         steps.series_id,
         steps.run_id,
         steps.previous_run_id,
-        history.started_at
+        history.started_at,
+        history.variant
     FROM steps
     INNER JOIN query_table(measured) AS history ON steps.series_id = history.series_id AND steps.run_id = history.run_id
+    INNER JOIN run_commits AS known ON steps.run_id = known.run_id
     LEFT JOIN standing ON steps.series_id = standing.series_id AND steps.point = standing.point
     ORDER BY
-        min(coalesce(history.commit_time, history.started_at)) OVER (PARTITION BY steps.place) DESC,
+        min(coalesce(known.history_time, history.commit_time, history.started_at)) OVER (PARTITION BY steps.place) DESC,
         max(steps.point) OVER (PARTITION BY steps.place) DESC,
         steps.place ASC,
         abs(delta_pct) DESC NULLS FIRST,

@@ -1,7 +1,8 @@
 -- Internal: one row a series and point, where the baseline runs of one commit in one invocation are one point.
 -- One ingest can bring years of nightly runs, so those of different days stay apart.
--- `measured` names a table or CTE with rows of `history`. Only the series' newest unit is kept.
-CREATE MACRO history_points(measured) AS TABLE
+-- `measured` names a table or CTE with rows of `history`. Only the series' newest unit is kept. `left_out` lists runs
+-- that are no points.
+CREATE MACRO history_points(measured, left_out) AS TABLE
     WITH points AS (
         SELECT
             series_id,
@@ -12,7 +13,7 @@ CREATE MACRO history_points(measured) AS TABLE
             list(run_id) AS run_ids,
             median(value) AS value
         FROM query_table(measured)
-        WHERE is_baseline
+        WHERE is_baseline AND run_id NOT IN (SELECT unnest(cast(left_out AS varchar[])))
         GROUP BY
             series_id, unit, commit_sha, if(commit_sha IS NULL, run_id, invocation_id), epoch_ms(started_at) // 86400000
         QUALIFY unit = arg_max(unit, first_position) OVER (PARTITION BY series_id)

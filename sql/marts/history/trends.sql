@@ -15,7 +15,8 @@ CREATE MACRO trends(measured, newest) AS TABLE
         host,
         device,
         benchmark,
-        params,
+        arg_max(params, position) AS params,
+        arg_max(variant, position) AS variant,
         occurrence,
         metric,
         series_id,
@@ -29,5 +30,5 @@ CREATE MACRO trends(measured, newest) AS TABLE
         recent[-1] AS latest,
         if(latest = recent[1], 0, 100 * (latest - recent[1]) / nullif(recent[1], 0)) AS delta_pct
     FROM shown
-    GROUP BY suite, backend, host, device, benchmark, params, occurrence, metric, series_id
-    ORDER BY suite, backend, host, device, benchmark, params, occurrence, metric;
+    GROUP BY suite, backend, host, device, benchmark, occurrence, metric, series_id
+    ORDER BY suite, backend, host, device, benchmark, params, occurrence, metric, variant;

@@ -17,13 +17,13 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
     newest AS (
         SELECT
             any_value(sides.side) AS side,
-            stored_results.series_id,
+            series_results.series_id,
             arg_max(runs.run_id, (runs.started_at, runs.landed_at, runs.input_part)) AS run_id
-        FROM stored_results
-        INNER JOIN sides ON stored_results.run_id = sides.run_id
-        INNER JOIN runs ON stored_results.run_id = runs.run_id
-        WHERE runs.status = 'ok' AND stored_results.is_primary
-        GROUP BY stored_results.series_id
+        FROM series_results
+        INNER JOIN sides ON series_results.run_id = sides.run_id
+        INNER JOIN runs ON series_results.run_id = runs.run_id
+        WHERE runs.status = 'ok' AND series_results.is_primary
+        GROUP BY series_results.series_id
     ),
 
     worded AS (

@@ -6,11 +6,11 @@ CREATE MACRO selected_results(selector) AS TABLE
 
     SELECT
         side.* EXCLUDE (tags, case_terms),
-        map_concat(side.tags, stored_results.tags) AS tags,
-        stored_results.* EXCLUDE (run_id, tags)
-    FROM stored_results
-    INNER JOIN side ON stored_results.run_id = side.run_id
-    WHERE meets_case_terms(side.case_terms, stored_results.benchmark, stored_results.params, stored_results.tags)
+        map_concat(side.tags, series_results.tags) AS tags,
+        series_results.* EXCLUDE (run_id, tags, landed_series_id)
+    FROM series_results
+    INNER JOIN side ON series_results.run_id = side.run_id
+    WHERE meets_case_terms(side.case_terms, series_results.benchmark, series_results.params, series_results.tags)
     UNION ALL BY NAME
     -- No row. It makes a bad selector fail even when there is nothing to join its runs to.
     SELECT NULL AS run_id FROM side

@@ -1,5 +1,5 @@
 -- One row a run on a selector's side: its ok runs at the newest commit matched, runs with no commit counting
--- as one commit. Clean and dirty runs of one job are never both there, and content that landed twice is there
+-- as one commit. Runs of one job with different edits are never both there, and content that landed twice is there
 -- once. Fails if no run is left.
 --
 -- case_terms: The selector's terms that pick among the run's results, by benchmark name, param or tag.
@@ -16,14 +16,15 @@ CREATE MACRO selected_runs(selector) AS TABLE
         WHERE status = 'ok' AND is_at_newest
     ),
 
-    -- Edits make other code. A commit's name means the commit itself, and anything else what was measured last.
+    -- Of one job, only runs with the same edits are kept. A commit's name means the commit without edits, and any other
+    -- selector what was measured last.
     same_code AS (
         SELECT * EXCLUDE (invoked_at)
         FROM at_newest
-        WINDOW job AS (PARTITION BY suite, backend, host, device, matrix)
-        QUALIFY dirty IS NOT DISTINCT FROM if(
-                names_a_commit(selector), bool_and(dirty) OVER job, max_by(dirty, (invoked_at, dirty)) OVER job
-            )
+        QUALIFY edits_key(dirty, edits, invocation_id) = max_by(
+                edits_key(dirty, edits, invocation_id),
+                (names_a_commit(selector) AND NOT dirty, invoked_at, dirty, landed_at)
+            ) OVER (PARTITION BY suite, backend, host, device, matrix)
     ),
 
     side AS (

@@ -46,6 +46,7 @@ CREATE MACRO term_answers(selector) AS TABLE
                         WHEN 'flow_run_id' THEN concat(flow_run_id)
                         WHEN 'source' THEN concat(source)
                         WHEN 'content_hash' THEN concat(content_hash)
+                        WHEN 'edits' THEN concat(edits)
                         WHEN 'error' THEN concat(error)
                         WHEN 'commit_depth' THEN concat(commit_depth)
                         WHEN 'duration_s' THEN concat(duration_s)

@@ -93,7 +93,7 @@ def _scan(
     waiting: tuple[str, int, bool] | None = None
     for number, line in lines:
         if failure := _FAILURE.search(line):
-            yield Diagnostic(f"{failure[1]}: it failed", number)
+            yield Diagnostic(f"{failure[1]}: it failed", number, failed_benchmark=failure[1])
             waiting = None
             continue
         # A print that lacks its line end can stand before the name.
@@ -109,7 +109,7 @@ def _scan(
             if number == source.unfinished_line and _is_cut(list(values)[-1], samples):
                 yield Diagnostic(f"{waiting[0]}: the line is cut off; skipped", number)
             elif count == 0:
-                yield Diagnostic(f"{waiting[0]}: it ran 0 times; skipped", number)
+                yield Diagnostic(f"{waiting[0]}: it ran 0 times; skipped", number, failed_benchmark=waiting[0])
             else:
                 samples.append(_Sample(waiting[0], values, configuration, number))
             waiting = None
@@ -135,7 +135,9 @@ def _scan(
 
 def _unfinished(waiting: tuple[str, int, bool] | None) -> Iterator[Diagnostic]:
     if waiting and waiting[2]:
-        yield Diagnostic(f"{waiting[0]}: its numbers are missing or cut off; skipped", waiting[1])
+        yield Diagnostic(
+            f"{waiting[0]}: its numbers are missing or cut off; skipped", waiting[1], failed_benchmark=waiting[0]
+        )
 
 
 def _is_cut(last_unit: str, earlier: Iterable[_Sample]) -> bool:
@@ -177,7 +179,8 @@ def _measure(
         faults = {unit: fault_in(Metric(*_metric(unit)[:2], value)) for unit, value in sample.values.items()}
         for unit, value in sample.values.items():
             if faults[unit]:
-                yield Diagnostic(f"{name}: {faults[unit]}; skipped", sample.line)
+                failed = name if unit == "ns/op" else None
+                yield Diagnostic(f"{name}: {faults[unit]}; skipped", sample.line, failed_benchmark=failed)
             elif not faults.get("ns/op"):
                 by_unit[unit].append(value)
     for unit, values in sorted(by_unit.items(), key=lambda pair: _metric(pair[0])[0] != "time"):

@@ -38,7 +38,10 @@ def _case(entry: Mapping[str, Any], line: int) -> Iterator[Record]:
     codes = entry.get("exit_codes")
     failed = sum(optional_number(code) != 0 for code in codes) if isinstance(codes, list) else 0
     if failed:
-        yield Diagnostic(f"{command}: {failed} of its runs failed, and their times are in the result", line)
+        cause = f"{command}: {failed} of its runs failed, so it gets no verdict and is no baseline"
+        yield Diagnostic(
+            f"{cause}. If the exit code is expected, end the command with `|| true`", line, failed_benchmark=command
+        )
     yield Case(command, metrics, scalars(entry.get("parameters")), {"failed_runs": failed or None}, line)
 
 

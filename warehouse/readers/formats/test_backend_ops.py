@@ -93,7 +93,8 @@ def _console(source: Source) -> Iterator[Record]:
 
 def _untimed(waiting: tuple[re.Match[str], int] | None) -> Iterator[Diagnostic]:
     if waiting:
-        yield Diagnostic(f"{waiting[0][1]}: its timing is missing or cut off; skipped", waiting[1])
+        op = waiting[0][1]
+        yield Diagnostic(f"{op}: its timing is missing or cut off; skipped", waiting[1], failed_benchmark=op)
 
 
 def _timed(

@@ -31,6 +31,22 @@ def compare(database: Database, a: str, b: str, fail_on_regression: float | None
         if failures:
             raise RunError(failures.reason, remedy="`benchhouse log RUN` shows what went wrong.") from error
         raise
+    return _judged(database, a, b, fail_on_regression, failures)
+
+
+def compare_with_baseline(
+    database: Database, invocation_id: str, ancestors: list[str], fail_on_regression: float | None
+) -> Comparison:
+    """Compares each series of an invocation with the first of `ancestors` at which it has baseline runs."""
+    b = f"invocation_id={invocation_id}"
+    failures = None if fail_on_regression is None else failure_among(database, b)
+    database.query(
+        "CREATE OR REPLACE TEMP TABLE compared_runs AS FROM baseline_sides($1, $2)", invocation_id, ancestors
+    )
+    return _judged(database, "baseline", b, fail_on_regression, failures)
+
+
+def _judged(database: Database, a: str, b: str, fail_on_regression: float | None, failures: Gate | None) -> Comparison:
     database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_verdicts('compared_runs')")
     (summary,) = database.query("FROM verdict_summary('compared')")
     ops = Rows([], [])

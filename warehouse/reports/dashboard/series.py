@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from warehouse.analysis.changes import search_steps
+from warehouse.analysis.side_lines import runs_on_side_lines
 from warehouse.reports.dashboard.build import Build, rows_of, written_out
 
 NEWEST_POINTS = 1000
 # Bounds the rows that are held at once.
 SERIES_A_QUERY = 250
 
-_STEPS = "CREATE OR REPLACE TEMP TABLE found_steps AS FROM dashboard_steps($1)"
+_STEPS = "CREATE OR REPLACE TEMP TABLE found_steps AS FROM dashboard_steps($1, $2)"
 _POINTS = "SELECT series_id, position, value FROM dashboard_points($1, $2)"
 _LEVELS = "FROM dashboard_levels('found_steps', $1)"
 _OWN_STEPS = "FROM found_steps WHERE series_id IN $1 ORDER BY position DESC"
@@ -45,14 +46,15 @@ def write(build: Build) -> Written:
             found[step["series_id"]].append(step)
         build.on_progress(0.5 * (number + 1) / len(batches))
     everything = [step for series_id in keys for step in found[series_id]]
-    build.database.query(_STEPS, json.dumps(everything))
+    left_out = runs_on_side_lines(build.database)
+    build.database.query(_STEPS, json.dumps(everything), left_out)
     for batch in batches:
         points = build.ask_each("series_id", _POINTS, batch, NEWEST_POINTS)
         levels = build.ask_each("series_id", _LEVELS, batch)
         steps = build.ask_each("series_id", _OWN_STEPS, batch)
         for series_id in batch:
             page = {"points": points[series_id], "levels": levels[series_id], "steps": steps[series_id]}
-            file = site.add_data("series", page | {"steps_sql": _steps_sql(found[series_id])})
+            file = site.add_data("series", page | {"steps_sql": _steps_sql(found[series_id], left_out)})
             made[series_id] = site.remember({"file": file, "found": found[series_id]}, *keys[series_id])
     files = {series_id: kept["file"] for series_id, kept in made.items()}
     # All series of a place share the runs behind their points.
@@ -60,10 +62,10 @@ def write(build: Build) -> Written:
     places = build.file_each("place", "place", _RUNS, stamps)
     return Written(
         site.add_data("index", {"series": index, "files": files, "places": places}),
-        site.add_data("sql", _steps_sql(everything)),
+        site.add_data("sql", _steps_sql(everything, left_out)),
     )
 
 
-def _steps_sql(found: Found) -> str:
+def _steps_sql(found: Found, left_out: list[str]) -> str:
     note = "-- Steps are searched for outside SQL. This is what the search behind `benchhouse changes` found."
-    return f"{note}\n{written_out(_STEPS, json.dumps(found))}"
+    return f"{note}\n{written_out(_STEPS, json.dumps(found), left_out)}"

@@ -20,6 +20,7 @@ DATA_PREFIX = "document.currentScript.contents="
 # How long a page that is open keeps working after a rebuild.
 GRACE_S = 3600
 
+_STATE = "benchhouse-state.json"
 _NAME = re.compile(r"[a-z]+-[0-9a-f]{20}\.(?:js|css|part)")
 
 T = TypeVar("T")
@@ -35,7 +36,7 @@ class Site:
     def __init__(self, out: Path, edition: object) -> None:
         self._index = out / "index.html"
         self._folder = out / FILES
-        self._state = self._folder / "benchhouse-state.json"
+        self._state = self._folder / _STATE
         self._present = {path.name for path in self._folder.iterdir() if _NAME.fullmatch(path.name)}
         self._needed: set[str] = set()
         self._edition = edition
@@ -83,13 +84,13 @@ class Site:
         made = make(stale) if stale else {}
         return {name: recalled[name] or self.remember(made[name], key) for name, key in keys.items()}
 
-    def publish(self, page: str) -> Path:
+    def publish(self, page: str, *, keeps_replaced: bool = True) -> Path:
         self._write(self._index, page)
         now, retired = time.time(), {}
         for name in self._present - self._needed:
             # A log that was left out or forgotten may hold a secret, so it goes at once.
             since = 0 if self._retired is None or name.startswith("log-") else self._retired.get(name, now)
-            if now - since < GRACE_S:
+            if keeps_replaced and now - since < GRACE_S:
                 retired[name] = since
             else:
                 (self._folder / name).unlink(missing_ok=True)
@@ -100,6 +101,14 @@ class Site:
         draft = self._folder / f"draft-{digest(path.name)}.part"
         draft.write_text(text, encoding="utf-8")
         draft.replace(path)
+
+
+def edition_in(out: Path) -> list[Any]:
+    """That of the folder's site. It is empty if there is none."""
+    try:
+        return list(json.loads((out / FILES / _STATE).read_bytes())["edition"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
 
 
 @contextmanager

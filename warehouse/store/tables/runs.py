@@ -37,12 +37,17 @@ TABLES = {
         "result_count": "BIGINT",
         "op_count": "BIGINT",
         "skipped_count": "BIGINT",
+        "span_count": "BIGINT",
+        "edits": "VARCHAR",
+        # Only for a run without a commit; the table `commits` has that of the others.
+        "repository": "VARCHAR",
     },
     "diagnostics": {
         "run_id": "VARCHAR",
         "source": "VARCHAR",
         "line": "BIGINT",
         "message": "VARCHAR",
+        "failed_benchmark": "VARCHAR",
     },
     # Kept files, cut into pieces so that none has to fit in memory. Parquet compresses them.
     "sources": {

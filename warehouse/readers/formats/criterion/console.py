@@ -37,6 +37,7 @@ _BENCH = re.compile(
     r"(?<!\w)bench:\s++(-?\d{1,3}(?:,\d{3})++(?:\.\d+)?|-?\d++(?:\.\d+)?|NaN|inf) ++"
     r"(\S+?)(?:/iter|(?= \(\+/-))(?:.*= (\d+) MB/s)?"
 )
+_PANIC = re.compile(r"thread 'main'.* panicked at |process didn't exit successfully")
 _LIKE_BENCH = re.compile(r"\.\.\. bench:")
 
 
@@ -84,11 +85,21 @@ class _Console:
         elif _AFTER_A_RESULT.match(line.strip()):
             self._above = []
         else:
+            self._note_failure(number, line)
             if found := _TEST.search(line):
                 self._test = None if line[found.end() :].startswith(("ok", "ignored", "FAILED")) else found[1]
             # Other output can come between a title and its time.
             if not self._above or self._above[-1].strip() != self._announced:
                 self._above.append(line)
+
+    def _note_failure(self, number: int, line: str) -> None:
+        failed = None
+        if (test := _TEST.search(line)) and line[test.end() :].startswith("FAILED"):
+            failed = test[1].strip()
+        elif _PANIC.search(line):
+            failed, self._announced = self._announced, None
+        if failed:
+            self.records.append(Diagnostic(f"{failed}: it failed", number, failed_benchmark=failed))
 
     def _result(self, number: int, before: str, found: re.Match[str]) -> None:
         # Text copied from a terminal can have the progress and the title on one line.

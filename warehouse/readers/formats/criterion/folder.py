@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,17 @@ from warehouse.readers.records import Case, Diagnostic, Metric, Record
 from warehouse.readers.source import Source
 
 _FILES = ("benchmark.json", "estimates.json", "sample.json")
+
+
+@dataclass(frozen=True)
+class Written:
+    """A benchmark's result, with when Criterion wrote it and how long it had taken samples."""
+
+    folder: Path
+    title: str
+    value: float | None
+    at: float
+    seconds: float
 
 
 def members(root: Path) -> list[Path]:
@@ -43,6 +55,20 @@ def read(root: Path) -> Iterator[Record]:
             yield from _benchmark(folder, member, _unit(folder, root))
         except Malformed as fault:
             yield Diagnostic(f"{fault}; skipped", member=member)
+
+
+def written_results(root: Path) -> Iterator[Written]:
+    """Those that can be read."""
+    for folder in _result_folders(root):
+        with suppress(Malformed, OSError):
+            *_, case = _benchmark(folder, "", _unit(folder, root))
+            assert isinstance(case, Case)
+            seconds = 0.0
+            with suppress(Malformed):
+                seconds = sum(numbers(_sample(folder).get("times"), "times")) / 1e9
+            yield Written(
+                folder, case.benchmark, case.metrics[0].value, (folder / "estimates.json").stat().st_mtime, seconds
+            )
 
 
 def _load(path: Path) -> Any:

@@ -17,7 +17,7 @@ _ROW = re.compile(rf"(?<=\S)\s++{_TIME}\s++{_TIME}\s++\d++(.*)")
 _LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++ [num]?s(?!\S)")
 _LIKE_A_CUT_ROW = re.compile(r"\S\s{2,}+[\d.]++ ?[num]?$")
 _FAILURE = re.compile(r"(?<=\S)\s++(ERROR OCCURRED|SKIPPED): '(.*)'")
-_COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(?:/?s)?(?!\S)")
+_COUNTER = re.compile(r"(?<!\S)([^\s=]++)=(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?:([pnumkKMGTP])(i?))?(/?s)?(?!\S)")
 _POWERS = {"p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 
 
@@ -41,7 +41,8 @@ def read(source: Source) -> Iterator[Record]:
         elif row := _row(line):
             fields: dict[str, Any] = {"name": line[: row.start()], "time_unit": row[2], "real_time": row[1]}
             counters = {} if number == source.unfinished_line else _counters(row[5])
-            entries.append(Entry(fields | {"cpu_time": float(row[3])} | counters, number))
+            rates = {name for name, *_, suffix in _COUNTER.findall(row[5]) if suffix == "/s"}
+            entries.append(Entry(fields | {"cpu_time": float(row[3])} | counters, number, rates))
         elif failure := _FAILURE.search(line):
             status = "skipped" if failure[1] == "SKIPPED" else "error_occurred"
             entries.append(Entry({"name": line[: failure.start()], status: True, "error_message": failure[2]}, number))
@@ -59,5 +60,5 @@ def _counters(text: str) -> dict[str, float]:
     return {
         # Old versions leave out the i, though bytes are always counted in 1024s.
         name: float(value) * (1024 if binary or name == "bytes_per_second" else 1000) ** _POWERS[prefix]
-        for name, value, prefix, binary in _COUNTER.findall(text)
+        for name, value, prefix, binary, _ in _COUNTER.findall(text)
     }

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,11 +20,14 @@ _COUNTER_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
 class Entry:
     fields: Mapping[str, Any]
     line: int
+    # The counters that the console prints with /s. JSON does not say which are rates.
+    rates: Collection[str] = ()
 
 
 @dataclass
 class _Benchmark:
     line: int
+    rates: Collection[str]
     repetitions: list[Mapping[str, Any]] = field(default_factory=list)
     aggregates: dict[str, Mapping[str, Any]] = field(default_factory=dict)
 
@@ -45,11 +48,11 @@ def cases_of(entries: Sequence[Entry]) -> Iterator[Record]:
             )
             if message not in failures:
                 failures.add(message)
-                yield Diagnostic(message, entry.line)
+                yield Diagnostic(message, entry.line, failed_benchmark=name if fields.get("error_occurred") else None)
         elif aggregate not in ("BigO", "RMS"):
             # Two families may have been registered under one name.
             family = f"{fields.get('family_index')}/{fields.get('per_family_instance_index')}"
-            benchmark = benchmarks.setdefault((name, family), _Benchmark(entry.line))
+            benchmark = benchmarks.setdefault((name, family), _Benchmark(entry.line, entry.rates))
             if aggregate:
                 benchmark.aggregates[aggregate] = fields
             else:
@@ -90,7 +93,7 @@ def _case(name: str, benchmark: _Benchmark) -> Iterator[Case]:
     for key in dict.fromkeys(["real_time", *sorted(counters)]):
         samples = [_value(entry, key) for entry in entries if key in entry or key == "real_time"]
         unit = "s" if key in _TIMES else _COUNTER_UNITS.get(key, "")
-        metric = partial(Metric, _TIMES.get(key, key), unit, higher_is_better=_is_rate(key))
+        metric = partial(Metric, _TIMES.get(key, key), unit, higher_is_better=key in benchmark.rates or _is_rate(key))
         if benchmark.repetitions:
             metrics.append(metric(samples=samples))
         else:
@@ -103,7 +106,10 @@ def _case(name: str, benchmark: _Benchmark) -> Iterator[Case]:
 
 
 def _is_rate(counter: str) -> bool:
-    return bool(re.search(r"per_sec|/s$|flops|throughput|bandwidth", counter, re.IGNORECASE))
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", counter).lower()
+    if re.search(r"(^|[^a-z])(inv|inverse|inverted|miss|error|fail|failure|loss|drop)([^a-z]|$)", words):
+        return False
+    return bool(re.search(r"per_?sec|/s(ec)?$|flop_?s|throughput|bandwidth|(^|[^a-z])(rate|[fq]ps|iops)$", words))
 
 
 def _value(entry: Mapping[str, Any], key: str) -> float:

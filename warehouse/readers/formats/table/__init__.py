@@ -1,6 +1,7 @@
 """The `table` format: CSV, TSV, JSON lines or Parquet with the columns benchmark, value and unit."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from warehouse.readers.fields import Malformed
@@ -78,13 +79,25 @@ def read(source: Source) -> Iterator[Record]:
         try:
             _add(row, cases, figures, setups)
         except Malformed as fault:
-            yield Diagnostic(f"{row.text('benchmark') or 'row'}: {fault}; skipped", row.line)
+            yield _skipped(row, fault, figures, setups)
     for (run, benchmark, params), case in cases.items():
         metrics = [
             Metric(name, series.unit, samples=series.samples, higher_is_better=series.higher_is_better)
             for name, series in sorted(case.series.items(), key=lambda named: named[0] != "time")
         ]
         yield Case(benchmark, metrics, dict(params), line=case.line, run=run)
+
+
+def _skipped(row: TableRow, fault: Malformed, figures: Figures, setups: _Setups) -> Diagnostic:
+    """A row whose value is missing, no number or not finite is a benchmark that failed."""
+    name, run, has_failed = row.text("benchmark"), None, True
+    with suppress(Malformed):
+        run = setups.of(row)[0]
+    with suppress(Malformed):
+        metric, divisor = metric_of(row.text("metric"), row.text("unit") or "s")
+        has_failed = bool(fault_in(Metric(metric.name, metric.unit, figures.value(row) / divisor)))
+    failed = name if has_failed and run else None
+    return Diagnostic(f"{name or 'row'}: {fault}; skipped", row.line, failed_benchmark=failed, run=run)
 
 
 def _add(row: TableRow, cases: dict[_Key, _Case], figures: Figures, setups: _Setups) -> None:

@@ -67,10 +67,11 @@ function lasting(seconds) {
 // Never 100%, which no test can show.
 const confidence = (value) => (value > 0.999 ? ">99.9%" : `${(Math.floor(value * 1000) / 10).toFixed(1)}%`);
 
-function caseName({ benchmark, params, occurrence, metric, is_primary }) {
+function caseName({ benchmark, params, variant, occurrence, metric, is_primary }) {
   const parts = [
     benchmark,
     params.length && `[${settings(params)}]`,
+    variant && `(${variant})`,
     occurrence > 1 && `#${occurrence}`,
     is_primary === false && `(${metric})`,
   ];

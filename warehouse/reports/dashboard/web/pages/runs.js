@@ -55,7 +55,7 @@ async function runDetails(files, run) {
   const [results, logs] = await Promise.all([load(files.results), files.log && load(files.log)]);
   const absent = site.has_logs
     ? note("No log is kept with this run.")
-    : note("Logs and error texts were left out of this site: ", whole);
+    : note("Logs and error texts are in a site only with --logs. To see them: ", whole);
   return [resultsSection(results, run), logs && logSections(logs, run), !logs?.logs.length && absent];
 }
 

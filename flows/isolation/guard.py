@@ -1,0 +1,75 @@
+"""Applies the checks of this package to the commands of one job in one checkout."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from flows.isolation import cargo, paths, python
+from flows.suite.checkout import Checkout
+from flows.suite.jobs import Job
+from flows.targets.files import fingerprint
+from flows.targets.local import command_environment
+from flows.targets.target import Command
+
+
+class Guard:
+    """`takes_turns` says that other commits are built beside this one, and run in turns with it."""
+
+    def __init__(self, job: Job, checkout: Checkout, *, takes_turns: bool) -> None:
+        self._checkout = checkout
+        self._is_private = not checkout.revision.in_place
+        self._takes_turns = takes_turns
+        backend = job.backend
+        self._variables = env, prepend = job.variables()
+        self._build = [job.fill(command) for command in backend.build]
+        self._run = [job.fill(command) for command in backend.run] if backend.target == "local" else []
+        self._cargo = cargo.shared_folders(checkout, os.environ | env) if self._is_private else []
+        if self._is_private:
+            settings = [value for name, value in (*env.items(), *prepend.items()) if not name.startswith("CARGO_")]
+            texts = [
+                *self._build,
+                *self._run,
+                *([job.fill(backend.cwd), *settings] if self._run or self._build else []),
+            ]
+            paths.refuse_other_code(checkout, texts, [folder for _, folder in self._cargo])
+
+    def confined(self, command: Command) -> Command:
+        """The command with cargo's build folder and the search paths inside a private checkout."""
+        if not self._is_private:
+            return command
+        own_folders = {variable: str(self._checkout.folder / "target") for variable, _ in self._cargo}
+        prepend = dict(command.prepend)
+        for name, first in paths.search_paths(self._checkout).items():
+            prepend[name] = ":".join(filter(None, [prepend.get(name), first]))
+        return replace(command, env={**command.env, **own_folders}, prepend=prepend)
+
+    @contextmanager
+    def watching_imports(self, *, is_local: bool = True) -> Iterator[Callable[[Command], Command]]:
+        """Gives a function to pass each command through. Fails afterwards if Python has imported other code."""
+        if not (is_local and (self._is_private or self._takes_turns)):
+            yield lambda command: command
+            return
+        with tempfile.TemporaryDirectory(prefix="benchhouse-") as scratch:
+            report = Path(scratch, "imports")
+            yield lambda command: python.with_own_imports(command, self._checkout, report)
+            python.refuse_foreign_imports(self._checkout, report)
+
+    @contextmanager
+    def watching_build(self) -> Iterator[None]:
+        """Fails afterwards if the build has put a program where the other commit's build puts it too."""
+        if not (self._is_private and self._takes_turns):
+            yield
+            return
+        environment = command_environment(*self._variables)
+        before = {path: fingerprint(path) for path in paths.programs_outside(self._checkout, self._run, environment)}
+        yield
+        after = paths.programs_outside(self._checkout, self._run, environment)
+        rewritten = [path for path in after if fingerprint(path) != before.get(path)]
+        self.refuse_shared_build(rewritten)
+
+    def refuse_shared_build(self, rewritten: Sequence[Path] = ()) -> None:
+        if self._is_private and self._takes_turns:
+            paths.refuse_shared_build(self._checkout, self._build, self._run, rewritten)

@@ -1,0 +1,61 @@
+"""Which values are secrets, and that `ingest` keeps none."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from warehouse.errors import RunError
+from warehouse.masking import Mask, masked
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("HF_TOKEN", "hf_madeUp", True),
+        ("npm_config__authToken", "madeUpValue", True),
+        ("PGPASSWORD", "123456", True),
+        ("AWS_SECRET_ACCESS_KEY", "made/up+value", True),
+        ("OPENAI_KEY", "sk-madeUp0123456789abc", True),
+        ("ALERTS", "https://hooks.slack.com/services/T0/B0/madeUp", True),
+        ("TOKENIZERS_PARALLELISM", "disabled", False),
+        ("EOS_TOKEN", "128009", False),
+        ("SORT_KEY", "matmul", False),
+        ("SSH_AUTH_SOCK", "/tmp/agent.1", False),
+        ("GIT_AUTHOR_NAME", "Someone", False),
+        ("USE_AUTH", "true", False),
+    ],
+)
+def test_what_is_a_secret(monkeypatch, name, value, is_secret):
+    monkeypatch.setenv(name, value)
+    assert masked(f"got {value} here") == f"got {'***' if is_secret else value} here"
+
+
+def test_other_spellings_and_parts_of_a_secret_are_masked(monkeypatch):
+    monkeypatch.setenv("DEPLOY_KEY", "first-line\nsecond/line")
+    monkeypatch.setenv("INDEX_URL", "https://user:madeUpWord@example.org")
+    monkeypatch.setenv("DB_PASSWORD", "123456")
+    assert masked("first-line second%2Fline user:madeUpWord 0.1234567 123456") == "*** *** user:*** 0.1234567 ***"
+    assert "madeUpWord" not in str(RunError("fetch madeUpWord", remedy="madeUpWord"))
+
+
+@pytest.mark.parametrize("size", [1, 5, 11, 100])
+def test_a_secret_that_is_cut_between_blocks_is_masked(monkeypatch, size):
+    monkeypatch.setenv("MY_TOKEN", "madeUpValue")
+    text = b"a madeUpValue, and madeUpValue"
+    blocks = (text[start : start + size] for start in range(0, len(text), size))
+    assert b"".join(Mask().blocks(blocks)) == b"a ***, and ***"
+
+
+def test_ingest_keeps_no_secret(cli, sql, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "madeUpValue")
+    result = {
+        "command": "fetch --token madeUpValue",
+        "mean": 1,
+        "exit_codes": [1],
+        "parameters": {"key": "madeUpValue"},
+    }
+    Path("out.json").write_text(json.dumps({"results": [result]}))
+    assert "madeUpValue" not in cli("ingest", "out.json").err
+    stored = str([sql(f"FROM stored_{table}") for table in ("runs", "results", "diagnostics", "sources")])
+    assert ("madeUpValue" in stored, "fetch --token ***" in stored) == (False, True)
