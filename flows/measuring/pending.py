@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -79,14 +78,13 @@ class Pending:
 
     def with_room(self, write: Callable[[], T]) -> T:
         """If the disk is full, tries again with less and less in reserve, and last among the temporary files."""
-        shares = (partial(self._keep_in_reserve, RESERVED_BYTES - (RESERVED_BYTES >> power)) for power in (7, 4, 0))
-        for make_room in (*shares, self._move_away):
+        for left in (RESERVED_BYTES - (8 << 10), RESERVED_BYTES - (64 << 10), 0, None):
             try:
                 return write()
             except OSError as error:
                 if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                     raise
-                make_room()
+                self._move_away() if left is None else self._keep_in_reserve(left)
         return write()
 
     def _keep_in_reserve(self, most: int) -> None:

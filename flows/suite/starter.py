@@ -57,7 +57,7 @@ prepend = { PYTHONPATH = "src:." }  # with --ref, import that commit's code rath
 """
 _PYTEST = """\
 run = "python -m pytest --benchmark-only --benchmark-json=benchmark.json"
-collect = ["benchmark.json"]    # add it to .gitignore, or it makes the next run dirty
+collect = ["benchmark.json"]
 """
 _GO = """\
 [backends.go]

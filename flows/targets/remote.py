@@ -1,5 +1,6 @@
 """What ssh and adb have in common: a POSIX shell at the other end, and a connection that may drop."""
 
+import os
 import re
 import select
 import subprocess
@@ -17,6 +18,7 @@ from flows.targets import scripts
 from flows.targets.files import EarlierFile, files_under, matches
 from flows.targets.target import Answer, Command, Target
 from warehouse.errors import RunError
+from warehouse.masking import masked
 
 QUERY_SECONDS = 120
 _START_MARK = ".benchhouse-start"
@@ -26,6 +28,7 @@ class RemoteTarget(Target):
     """`folder` is the suite's folder here, `remote_folder` the one that benchhouse owns on the target."""
 
     lock_folder = locks.DEFAULT_FOLDER
+    forwards_input = False
 
     def __init__(self, folder: Path, remote_folder: str) -> None:
         self.folder = folder
@@ -86,15 +89,20 @@ class RemoteTarget(Target):
         )
 
     def execute(self, command: Command, sink: Sink, on_unfinished: Sink | None = None) -> int | None:
+        # Anyone on either machine can read a command line, so where input gets through, secrets go that way.
+        hidden = {name: value for name, value in command.env.items() if self.forwards_input and masked(value) != value}
         setup = [
             f"cd {quote(command.cwd)} || exit",
-            *(f"export {name}={quote(value)}" for name, value in command.env.items()),
+            *(f"export {name}={quote(value)}" for name, value in command.env.items() if name not in hidden),
             *(f'export {name}={quote(first)}"${{{name}:+:${name}}}"' for name, first in command.prepend.items()),
         ]
         script = scripts.script("supervise.sh", folder=self.remote_folder, command="\n".join([*setup, command.script]))
+        exports = "".join(f"export {name}={quote(value)};" for name, value in hidden.items())
+        if hidden:
+            script = f'read -r exports && eval "$(printf %b "$exports")"\n{script}'
         code = None
         try:
-            code = self._run(f"({script}\n)", sink, command.timeout, on_unfinished)
+            code = self._run(f"({script}\n)", sink, command.timeout, on_unfinished, printf_coded(exports))
         finally:
             # The supervisor ends the command when its input closes, but older adb never tells it.
             if code is None:
@@ -127,7 +135,9 @@ class RemoteTarget(Target):
             raise RunError(f"`{script}` failed on {self.name}: {answer.text.strip()}")
         return answer.text
 
-    def _run(self, script: str, sink: Sink, timeout: float | None, on_unfinished: Sink | None = None) -> int | None:
+    def _run(
+        self, script: str, sink: Sink, timeout: float | None, on_unfinished: Sink | None = None, first_line: str = ""
+    ) -> int | None:
         """Neither ssh nor adb tells its own failure from the command's, so the shell prints the exit code."""
         token = f"benchhouse-exit-{uuid.uuid4().hex}"
         marker = re.compile(rf"{token} (\d+)\r*\n?".encode())
@@ -142,8 +152,9 @@ class RemoteTarget(Target):
             last = (last + output[-500:])[-500:]
             sink(output)
 
+        greeting = f"{first_line}\nwatch\n".lstrip().encode()
         argv = self.shell(f'{script}\necho "{token} $?"')
-        if run_command(argv, without_marker, timeout=timeout, greeting=b"watch\n", on_unfinished=on_unfinished) is None:
+        if run_command(argv, without_marker, timeout=timeout, greeting=greeting, on_unfinished=on_unfinished) is None:
             return None
         if not codes:
             raise self._failure("lost the connection to", b"".join(last.strip().splitlines()[-1:]))
@@ -154,6 +165,11 @@ class RemoteTarget(Target):
             f"{what} {self.name}: {said.decode(errors='replace').strip() or 'no message'}",
             remedy=f"Check that `{self.shell('')[0]}` reaches it without a prompt.",
         )
+
+
+def printf_coded(script: str) -> str:
+    """One line without quotes or anything else that a shell treats specially. `printf %b` makes the script of it."""
+    return re.sub(rb"[^ -~]|['\"!\\$`]", lambda found: b"\\0%03o" % found[0][0], os.fsencode(script)).decode()
 
 
 def _hang_up(holder: subprocess.Popen[bytes]) -> None:

@@ -1,7 +1,6 @@
 """Another machine, through the system's ssh and the user's ssh config."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from flows.targets.address import ssh_parts
-from flows.targets.remote import RemoteTarget
+from flows.targets.remote import RemoteTarget, printf_coded
 from warehouse.errors import RunError
 
 # No prompts, and a dead connection is noticed within half a minute.
@@ -20,6 +19,8 @@ _OPTIONS = ("BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=10", "Ser
 
 
 class SshTarget(RemoteTarget):
+    forwards_input = True
+
     def __init__(self, address: str, folder: Path, name: str) -> None:
         super().__init__(folder, f".cache/benchhouse/{name}")
         user, self.name, port = ssh_parts(address)
@@ -36,8 +37,7 @@ class SshTarget(RemoteTarget):
 
     def shell(self, script: str) -> list[str]:
         # The login shell reads this first. csh and fish take quotes, line ends, ! and \\ otherwise than sh does.
-        coded = re.sub(rb"[^ -~]|['\"!\\$`]", lambda found: b"\\0%03o" % found[0][0], os.fsencode(script)).decode()
-        return [*self._ssh, f"""sh -c 'eval "$(printf %b "$0")"' ' {coded}'"""]
+        return [*self._ssh, f"""sh -c 'eval "$(printf %b "$0")"' ' {printf_coded(script)}'"""]
 
     def send(self, names: Sequence[str]) -> None:
         with tempfile.TemporaryFile() as bundle:

@@ -123,9 +123,12 @@ class Api:
         self.http = httpx.Client(base_url=url, auth=tuple(login.split(":", 1)), timeout=60, trust_env=False)
 
     def post(self, path, **body):
+        return self.send("POST", path, body).json()
+
+    def send(self, method, path, body):
         # 503 means that SQLite was busy; Prefect's own client tries again too.
-        answer = wait_for(lambda: (tried := self.http.post(path, json=body)).status_code != 503 and tried)
-        return answer.raise_for_status().json()
+        answer = wait_for(lambda: (tried := self.http.request(method, path, json=body)).status_code != 503 and tried)
+        return answer.raise_for_status()
 
     def get(self, path):
         return self.http.get(path).raise_for_status().json()

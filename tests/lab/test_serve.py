@@ -216,15 +216,15 @@ def test_pause_and_resume_land_every_repeat_once(lab, ui, sql, resumed):
 def test_an_edit_keeps_what_was_set_in_the_ui(lab):
     address = f"/deployments/{lab.api.deployment('held')['id']}"
     (own,) = lab.api.deployment("held")["schedules"]
-    lab.api.http.patch(f"{address}/schedules/{own['id']}", json={"active": False}).raise_for_status()
-    lab.api.http.post(f"{address}/schedules", json=[{"schedule": {"cron": "0 0 2 2 *"}}]).raise_for_status()
+    lab.api.send("PATCH", f"{address}/schedules/{own['id']}", {"active": False})
+    lab.api.send("POST", f"{address}/schedules", [{"schedule": {"cron": "0 0 2 2 *"}}])
     chosen = {
         "parameters": {"repeats": 2, "backends": ["x"]},
         "tags": ["mine"],
         "description": "Mine.",
         "concurrency_limit": 1,
     }
-    lab.api.http.patch(address, json=chosen).raise_for_status()
+    lab.api.send("PATCH", address, chosen)
     suite = lab.folder / "held/benchhouse.toml"
     suite.write_text(suite.read_text().replace("0 0 1 1 *", "0 0 3 3 *").replace("backends.x", "backends.y"))
     chosen["parameters"]["backends"] = []

@@ -142,3 +142,14 @@ def test_a_host_that_refuses_fails_the_run_with_what_ssh_said(cli, remote):
     write_suite('[backends.far]\ntarget = "ssh://lab"\nrun = "true"')
     done = cli("run")
     assert (done.code, "Permission denied" in done.err) == (1, True)
+
+
+def test_a_secret_reaches_the_command_and_is_on_no_command_line(cli, remote):
+    write_suite("""
+        [backends.far]
+        target = "ssh://lab"
+        env = { MY_TOKEN = "made'Up" }
+        run = 'echo "${#MY_TOKEN} letters"; cat /proc/[0-9]*/cmdline | grep -ac "made.\\{1,30\\}U[p]"; exit 1'
+    """)
+    cli("run")
+    assert cli("log", "latest").out.split() == ["7", "letters", "0"]

@@ -60,7 +60,7 @@ def stand_ins(tmp_path):
         "npu-smi": printing(npu_smi("910B", [Chip(0, used=60000), Chip(1), Chip(2), Chip(3, used=60000)])),
         "nvidia-smi": "exit 127",
         "tpu-list": "echo T-17 T-18",
-        "gh": 'echo "gh $*"',
+        "gh": 'case $* in *--jq*) ;; *) echo "gh $*" ;; esac',
     }
     for name, text in tools.items():
         script(tmp_path / "bin" / name, text)

@@ -80,10 +80,11 @@ def test_the_column_settles_its_decimal_mark(cells, numbers):
     assert [value for _, value in values(column("value", *cells))] == numbers
 
 
-def test_a_number_that_nothing_settles_is_refused_or_doubted():
+def test_a_number_that_nothing_settles_is_refused():
     with pytest.raises(InputError, match="text:3: the value 1,234 may have"):
         read(column("value", "12", "1,234"))
-    assert "read as a decimal point" in messages(read(column("value", "1.234")))[0]
+    with pytest.raises(InputError, match=r"text:2: the value 1\.234 may have"):
+        read(column("value", "1.234"))
 
 
 @pytest.mark.parametrize("cell", ["NaN", "inf", "-1", "", "#DIV/0!", "1e999", "1_000"])

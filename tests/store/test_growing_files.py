@@ -116,3 +116,9 @@ def test_criterion_results_from_both_sides_of_the_commit(cli, last_landed, monke
     write_result("a", 5, ages[0]), write_result("b", 6, ages[1])
     cli("ingest", "criterion", "--commit", "HEAD")
     assert last_landed() == landed
+
+
+def test_a_criterion_folder_that_has_not_changed_is_not_filed_under_the_next_commit(cli):
+    write_result("a", 5, 0)
+    outcomes = [commit({}) and cli("ingest", "criterion", "--commit", "HEAD") for _ in range(2)]
+    assert ([done.code for done in outcomes], "nothing in it has changed" in outcomes[1].err) == ([0, 2], True)

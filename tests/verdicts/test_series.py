@@ -106,3 +106,8 @@ def test_a_column_in_llama_benchs_markdown_is_a_setting_off_its_default(cli, ser
     )
     cli("ingest", "1.md", "2.md")
     assert series() == [[100], [130]]
+
+
+def test_a_speedup_is_never_across_unlike_gpus(lab, sql):
+    lab.run(2, backend="pytorch", **H100), lab.run(1, **H100), lab.run(8, **T4)
+    assert [row["speedup"] for row in sql("FROM rust_vs_pytorch")] == [2]

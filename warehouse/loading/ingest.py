@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from types import TracebackType
 from typing import Self
 
+from warehouse.errors import InputError
 from warehouse.loading import restoring, sources
 from warehouse.loading.earlier_versions import earlier_versions
 from warehouse.loading.flags import Flags
@@ -75,6 +76,8 @@ class Ingestion:
             if present and self._is_whole(source, present):
                 runs = [_landed_before(source, run) for run in present]
             else:
+                if source.is_folder and not present:
+                    _refuse_under_another_commit(same_content, given)
                 twin = same_content[0]["run_id"] if same_content and not present else None
                 runs = self._land(source, given, present, twin, adds_runs=not input_id)
         return runs
@@ -154,6 +157,17 @@ class Ingestion:
         runs = self._database.query("FROM stored_runs WHERE run_id IN (SELECT unnest($1::TEXT[]))", run_ids)
         by_id = {run["run_id"]: run for run in runs}
         return [_landed_before(source, by_id[run_id]) for run_id in run_ids if run_id in by_id]
+
+
+def _refuse_under_another_commit(same_content: Sequence[Row], given: Run) -> None:
+    """A result folder that has not changed in any sample shows that nothing was measured since."""
+    for run in same_content:
+        if given.commit_time and run["commit_time"] and run["commit_sha"] != given.commit_sha:
+            raise InputError(
+                f"nothing in it has changed since it landed as run {run['run_id']}, at commit {run['commit_sha'][:10]}",
+                source=given.source or "",
+                remedy=f"Measure again. If that was the wrong commit, run `benchhouse forget {run['run_id']}` first.",
+            )
 
 
 def _left_out(names: list[str]) -> Diagnostic:

@@ -5,7 +5,7 @@ from warehouse.store.database import Database
 
 _WITH_CONTENT = """
 SELECT run_id, input_id, invocation_id, started_at, landed_at, given, formats, result_count, op_count, span_count,
-    skipped_count
+    skipped_count, commit_sha, commit_time
 FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at, input_part
 """
 

@@ -41,5 +41,6 @@ FROM series_results
 INNER JOIN runs ON series_results.run_id = runs.run_id
 INNER JOIN run_order ON runs.run_id = run_order.run_id
 LEFT JOIN result_circumstances AS failed
-    ON series_results.run_id = failed.run_id AND series_results.landed_series_id = failed.series_id AND failed.has_failed
+    ON series_results.run_id = failed.run_id AND series_results.landed_series_id = failed.series_id
+        AND failed.has_failed
 WHERE NOT run_order.is_abandoned;

@@ -1,4 +1,4 @@
--- Internal: the rows of ab_sides for an invocation (b) and its baseline (a). `ancestors` are full hashes, nearest first.
+-- Internal: the rows of ab_sides for an invocation (b) and its baseline (a). `ancestors` are hashes, nearest first.
 -- Each series is compared with the nearest of them at which it has baseline runs. An invocation that has no commit is
 -- compared with the last earlier one that has none either.
 CREATE MACRO baseline_sides(invocation, ancestors) AS TABLE

@@ -21,8 +21,8 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
             arg_max(runs.run_id, (runs.started_at, runs.landed_at, runs.input_part)) AS run_id
         FROM series_results
         INNER JOIN sides ON series_results.run_id = sides.run_id
-        INNER JOIN runs ON series_results.run_id = runs.run_id
-        WHERE runs.status = 'ok' AND series_results.is_primary
+        INNER JOIN run_commits AS runs ON series_results.run_id = runs.run_id
+        WHERE runs.status = 'ok' AND NOT runs.is_abandoned AND series_results.is_primary
         GROUP BY series_results.series_id
     ),
 
@@ -30,6 +30,7 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
         SELECT
             newest.side,
             cases.*,
+            coalesce(settings.device_model, if(cases.device = 'cpu', NULL, cases.tags['gpu'])) AS device_model,
             -- forward_cuda, run on CUDA, is the same benchmark as forward.
             [lower(cases.implementation), cases.device, if(cases.device = 'cpu', '', 'gpu')] AS implied,
             coalesce(nullif(name_words(cases.name, implied), ''), cases.name) AS own_name,
@@ -40,6 +41,7 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
             name_key(name_words(cases.whole_name, implied)) AS whole_key
         FROM timed_cases AS cases
         INNER JOIN newest ON cases.run_id = newest.run_id AND cases.series_id = newest.series_id
+        INNER JOIN run_settings AS settings ON cases.run_id = settings.run_id
         WHERE is_among(cases.run_id, run_ids)
     ),
 
@@ -67,6 +69,7 @@ CREATE MACRO speedup_cases(baseline, contender, run_ids) AS TABLE
         suite,
         host,
         device,
+        device_model,
         backend,
         run_id,
         series_id,

@@ -29,7 +29,14 @@ CREATE MACRO speedup_pairs(baseline, contender, run_ids) AS TABLE
             theirs.offer.kind AS c_kind
         FROM offers AS ours
         INNER JOIN offers AS theirs ON ours.offer.key = theirs.offer.key AND ours.place = theirs.place
-        WHERE ours.one.side = 'baseline' AND theirs.one.side = 'contender'
+        WHERE
+            ours.one.side = 'baseline' AND theirs.one.side = 'contender'
+            -- One tool may write "NVIDIA H100" where another writes "H100".
+            AND coalesce(
+                contains(lower(ours.one.device_model), lower(theirs.one.device_model))
+                OR contains(lower(theirs.one.device_model), lower(ours.one.device_model)),
+                TRUE
+            )
     ),
 
     candidates AS (

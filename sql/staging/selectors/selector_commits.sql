@@ -16,7 +16,7 @@ CREATE MACRO selector_commits(selector) AS TABLE
                                 min(runs.started_at) OVER (PARTITION BY coalesce(runs.commit_sha, runs.run_id))
                             )
                     ELSE max(if(runs.history_time IS NULL, runs.commit_time, NULL))
-                            FILTER (WHERE runs.commit_depth IS NOT NULL) OVER ()
+                        FILTER (WHERE runs.commit_depth IS NOT NULL) OVER ()
                 END,
                 if(runs.history_time IS NULL, coalesce(runs.commit_depth, 0), 0),
                 coalesce(runs.commit_time, runs.started_at),

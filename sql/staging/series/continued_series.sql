@@ -91,7 +91,7 @@ CREATE MACRO continued_series(measured) AS TABLE
             newer_id AS split_id,
             older_id AS first_id
         FROM links
-        WHERE older_id NOT IN (SELECT links.newer_id FROM links)
+        WHERE older_id NOT IN (SELECT later.newer_id FROM links AS later)
         UNION ALL
         SELECT
             links.newer_id AS split_id,

@@ -73,7 +73,6 @@ def read(source: Source) -> Iterator[Record]:
         yield Diagnostic("the table has no complete row under its header")
     figures = Figures(source.name, rows)
     setups = _Setups(figures, Dates(source.name, rows))
-    yield from figures.doubts
     cases: dict[_Key, _Case] = {}
     for row in rows:
         try:

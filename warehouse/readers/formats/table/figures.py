@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from warehouse.errors import InputError
 from warehouse.readers.formats.table.rows import TableRow
 from warehouse.readers.numerals import decimal_marks, written_number
-from warehouse.readers.records import Diagnostic, Setting
+from warehouse.readers.records import Setting
 
 _WHOLE = re.compile(r"(-?\d+)\.00?")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
@@ -14,7 +14,6 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 class Figures:
     def __init__(self, source: str, rows: Sequence[TableRow]) -> None:
-        self.doubts: list[Diagnostic] = []
         self._mark = "."
         written = [(row, cell, decimal_marks(cell)) for row in rows if isinstance(cell := row.cells.get("value"), str)]
         proven = {marks[0] for _, _, marks in written if len(marks) == 1}
@@ -22,16 +21,14 @@ class Figures:
             (self._mark,) = proven
             return
         for row, cell, marks in written:
-            if len(marks) == 2 and ("," in cell or ("." in cell and proven)):
+            # Spreadsheets separate cells by semicolons where a point groups thousands.
+            if len(marks) == 2 and ("," in cell or ("." in cell and (proven or row.delimiter == ";"))):
                 raise InputError(
                     f"the value {cell} may have a decimal mark or a thousands separator, and the others do not tell",
                     source=source,
                     line=row.line,
-                    remedy="Write the values with a decimal point and without thousands separators.",
+                    remedy="Write the values without thousands separators, and one of them with a fourth decimal.",
                 )
-            if len(marks) == 2 and "." in cell and row.delimiter == ";" and not self.doubts:
-                message = f"the point in values such as {cell} was read as a decimal point"
-                self.doubts.append(Diagnostic(message, row.line))
 
     def value(self, row: TableRow) -> float:
         cell = row.cells.get("value")
