@@ -1,7 +1,7 @@
 """The views and macros under sql/: one a file, named after it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -23,17 +23,21 @@ def definition(name: str) -> str:
     return definitions()[name].read_text(encoding="utf-8")
 
 
+@cache
 def references(name: str) -> list[str]:
     """The names that a definition reads or calls, among them DuckDB's functions and its own CTEs."""
     return [(table or call).lower() for table, call in _REFERENCE.findall(_COMMENT.sub("", definition(name)))]
 
 
-def in_dependency_order(names: Iterable[str], seen: set[str]) -> Iterator[str]:
-    """Each name after all that its SQL refers to, less those in `seen`, which grows as it goes."""
+def in_dependency_order(names: Iterable[str], seen: set[str], leaves: Container[str] = ()) -> Iterator[str]:
+    """Each name after all that its SQL refers to, less those in `seen`, which grows as it goes.
+
+    What `leaves` refer to is not followed.
+    """
     for name in names:
         if name in seen:
             continue
         seen.add(name)
-        if name in definitions():
-            yield from in_dependency_order(references(name), seen)
+        if name in definitions() and name not in leaves:
+            yield from in_dependency_order(references(name), seen, leaves)
         yield name

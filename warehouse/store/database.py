@@ -10,7 +10,7 @@ import duckdb
 from warehouse.errors import InputError
 from warehouse.home import Home
 from warehouse.rows import Rows
-from warehouse.store import catalog
+from warehouse.store import catalog, regrouping
 from warehouse.store.log import Snapshot
 from warehouse.store.scanning import connect, list_literal, noticing_damage, scan_of
 from warehouse.store.tables import TABLES
@@ -57,6 +57,7 @@ class Database:
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._seen: set[str] = set()
         self._stored_at: dict[str, int] = {}
+        self._regrouped_at: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -99,8 +100,15 @@ class Database:
         with noticing_damage(self.snapshot.storage):
             for table in [table for table, version in self._stored_at.items() if version != self.snapshot.version]:
                 self._show(table)
+            needed = list(catalog.in_dependency_order(names, set(), leaves={regrouping.VIEW}))
+            if regrouping.VIEW in needed and self._regrouped_at != self.snapshot.version:
+                if not regrouping.recall(self.connection, self.snapshot):
+                    self._create(catalog.references(regrouping.VIEW))
+                    regrouping.work_out(self.connection, self.snapshot)
+                self._regrouped_at = self.snapshot.version
+                self._seen.add(regrouping.VIEW)
             # A name counts as seen only once it exists, so that a query that failed can be asked again.
-            for name in catalog.in_dependency_order(names, set(self._seen)):
+            for name in [name for name in needed if name not in self._seen]:
                 if name == "name_aliases":
                     self.connection.execute(aliases_variable())
                 if name in catalog.definitions():

@@ -24,6 +24,7 @@ class Session:
         self.database = database
         self.project = ProjectSql(database)
         self._connection = database.connection
+        self._earlier = ""
         self._connection.execute("SET python_enable_replacements = false")
         read_only.lock(self._connection)
 
@@ -54,7 +55,9 @@ class Session:
             return self._connection.execute(statement)
 
     def _create_views_for(self, statement: str) -> None:
-        self.database.create_views_for(statement)
+        # A view of the user's own may read `results` without this statement saying so.
+        self._earlier = f"{self._earlier} {statement}" if not read_only.is_query(statement) else self._earlier
+        self.database.create_views_for(" ".join([statement, self._earlier, *self.project.definitions]))
         self.project.load_for(statement)
 
     def _batches(self, result: duckdb.DuckDBPyConnection, first: list[Any]) -> Iterator[Sequence[Sequence[Any]]]:

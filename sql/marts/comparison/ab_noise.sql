@@ -17,8 +17,6 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             sides.series_id,
             sides.unit,
             ordered_runs.place,
-            arg_min(sides.landed_series_id, sides.side) AS landed_series_id,
-            any_value(sides.variant) AS variant,
             min(sides.side) AS side,
             min(ordered_runs.run_position) FILTER (WHERE sides.side = 'a' AND ordered_runs.is_baseline) AS position_a,
             min(ordered_runs.run_position) AS first_position,
@@ -66,17 +64,14 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             ) AS span,
             list_sort(
                 min_by(
-                    struct_pack(nearby_runs.run_position, stored_results.value),
+                    struct_pack(nearby_runs.run_position, series_results.value),
                     abs(nearby_runs.run_position - anchors.last_position + 0.25),
                     (thresholds()).history_window
                 )
             ) AS points
-        FROM stored_results
-        INNER JOIN nearby_runs ON stored_results.run_id = nearby_runs.run_id
-        INNER JOIN anchors ON stored_results.series_id = anchors.landed_series_id AND stored_results.unit = anchors.unit
-        LEFT JOIN split_results AS split
-            ON stored_results.run_id = split.run_id AND stored_results.series_id = split.series_id
-        WHERE split.variant IS NOT DISTINCT FROM anchors.variant
+        FROM series_results
+        INNER JOIN nearby_runs ON series_results.run_id = nearby_runs.run_id
+        INNER JOIN anchors ON series_results.series_id = anchors.series_id AND series_results.unit = anchors.unit
         GROUP BY anchors.side, anchors.series_id, anchors.unit, anchors.position_a
         HAVING count(*) >= (thresholds()).least_history
     ),

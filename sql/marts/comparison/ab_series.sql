@@ -35,7 +35,6 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             device,
             benchmark,
             arg_max(params, recency) AS params,
-            arg_max(landed_series_id, recency) AS landed_series_id,
             any_value(variant) AS variant,
             occurrence,
             metric,
