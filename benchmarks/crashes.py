@@ -14,12 +14,12 @@ from datetime import timedelta
 from pathlib import Path
 
 from warehouse.checking import check
-from warehouse.store.cleanup import GRACE, clean_up
-from warehouse.store.compaction import compact
 from warehouse.store.database import Database
+from warehouse.store.delta.log import Snapshot
 from warehouse.store.landing import Landing
-from warehouse.store.log import Snapshot
-from warehouse.store.removal import forget
+from warehouse.store.upkeep.cleanup import GRACE, clean_up
+from warehouse.store.upkeep.compaction import compact
+from warehouse.store.upkeep.removal import forget
 
 ROWS = {"runs": 1, "results": 5, "ops": 50}
 
@@ -84,7 +84,7 @@ def faults_now(home: str, journal: Path) -> dict[str, set[str]]:
 def torment(home: str, *, kills: int, writers: int = 8, seed: int = 0, pause_s: float = 0.3) -> dict[str, int]:
     chance = random.Random(seed)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["warehouse.store.removal", "pyarrow.compute", "filelock"])
+    context.set_forkserver_preload(["warehouse.store.upkeep.removal", "pyarrow.compute", "filelock"])
     roles = [writer] * writers + [compactor, forgetter]
     faults: dict[str, set[str]] = {}
     failures = 0

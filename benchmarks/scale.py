@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py --cache FOLDER
 
-Each run has 100 results, and every tenth has a profile of 50,000 ops. Runs land through the usual staging, ten to a
+Each run has 100 results, and every tenth has a profile of 50,000 ops. Runs land through the usual assembly, ten to a
 commit, and the last 19 singly. Only the automatic compaction touches them.
 """
 
@@ -22,10 +22,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.run import Run, short_hash
-from warehouse.loading.staging import Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Case, Facts, Frame, Metric, Reader, Record
-from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 
@@ -81,9 +81,9 @@ def build(home: Path, runs: int) -> None:
                 print(f"\rlanding run {numbers[0]:,} of {runs:,} ", end="", file=sys.stderr)
                 reader = Reader("synthetic", lambda source: True, lambda source, numbers=numbers: records(numbers))
                 with Landing(database, input_id) as landing:
-                    staging = Staging(landing, input_id)
-                    staging.read(Source.pasted(""), [reader])
-                    staging.finish(Run(input_id, input_id, suite="synthetic"))
+                    assembly = RunAssembly(landing, input_id)
+                    assembly.read(Source.pasted(""), [reader])
+                    assembly.finish(Run(input_id, input_id, suite="synthetic"))
                     landing.commit()
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from prefect import State
 from prefect.states import Completed, Failed
 
-from flows.console import say
-from flows.graph import Chain, step
-from flows.invocation import SIDE_TAG, Invocation
-from flows.lab.queues import Delegation, delegate, receive
 from flows.measuring.bench import Bench
-from flows.plan import Plan
-from flows.report import Report, report
+from flows.orchestration.steps import Chain, step
+from flows.planning.invocation import SIDE_TAG, Invocation
+from flows.planning.plan import Plan
+from flows.queues.delegation import Delegation, delegate, receive
+from flows.reporting.report import Report, report
+from flows.system.console import say
 from warehouse.errors import RunError
 from warehouse.reports.text import first_few
 from warehouse.store.landing import Landing

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flows.bisecting.question import Question
-from flows.lab.server import Server, any_server, lasting_server, running_server
-from flows.plan import make_plan
-from flows.request import Request
+from flows.orchestration.prefect_server import Server, any_server, lasting_server, running_server
+from flows.planning.plan import make_plan
+from flows.planning.request import Request
 from flows.suite.loading import load_suite
 from warehouse.errors import InputError
 
@@ -22,7 +22,7 @@ def run(request: Request) -> "Outcome":
         _require_server(request.home, f"backend {queued[0]} runs on a worker, which needs a server")
     with any_server(request.home) as server:
         from flows.benchmark import FLOW_NAME, run_suite
-        from flows.launch import launch
+        from flows.orchestration.launch import launch
 
         return launch(FLOW_NAME, plan.suite.name, lambda: run_suite(plan), server)
 
@@ -36,7 +36,7 @@ def bisect(request: Request, question: Question) -> "search.Outcome":
         )
     with any_server(request.home) as server:
         from flows.bisecting.search import FLOW_NAME, run_bisection
-        from flows.launch import launch
+        from flows.orchestration.launch import launch
 
         return launch(FLOW_NAME, f"{plan.suite.name}-bisect", lambda: run_bisection(plan, question), server)
 
@@ -51,18 +51,18 @@ def serve(
 ) -> None:
     suites = _by_name(suite_files)
     with lasting_server(home, bind, port) as server:
-        from flows.lab import serving
-        from flows.launch import explaining_server_errors
+        from flows.lab import serve as lab
+        from flows.orchestration.launch import explaining_server_errors
 
         with explaining_server_errors(server):
-            serving.serve(suites, home, server, parallel, on_ready)
+            lab.serve(suites, home, server, parallel, on_ready)
 
 
 def work(queue: str, suite_files: Sequence[Path], home: str) -> None:
     suites = _by_name(suite_files)
     server = _require_server(home, "a worker needs a server")
-    from flows.lab import worker
-    from flows.launch import explaining_server_errors
+    from flows.orchestration.launch import explaining_server_errors
+    from flows.queues import worker
 
     with explaining_server_errors(server):
         worker.work(queue, suites, home)

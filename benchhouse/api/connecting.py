@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 def connect(home: Home = None) -> "duckdb.DuckDBPyConnection":
     """A DuckDB connection with every view, over the runs that have landed by now."""
     from warehouse.store.database import Database
-    from warehouse.store.project_sql import ProjectSql
+    from warehouse.store.querying.project_sql import ProjectSql
 
     database = Database(home)
     database.create_all_views()

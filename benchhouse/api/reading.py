@@ -2,7 +2,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from warehouse.readers.unstored import Reading
+    from warehouse.readers.in_memory import Reading
 
 
 def read(path_or_text: str | os.PathLike[str], *, format: str | None = None) -> "Reading":
@@ -11,6 +11,6 @@ def read(path_or_text: str | os.PathLike[str], *, format: str | None = None) -> 
     The result is a list with a dictionary for each benchmark. What was skipped is in its `diagnostics`, and a
     profile is in its `ops` and `spans`.
     """
-    from warehouse.readers.unstored import read_unstored
+    from warehouse.readers.in_memory import read_in_memory
 
-    return read_unstored(path_or_text, format)
+    return read_in_memory(path_or_text, format)

@@ -8,8 +8,8 @@ from warehouse.errors import InputError
 from warehouse.reports.files import replacing
 from warehouse.reports.output import Format, stream
 from warehouse.reports.text import printable
-from warehouse.store.read_only import is_query
-from warehouse.store.user_sql import Session
+from warehouse.store.querying.read_only import is_query
+from warehouse.store.querying.user_sql import Session
 
 _PLAN_COLUMNS = ["explain_key", "explain_value"]
 

@@ -62,7 +62,7 @@ def _hash(path: str, database: Database) -> str:
         views = pool.submit(database.create_views_for, "selected_runs")
 
         from warehouse.loading.sources import content_of
-        from warehouse.readers.source import Source
+        from warehouse.readers.input.source import Source
 
         content = pool.submit(content_of, Source(Path(path), path))
         from warehouse.readers.registry import readers

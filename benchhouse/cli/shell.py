@@ -18,9 +18,9 @@ from benchhouse.cli.querying import show_result
 from benchhouse.cli.terminal import complain, show_rows, tell
 from warehouse.errors import BenchhouseError, InputError
 from warehouse.reports.output import Format
-from warehouse.store.meanings import describe_view, public_views
-from warehouse.store.read_only import is_complete
-from warehouse.store.user_sql import Session
+from warehouse.store.querying.column_docs import describe_view, public_views
+from warehouse.store.querying.read_only import is_complete
+from warehouse.store.querying.user_sql import Session
 
 ROWS_SHOWN = 100
 COMMANDS = {

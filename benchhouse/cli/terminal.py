@@ -12,7 +12,7 @@ from warehouse.reports.text import first_warnings, printable
 from warehouse.rows import Rows
 
 if TYPE_CHECKING:
-    from warehouse.store.log import Snapshot
+    from warehouse.store.delta.log import Snapshot
 
 IF_EMPTY = "Check --home, or land runs with `benchhouse run` or `benchhouse ingest`."
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchhouse.demo import synthetic
+from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.run import Run, short_hash
 from warehouse.loading.sources import keep
-from warehouse.loading.staging import Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Case, Metric, Reader
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 SUITE = "synthetic-hexagon"
@@ -31,17 +31,17 @@ def land_nights(home: str) -> None:
             run_id = short_hash(SUITE, night)
             run = Run(run_id, run_id, "demo", suite=SUITE, backend="llama", host="synthetic", device="hexagon")
             run = replace(run, started_at=time, commit_sha=commit, commit_time=time)
-            staging = Staging(landing, run_id)
+            assembly = RunAssembly(landing, run_id)
             if night == FAILED_NIGHT:
                 keep(landing, run_id, "log", "run.log", {"": Source.pasted(f"{_FAILURE}\n")})
-                staging.finish(replace(run, status="failed", exit_code=1, error=_FAILURE))
+                assembly.finish(replace(run, status="failed", exit_code=1, error=_FAILURE))
                 continue
-            staging.read(Source.pasted(str(night)), [Reader("synthetic", lambda source: True, _speeds)])
+            assembly.read(Source.pasted(str(night)), [Reader("synthetic", lambda source: True, _speeds)])
             if night in _PROFILES:
                 label, slower = _PROFILES[night]
                 run, log = replace(run, label=label), Source.pasted(synthetic.hexagon_log(night, slower))
-                staging.read(log, readers_for(log))
-            staging.finish(run)
+                assembly.read(log, readers_for(log))
+            assembly.finish(run)
         landing.commit()
 
 

@@ -9,7 +9,7 @@ import platformdirs
 
 from benchhouse.demo import phone, synthetic
 from flows.commands import run
-from flows.request import Request
+from flows.planning.request import Request
 from warehouse.home import SUITE_FILE, dashboard_folder, local_folder
 from warehouse.loading.flags import Flags
 from warehouse.loading.ingest import Ingestion

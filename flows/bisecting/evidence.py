@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from flows.console import say
-from flows.graph import Chain
-from flows.invocation import Invocation, Side
+from flows.checkouts.revision import at_ref
 from flows.measuring.bench import Bench
-from flows.measuring.waiting import machine_shared
+from flows.orchestration.steps import Chain
+from flows.planning.invocation import Invocation, Side
 from flows.suite.jobs import Job, backends_in_order, jobs_of
-from flows.suite.revision import at_ref
+from flows.system.console import say
+from flows.system.waiting import machine_shared
 from warehouse.rows import Rows
 
 

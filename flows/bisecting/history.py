@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flows.suite.revision import at_ref
+from flows.checkouts.revision import at_ref
 from warehouse.commits.branches import Baseline
 from warehouse.errors import InputError
 from warehouse.git import ask_git

@@ -9,13 +9,13 @@ from prefect.states import Completed, Failed
 from flows.bisecting.evidence import Evidence
 from flows.bisecting.history import described
 from flows.bisecting.question import Question
-from flows.console import say, warn
-from flows.graph import step
-from flows.invocation import Invocation
 from flows.measuring.bench import Bench
-from flows.plan import Plan
-from flows.report import publish
+from flows.orchestration.steps import step
+from flows.planning.invocation import Invocation
+from flows.planning.plan import Plan
+from flows.reporting.report import publish
 from flows.suite.jobs import Job, jobs_of
+from flows.system.console import say, warn
 from warehouse.errors import InputError, RunError
 from warehouse.reports.bisection import Finding, bisection_document, bisection_rows
 from warehouse.reports.cases import case_name
@@ -152,7 +152,9 @@ class _Search:
             if not pairs:
                 raise InputError(f"{a[:7]} and {b[:7]} do not both report {self.question.benchmark!r}")
             # A slowdown is what people look for, also where another size of the benchmark got faster.
-            best = min(pairs, key=lambda pair: (not _differs(pair[1]), pair[1]["verdict"] != "slower", _doubt(pair[1])))
+            best = min(
+                pairs, key=lambda pair: (not _differs(pair[1]), pair[1]["verdict"] != "slower", _q_value(pair[1]))
+            )
             if _differs(best[1]):
                 break
         return best
@@ -239,9 +241,9 @@ class _Search:
         return described(self.invocation.request.suite_file.parent, sha)
 
 
-def _doubt(row: Row) -> float:
+def _q_value(row: Row) -> float:
     return 1.0 if row["q_value"] is None else float(row["q_value"])
 
 
 def _differs(row: Row) -> bool:
-    return row["verdict"] in ("slower", "faster") and _doubt(row) <= DECIDING_P
+    return row["verdict"] in ("slower", "faster") and _q_value(row) <= DECIDING_P

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from flows import locks
 from flows.devices import ACCELERATORS, discover
 from flows.devices.device import Device, MissingToolError, Probe
+from flows.system import locks
 from flows.targets.local import LocalTarget
 from warehouse.errors import RunError
 

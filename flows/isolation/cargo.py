@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from flows.suite.checkout import Checkout
+from flows.checkouts.checkout import Checkout
 from warehouse.git import ask_git
 
 _TARGET, _BUILD = "CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"

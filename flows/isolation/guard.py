@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from flows.checkouts.checkout import Checkout
 from flows.isolation import cargo, paths, python
-from flows.suite.checkout import Checkout
 from flows.suite.jobs import Job
 from flows.targets.files import fingerprint
 from flows.targets.local import command_environment

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from flows.checkouts.checkout import Checkout
 from flows.isolation.python import in_an_environment
-from flows.suite.checkout import Checkout
 from warehouse.errors import RunError
 from warehouse.git import ask_git
 

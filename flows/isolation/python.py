@@ -10,7 +10,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from flows.suite.checkout import Checkout
+from flows.checkouts.checkout import Checkout
 from flows.targets.target import Command
 from warehouse.errors import RunError
 

@@ -1,1 +1,1 @@
-"""The Prefect server, deployments and workers."""
+"""`benchhouse serve`: suites as deployments, and the served dashboard."""

@@ -2,9 +2,9 @@
 
 import sys
 
-from flows.console import warn
-from flows.lab.server import served_dashboard_folder
-from flows.measuring.waiting import machine_shared
+from flows.orchestration.prefect_server import served_dashboard_folder
+from flows.system.console import warn
+from flows.system.waiting import machine_shared
 from warehouse.errors import BenchhouseError
 
 PURPOSE = "writing the dashboard"

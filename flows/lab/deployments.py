@@ -19,9 +19,9 @@ from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from flows.benchmark import FLOW_NAME
-from flows.config import MOST_REPEATS, Suite
-from flows.cron import either_day_counts
-from flows.lab.deployed import served_suite
+from flows.planning.served_plan import served_suite
+from flows.suite.config import MOST_REPEATS, Suite
+from flows.suite.cron import either_day_counts
 from warehouse.loading.run import short_hash
 
 PAGE = 200

@@ -13,16 +13,16 @@ from pathlib import Path
 from prefect import Task
 from prefect.exceptions import Pause
 
-from flows.console import say
-from flows.graph import Chain, step
-from flows.invocation import Invocation, Side
-from flows.measuring import attempt as tasks
-from flows.measuring.attempt import Attempt
+from flows.measuring import tasks
 from flows.measuring.build import build
 from flows.measuring.pending import BUILD_LOG, Parsed
-from flows.measuring.waiting import folder_alone, machine_shared
-from flows.process import signals_ignored
+from flows.measuring.tasks import Attempt
+from flows.orchestration.steps import Chain, step
+from flows.planning.invocation import Invocation, Side
 from flows.suite.jobs import Job, jobs_of
+from flows.system.console import say
+from flows.system.process import signals_ignored
+from flows.system.waiting import folder_alone, machine_shared
 from warehouse.errors import BenchhouseError, RunError
 from warehouse.masking import masked
 

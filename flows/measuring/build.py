@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from flows.console import CommandLog, say
+from flows.checkouts.checkout import Checkout
 from flows.isolation.guard import Guard
 from flows.measuring.commands import build_commands, execute, tool_versions
-from flows.suite.checkout import Checkout
 from flows.suite.jobs import Job
+from flows.system.console import CommandLog, say
 from flows.targets.files import files_under, fingerprint, matches
 from flows.targets.local import LocalTarget, command_environment
 from warehouse.errors import RunError

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Mapping
 
-from flows.console import CommandLog, say
 from flows.devices.device import Device
 from flows.isolation.guard import Guard
 from flows.measuring.machine import version_script, versions_in
 from flows.suite.jobs import Job
+from flows.system.console import CommandLog, say
 from flows.targets.scripts import script
 from flows.targets.target import Command, Target
 from warehouse.errors import RunError

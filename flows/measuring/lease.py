@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from flows.console import say, warn
 from flows.devices import discover
 from flows.devices.device import Device, Probe
-from flows.measuring.waiting import Patience, machine_alone, used_by
+from flows.system.console import say, warn
+from flows.system.waiting import Deadline, machine_alone, used_by
 from flows.targets.target import Target
 from warehouse.errors import RunError
 
@@ -30,10 +30,10 @@ class Lease:
         self._purpose = purpose
         self._obstacles: list[str] = []
 
-    def acquire(self, held: ExitStack, target_for: Callable[[Device], Target], patience: Patience) -> None:
+    def acquire(self, held: ExitStack, target_for: Callable[[Device], Target], deadline: Deadline) -> None:
         what = f"{self._kind}:{self._wanted}" if self._wanted else f"an idle {self._kind} device"
-        locks = patience.until(
-            lambda: self._try(target_for, patience), what, lambda: "; ".join(self._obstacles), DEVICE_POLL_SECONDS
+        locks = deadline.until(
+            lambda: self._try(target_for, deadline), what, lambda: "; ".join(self._obstacles), DEVICE_POLL_SECONDS
         )
         held.enter_context(locks)
         if self.device.state != "idle":
@@ -44,7 +44,7 @@ class Lease:
     def look_again(self) -> Device | None:
         return next((found for found in discover(self._kind, self.probe) if found.id == self.device.id), None)
 
-    def _try(self, target_for: Callable[[Device], Target], patience: Patience) -> ExitStack | None:
+    def _try(self, target_for: Callable[[Device], Target], deadline: Deadline) -> ExitStack | None:
         self._obstacles = []
         for device in self._candidates():
             if not self._is_usable(device):
@@ -56,7 +56,7 @@ class Lease:
                         continue
                     locks.enter_context(lock)
                 self.device, self.target = device, target_for(device)
-                locks.enter_context(machine_alone(self.target, self._purpose, patience))
+                locks.enter_context(machine_alone(self.target, self._purpose, deadline))
                 # Someone outside benchhouse may have taken the device while we waited for the machine.
                 if (now := self.look_again()) and self._is_usable(now):
                     self.device = now

@@ -18,12 +18,12 @@ from typing import TypeVar
 from flows.targets.files import files_under
 from warehouse.errors import InputError
 from warehouse.loading import sources
+from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Diagnostic, Reader
 from warehouse.readers.registry import readers, readers_for
-from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 BUILD_LOG = "build.log"
@@ -139,29 +139,29 @@ class Parsed:
         pending, run = self._pending, self._pending.run
         self._landing = Landing(home, run.run_id)
         try:
-            staging = Staging(self._landing, run.run_id)
+            assembly = RunAssembly(self._landing, run.run_id)
             for name, format in pending.inputs.items():
                 if name in self.errors:
                     continue
                 try:
                     self._used[name] = readers_for(source := pending.source(name), format)
-                    staging.read(source, self._used[name])
+                    assembly.read(source, self._used[name])
                 except InputError as error:
                     # Part of it may be staged already, so start over without it.
                     self.errors[name] = error
                     self._landing.discard()
                     return False
             if RUN_LOG not in pending.inputs and (log := pending.source(RUN_LOG)).path.exists():
-                staging.read_printed(log)
+                assembly.read_printed(log)
             for doubt in pending.doubts:
-                staging.doubt("benchhouse.toml", Diagnostic(doubt))
+                assembly.add_diagnostic("benchhouse.toml", Diagnostic(doubt))
             if self.errors and run.status == "ok":
                 run = replace(run, status="failed", error="\n".join(map(str, self.errors.values())))
-            self.runs = staging.finish(run)
+            self.runs = assembly.finish(run)
         except BaseException:
             self._landing.discard()
             raise
-        self.warnings = staging.warnings
+        self.warnings = assembly.warnings
         return True
 
     def land(self) -> None:

@@ -1,1 +1,1 @@
-"""A suite as benchhouse.toml defines it, at the commit to be measured."""
+"""A suite as benchhouse.toml defines it."""

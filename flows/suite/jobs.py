@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from flows.config import Backend, Suite
+from flows.suite.config import Backend, Suite
 from warehouse.errors import InputError, RunError
 from warehouse.readers.values import canonical
 from warehouse.reports.cases import job_title

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from flows.config import Backend, Suite
+from flows.suite.config import Backend, Suite
 from warehouse.errors import InputError
 from warehouse.home import SUITE_FILE, project_folder
 from warehouse.suite_file import suite_text

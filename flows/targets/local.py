@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from shlex import quote
 
-from flows import locks
-from flows.process import Sink, run_command
+from flows.system import locks
+from flows.system.process import Sink, run_command
 from flows.targets.files import EarlierFile, contained, files_under, fingerprint, matches
 from flows.targets.target import Answer, Command, Target
 from warehouse.errors import RunError

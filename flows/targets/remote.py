@@ -12,8 +12,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from shlex import quote
 
-from flows import locks
-from flows.process import Sink, process_group, run_command
+from flows.system import locks
+from flows.system.process import Sink, process_group, run_command
 from flows.targets import scripts
 from flows.targets.files import EarlierFile, files_under, matches
 from flows.targets.target import Answer, Command, Target

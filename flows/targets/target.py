@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flows.process import Sink
+from flows.system.process import Sink
 
 
 @dataclass(frozen=True)

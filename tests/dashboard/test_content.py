@@ -9,7 +9,7 @@ from tests.dashboard.sites import build, visiting
 from tests.profiles.test_torch_trace import event, trace
 from tests.verdicts.landing import case
 from warehouse.loading.sources import keep
-from warehouse.readers.source import Source
+from warehouse.readers.input.source import Source
 from warehouse.reports.dashboard import profiles, runs, series
 from warehouse.store.landing import Landing
 

@@ -6,9 +6,9 @@ import pytest
 
 from tests.dashboard.sites import build, contents, data, reachable, rows
 from tests.verdicts.landing import case
-from warehouse.store import catalog
 from warehouse.store.database import Database
-from warehouse.store.user_sql import Session
+from warehouse.store.querying import catalog
+from warehouse.store.querying.user_sql import Session
 
 GRAINS = {
     "dashboard_runs": "run_id",

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from flows.lab.server import lasting_server
+from flows.orchestration.prefect_server import lasting_server
 from tests.lab.support import Api, Background, script
 
 

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("api")
 )
 def test_an_alert_has_its_caveats_and_is_escaped_only_for_chat(home, monkeypatch, capsys, before, tags, caveat):
     # Not before `api` has started: Prefect keeps the settings that it is imported with.
-    from flows import alerts
+    from flows.reporting import alerts
 
     lab, events = Lab(home), []
     for value in before:
@@ -61,7 +61,7 @@ def webhook():
 
 
 def test_a_refused_alert_waits_for_another_address_and_a_huge_one_gets_through(home, webhook):
-    from flows import alerts
+    from flows.reporting import alerts
 
     row = {"verdict": "slower", "is_primary": True, "runs_a": 3, "runs_b": 3, "differences": [], "params": {}}
     row |= dict.fromkeys(("backend", "host", "device", "metric", "unit"), "x") | {"value_a": 1, "value_b": 2}

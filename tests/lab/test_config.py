@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flows.config import Backend, Suite
+from flows.suite.config import Backend, Suite
 from flows.suite.jobs import backends_in_order
 from flows.suite.loading import load_suite
 from flows.targets.address import parse_target, ssh_parts

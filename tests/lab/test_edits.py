@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from flows.checkouts.working_tree import WorkingTree
 from flows.suite.loading import load_suite
-from flows.suite.working_tree import WorkingTree
 from tests.lab.support import commit, git, prints, write_suite
 
 

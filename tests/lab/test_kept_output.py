@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from flows.console import CommandLog
+from flows.system.console import CommandLog
 from tests.lab.support import prints, wait_for, write_suite
 from tests.store.helpers import benchhouse
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from flows import locks
+from flows.system import locks
 from tests.lab.listings import Chip, gpu, npu_smi, nvidia_smi, printing
 from tests.lab.support import EXAMPLES, PYTHON, commit, is_gone, pid_in, prints, wait_for, write_suite
 

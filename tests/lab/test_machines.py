@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from flows import locks
-from flows.cron import either_day_counts
 from flows.measuring.machine import hosted_ci_name
+from flows.suite.cron import either_day_counts
+from flows.system import locks
 from flows.targets import local
 from flows.targets.ssh import SshTarget
 from flows.targets.target import Command

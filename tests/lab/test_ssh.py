@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from flows import locks
+from flows.system import locks
 from tests.lab.listings import Chip, npu_smi, printing
 from tests.lab.support import is_gone, pid_in, prints, script, wait_for, write_suite
 

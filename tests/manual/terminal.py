@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 
-from flows.process import process_group
+from flows.system.process import process_group
 from tests.lab.support import Background
 
 # In this process a flow would import Prefect, which keeps the first server that it is told of.

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from flows.config import Backend, Suite
+from flows.suite.config import Backend, Suite
 from flows.suite.loading import load_suite
 from tests.manual import commands_page
 from tests.manual.pages import PAGES, ROOT, texts

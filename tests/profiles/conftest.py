@@ -3,17 +3,17 @@ from pathlib import Path
 
 import pytest
 
+from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
 from warehouse.readers.records import Diagnostic, Facts, Frame
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 
 
 @dataclass
 class Parsed:
     ops: list = field(default_factory=list)
     spans: list = field(default_factory=list)
-    doubts: list = field(default_factory=list)
+    diagnostics: list = field(default_factory=list)
     tags: dict = field(default_factory=dict)
 
     def columns(self, *names, table="ops"):
@@ -26,7 +26,7 @@ def parse(path):
         if isinstance(record, Frame):
             getattr(parsed, record.table).extend(record.rows.to_dicts())
         elif isinstance(record, Diagnostic):
-            parsed.doubts.append((record.line, record.message))
+            parsed.diagnostics.append((record.line, record.message))
         elif isinstance(record, Facts):
             parsed.tags |= record.tags
     return parsed

@@ -41,7 +41,7 @@ def test_counters_unwrap_for_each_device_and_thread(chunk_bytes, read, monkeypat
     monkeypatch.setattr(log, "CHUNK_BYTES", chunk_bytes)
     lines, starts, spans = interleaved_log()
     parsed = read(write(*lines))
-    assert parsed.doubts == []
+    assert parsed.diagnostics == []
     assert [row["seq"] for row in parsed.ops] == list(range(18))
     for device, expected in starts.items():
         assert [row["start_cycles"] for row in parsed.ops if row["device"] == device] == expected
@@ -69,7 +69,7 @@ def test_older_batch_lines_follow_their_ops(read):
         ("op", 3, 1),
         ("batch", 3, 240),
     ]
-    assert parsed.doubts == [(5, "this batch ran 2 ops and the log has 1; it was cut or filtered")]
+    assert parsed.diagnostics == [(5, "this batch ran 2 ops and the log has 1; it was cut or filtered")]
     assert parsed.tags["missing_ops"] == "1"
 
 
@@ -120,7 +120,7 @@ def test_lone_starts_and_stops_are_kept_and_reported(read):
         ("DMA", 30, None),
         (None, 30, None),
     }
-    assert sorted(line for line, _ in parsed.doubts) == [3, 6]
+    assert sorted(line for line, _ in parsed.diagnostics) == [3, 6]
 
 
 @pytest.mark.parametrize("start", [1000, 3_000_000_000])
@@ -128,7 +128,7 @@ def test_a_stop_that_lost_a_digit_is_reported_and_ends_no_span(start, read):
     first, last = span("DMA", 0, start + 10, start + 900)
     parsed = read(write(batch(1, start), op(start=start), first, last[:-1]))
     assert parsed.columns("start_cycles", "end_cycles", table="spans") == [(start + 10, None)]
-    assert parsed.doubts == [(3, "the stop of this event of thread 0 has an impossible time; skipped")]
+    assert parsed.diagnostics == [(3, "the stop of this event of thread 0 has an impossible time; skipped")]
 
 
 @pytest.mark.parametrize("chunk_bytes", [97, 1 << 20])
@@ -137,8 +137,8 @@ def test_an_announced_thread_without_trace_lines_is_reported(chunk_bytes, read, 
     header, first, third = batch(1, counts=[2, 0, 2]), span("DMA", 0, 10, 20), span("DMA", 2, 10, 20)
     other_device = span("DMA", 2, 10, 20, device="HTP1")
     parsed = read(write(header, op(), *first, *third, header, op(), *first, *other_device, header, op()))
-    doubt = (
+    warning = (
         "this batch traced threads that have no trace line ({}), so timelines leave them out; "
         "the log was cut or filtered"
     )
-    assert parsed.doubts == [(7, doubt.format("2")), (13, doubt.format("0, 2"))]
+    assert parsed.diagnostics == [(7, warning.format("2")), (13, warning.format("0, 2"))]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.profiles.logs import batch, edge, op, write
 from warehouse.errors import InputError
-from warehouse.readers import doubts
+from warehouse.readers.parsing import capped_diagnostics
 
 NAMES = "blk.2.w x HTP0#Kcur-2 (view)#0 -> out-2"
 TENSORS = f"{NAMES} : 64:32 x 64:1 -> 32:1 : q4_K x f32 -> f32 : 18:36 x 4:256! -> 4:128"
@@ -85,7 +85,7 @@ def test_what_surrounds_a_record_does_not_matter(dress, read):
         ("ADD", "größe -> c", 10, None),
     ]
     assert parsed.columns("start_cycles", "end_cycles", table="spans") == [(10, 30)]
-    assert parsed.doubts == []
+    assert parsed.diagnostics == []
 
 
 def test_lines_cut_down_to_the_keyword_or_the_device(read):
@@ -111,11 +111,11 @@ def test_two_records_on_one_line_and_a_bar_in_a_name(read):
 def test_a_record_that_another_interrupts_is_reported(read):
     parsed = read(write(op(usec=1)[:60] + op(usec=2), op(usec=3).partition("0 start")[0] + op(usec=4)))
     assert parsed.columns("usec") == [(2,), (4,)]
-    assert [line for line, _ in parsed.doubts] == [1, 2]
+    assert [line for line, _ in parsed.diagnostics] == [1, 2]
 
 
 def test_a_line_that_lost_its_beginning_is_reported(read):
-    assert [line for line, _ in read(write(op()[40:], op())).doubts] == [1]
+    assert [line for line, _ in read(write(op()[40:], op())).diagnostics] == [1]
 
 
 @pytest.mark.parametrize("end", ["", "\n"])
@@ -124,7 +124,7 @@ def test_a_cut_last_line_is_reported_and_not_counted(cut_after, end, read):
     whole = op(start=12345, pmu=range(1, 9))
     parsed = read(write(op(usec=3), whole[: whole.index(cut_after) + len(cut_after)], end=end))
     assert parsed.columns("usec") == [(3,)]
-    assert parsed.doubts == [(2, "this profile record is cut off or garbled; skipped")]
+    assert parsed.diagnostics == [(2, "this profile record is cut off or garbled; skipped")]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_a_cut_last_line_is_reported_and_not_counted(cut_after, end, read):
 def test_cut_lines_are_reported_wherever_they_stand(whole, cut_after, read):
     cut = whole[: whole.index(cut_after) + len(cut_after)]
     parsed = read(write(cut, whole, cut, cut))
-    assert (len(parsed.ops), [line for line, _ in parsed.doubts]) == (1, [1, 3, 4])
+    assert (len(parsed.ops), [line for line, _ in parsed.diagnostics]) == (1, [1, 3, 4])
 
 
 def test_a_last_line_without_a_line_end_counts_if_it_is_plainly_whole(read):
@@ -154,19 +154,19 @@ def test_a_last_line_without_a_line_end_counts_if_it_is_plainly_whole(read):
 @pytest.mark.parametrize("timing", ["usec -5 cycles 9", "usec 1.5 cycles 9", "usec 5 cycles " + "9" * 30, "usec 5"])
 def test_impossible_numbers_are_reported(timing, read):
     parsed = read(write(op(), op().partition("usec")[0] + timing + " start 1 mhz 2.0"))
-    assert (len(parsed.ops), [line for line, _ in parsed.doubts]) == (1, [2])
+    assert (len(parsed.ops), [line for line, _ in parsed.diagnostics]) == (1, [2])
 
 
 def test_an_op_longer_than_the_counter_is_doubted(read):
     parsed = read(write(op(usec=3_000_000, cycles=6_000_000_000 % 2**32)))
-    assert "may have wrapped" in parsed.doubts[0][1]
+    assert "may have wrapped" in parsed.diagnostics[0][1]
 
 
 def test_endless_faults_are_counted(read, monkeypatch):
-    monkeypatch.setattr(doubts, "LISTED_OF_A_KIND", 2)
+    monkeypatch.setattr(capped_diagnostics, "LISTED_OF_A_KIND", 2)
     parsed = read(write(op(), *[op()[:50]] * 5))
-    assert [line for line, _ in parsed.doubts] == [2, 3, None]
-    assert parsed.doubts[-1][1].startswith("3 more like")
+    assert [line for line, _ in parsed.diagnostics] == [2, 3, None]
+    assert parsed.diagnostics[-1][1].startswith("3 more like")
 
 
 def test_the_log_describes_its_run(read):

@@ -49,7 +49,7 @@ def test_nesting(read):
         "overlaps the end": 20,
         "other thread": 5,
     }
-    assert parsed.doubts == []
+    assert parsed.diagnostics == []
 
 
 def test_shapes(read):
@@ -116,7 +116,7 @@ def test_broken_events_are_mended_or_reported_wherever_blocks_end(block_bytes, r
         r"last\q",
     ]
     mended = "it was mended and read"
-    assert sorted((line or 0, message.partition("; ")[2]) for line, message in parsed.doubts) == [
+    assert sorted((line or 0, message.partition("; ")[2]) for line, message in parsed.diagnostics) == [
         (0, "skipped"),
         *[(line, mended) for line in (2, 6, 10, 14)],
         (18, "skipped"),
@@ -128,4 +128,4 @@ def test_broken_events_are_mended_or_reported_wherever_blocks_end(block_bytes, r
 def test_a_cut_trace_keeps_its_whole_events(tail, read):
     parsed = read(trace(event("a", 0, 1), event("b", 2, 1), ending=tail))
     assert parsed.columns("op") == [("a",), ("b",)]
-    assert "cut off" in parsed.doubts[-1][1]
+    assert "cut off" in parsed.diagnostics[-1][1]

@@ -7,10 +7,10 @@ import pytest
 
 from tests.profiles.logs import write
 from warehouse.errors import InputError
+from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 OP_SUMMARY = (
@@ -30,15 +30,15 @@ TRACE = [
 
 
 def collect(home, *files):
-    """Lands the files as one run, as a flow does, and gives the doubts."""
+    """Lands the files as one run, as a flow does, and gives the diagnostics."""
     with Landing(home, "all") as landing:
-        staging = Staging(landing, "all")
+        assembly = RunAssembly(landing, "all")
         for index, lines in enumerate(files):
             source = Source(Path(write(*lines, name=f"{index}.csv")))
-            staging.read(source, readers_for(source))
-        staging.finish(Run("all", "all"))
+            assembly.read(source, readers_for(source))
+        assembly.finish(Run("all", "all"))
         landing.commit()
-    return [warning.partition(": ")[2] for warning in staging.warnings]
+    return [warning.partition(": ")[2] for warning in assembly.warnings]
 
 
 def test_op_summary(cli, sql):
@@ -58,8 +58,8 @@ def test_without_types_ops_go_by_name_and_bad_rows_are_reported(read):
     rows = ["add_1,N/A,N/A,1,2.5,0", "a,A,N/A,1,N/A,0", "b,B,N/A,1,-3,0", "c,C,N/A,1,0.25"]
     parsed = read(write(DETAILS.replace("Duration(us)", "Duration(ms)"), *rows))
     assert parsed.columns("op", "usec") == [("add_1", 2500), ("C", 250)]
-    assert [line for line, _ in parsed.doubts] == [3, 4, 5]
-    assert "may be another column's" in parsed.doubts[-1][1]
+    assert [line for line, _ in parsed.diagnostics] == [3, 4, 5]
+    assert "may be another column's" in parsed.diagnostics[-1][1]
 
 
 def test_numbers_that_a_spreadsheet_wrote(read):
@@ -111,14 +111,14 @@ def test_other_reports_in_captured_output_are_not_kernels(read):
             *(KERNELS.replace("Name", "Range"), "1,5,1,5,5,5,5,0,step"),
         )
     )
-    assert (parsed.columns("usec"), parsed.doubts) == ([(9,)], [])
+    assert (parsed.columns("usec"), parsed.diagnostics) == ([(9,)], [])
 
 
 def test_a_trace_wins_over_its_summary(read, home, sql):
     expected = [("cuda:1", "copy", None, 0.7), ("cuda:1", "kernel", "grid 4:1:1 block 64:2:1", 2)]
     assert read(write(KERNELS, GEMM, "", *TRACE)).columns("device", "category", "dims", "usec") == expected
-    (doubt,) = collect(home, [KERNELS, GEMM], TRACE)
-    assert "does not add up" in doubt
+    (warning,) = collect(home, [KERNELS, GEMM], TRACE)
+    assert "does not add up" in warning
     assert [tuple(row.values()) for row in sql("SELECT device, category, dims, usec FROM ops ORDER BY seq")] == expected
 
 
@@ -126,7 +126,7 @@ SAME_MATMUL = "layers.4.mm,MatMul,AI_CORE,1736405443881410.321,50.5,9"
 
 
 @pytest.mark.parametrize(
-    ("files", "calls", "usec", "doubts"),
+    ("files", "calls", "usec", "diagnostics"),
     [
         ([[OP_SUMMARY, MATMUL, REDUCE], [DETAILS, SAME_MATMUL]], 2, 750.5, 1),
         ([[DETAILS, SAME_MATMUL], [DETAILS, SAME_MATMUL.replace(".321", ".322")]], 2, 101, 0),
@@ -136,8 +136,8 @@ SAME_MATMUL = "layers.4.mm,MatMul,AI_CORE,1736405443881410.321,50.5,9"
     ],
     ids=["two-views", "two-ranks", "trace-twice", "summary-twice", "summary-with-short-names"],
 )
-def test_an_op_in_two_files_of_a_run_counts_once(files, calls, usec, doubts, home, sql):
-    assert len(collect(home, *files)) == doubts
+def test_an_op_in_two_files_of_a_run_counts_once(files, calls, usec, diagnostics, home, sql):
+    assert len(collect(home, *files)) == diagnostics
     assert sql("SELECT sum(count) AS calls, sum(tot_usec) AS usec FROM op_rollup") == [
         {"calls": calls, "usec": pytest.approx(usec)}
     ]

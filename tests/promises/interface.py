@@ -8,11 +8,11 @@ import typer.main
 
 import benchhouse
 from benchhouse.cli import build_app
-from flows.config import Backend, Suite
+from flows.suite.config import Backend, Suite
 from warehouse.loading.ingest import Ingested
 from warehouse.readers import records
 from warehouse.readers.registry import readers
-from warehouse.store.meanings import describe_view, public_views
+from warehouse.store.querying.column_docs import describe_view, public_views
 from warehouse.store.tables import TABLES
 
 SNAPSHOT = Path(__file__).with_name("interface.txt")

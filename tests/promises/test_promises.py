@@ -9,9 +9,9 @@ import pytest
 from tests.lab.support import commit
 from tests.promises import interface, version_1, views_page
 from tests.store.helpers import result_file
-from warehouse.store import catalog
 from warehouse.store.database import Database
-from warehouse.store.meanings import describe_view, public_views
+from warehouse.store.querying import catalog
+from warehouse.store.querying.column_docs import describe_view, public_views
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_nothing_public_disappears_and_nothing_new_goes_unrecorded(database):
 def test_every_column_of_a_public_view_has_a_meaning(database):
     columns = [(name, row) for name in public_views() for row in describe_view(database, name)]
     undescribed = [f"{name}.{row['column']}" for name, row in columns if not row["meaning"]]
-    assert not undescribed, "warehouse/store/meanings.py shows how to describe them"
+    assert not undescribed, "warehouse/store/querying/column_docs.py shows how to describe them"
 
 
 def test_the_page_of_views_is_up_to_date(database):

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import benchhouse
 from warehouse.reports.output import Format, render
-from warehouse.store.cleanup import clean_up
-from warehouse.store.compaction import compact
 from warehouse.store.database import Database
-from warehouse.store.entries import entry_path
+from warehouse.store.delta.entries import entry_path
 from warehouse.store.landing import Landing
-from warehouse.store.removal import forget
 from warehouse.store.tables import FORMAT_VERSION
+from warehouse.store.upkeep.cleanup import clean_up
+from warehouse.store.upkeep.compaction import compact
+from warehouse.store.upkeep.removal import forget
 
 INPUTS = Path(__file__).with_name("inputs")
 HOME = Path(__file__).with_name("version-1")

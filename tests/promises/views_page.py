@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from warehouse.store.meanings import describe_view, public_views
+from warehouse.store.querying.column_docs import describe_view, public_views
 
 PAGE = Path(__file__).parents[2] / "docs" / "views.md"
 FIRST = ("runs", "results")

@@ -182,9 +182,9 @@ LONG_PRINT = "the writer thread flushed 3 files"
 def test_without_progress_lines_a_print_after_a_wrapped_name_is_doubted(printed, taken, prefix):
     lines = result(WRAPPED).replace("\n", f"\n{printed}\n", 1).splitlines(keepends=True)
     (row,) = rows = read("".join(prefix + line for line in lines))
-    (doubt,) = rows.diagnostics
-    assert (row["benchmark"], doubt["line"]) == (taken, 3)
-    assert WRAPPED in doubt["message"] and printed in doubt["message"]
+    (warning,) = rows.diagnostics
+    assert (row["benchmark"], warning["line"]) == (taken, 3)
+    assert WRAPPED in warning["message"] and printed in warning["message"]
 
 
 @pytest.mark.parametrize("name", [WRAPPED, "a wrapped name without a group"])

@@ -203,7 +203,7 @@ def test_google_rows_without_their_header_are_reported():
     for other in (SAMPLES["go.txt"], SAMPLES["google-benchmark.txt"]):
         rows = read(row + other)
         assert values(row + other) == values(other)
-        assert [doubt["line"] for doubt in rows.diagnostics if "no header" in doubt["message"]] == [1]
+        assert [warning["line"] for warning in rows.diagnostics if "no header" in warning["message"]] == [1]
     with pytest.raises(InputError, match="no header"):
         read(row)
 

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 import benchhouse
 from benchhouse import InputError
 from tests.readers.inputs import EXAMPLES, SAMPLES, TABLE, fixture, messages, read, values
-from warehouse.readers import limits
+from warehouse.readers.input import limits
+from warehouse.readers.input.source import SEARCH_BYTES, Source
 from warehouse.readers.registry import readers, readers_for
-from warehouse.readers.source import SEARCH_BYTES, Source
 
 
 def test_every_format_has_a_fixture_and_every_fixture_lands(cli):

@@ -15,11 +15,11 @@ import pytest
 from tests.readers.inputs import FIXTURES, fixture
 from warehouse.errors import InputError
 from warehouse.loading import sources
+from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader
 from warehouse.readers.registry import readers
-from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 HISTORY = "benchmark,value,unit,label\n" + "".join(f"a,{n},s,run-{n}\n" for n in (1, 2, 3))
@@ -154,9 +154,9 @@ def test_a_flow_run_that_failed_only_for_want_of_a_reader_becomes_ok(cli, sql, h
     started = datetime(2026, 1, 2, tzinfo=UTC)
     run = Run("r1", "i1", "cli", started_at=started, backend="b", status="failed", error="run.log: no results")
     with Landing(home, "r1") as landing:
-        staging = Staging(landing, "r1")
-        staging.doubt("benchhouse.toml", Diagnostic("a pattern matched nothing"))
-        staging.finish(replace(run, matrix={"threads": "4"}))
+        assembly = RunAssembly(landing, "r1")
+        assembly.add_diagnostic("benchhouse.toml", Diagnostic("a pattern matched nothing"))
+        assembly.finish(replace(run, matrix={"threads": "4"}))
         for name, role in (("run.log", "output"), ("build.log", "log")):
             sources.keep(landing, "r1", role, name, {"": Source(Path(name))})
         landing.commit()

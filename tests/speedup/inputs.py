@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from warehouse.loading.staging import Staging
+from warehouse.loading.assembly import RunAssembly
+from warehouse.readers.input.source import Source
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 from warehouse.store.landing import Landing
 
 # Factors around a median of exactly 1, in an order that a tool might print them.
@@ -21,9 +21,9 @@ def land_together(home, runs):
     """Lands each (Run, text) in one commit, which is much quicker than one each."""
     with Landing(home, runs[0][0].run_id) as landing:
         for run, text in runs:
-            source, staging = Source.pasted(text), Staging(landing, run.run_id)
-            staging.read(source, readers_for(source))
-            staging.finish(run)
+            source, assembly = Source.pasted(text), RunAssembly(landing, run.run_id)
+            assembly.read(source, readers_for(source))
+            assembly.finish(run)
         landing.commit()
 
 

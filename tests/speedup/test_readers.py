@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from tests.speedup.inputs import criterion_text, entry, pytorch_json, repetitions, sweep_jsonl
 from warehouse.errors import InputError
+from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
 from warehouse.readers.records import Case, Diagnostic
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 
 
 def read(text, format=None):
@@ -18,12 +18,14 @@ def read(text, format=None):
 
 def test_pytorch_times_are_seconds_and_settings_are_params():
     extras = {"dtype": "f16", "batch": 4, "iterations": 90, "min_time_ms": 1, "loss": 0.25, "std_time_ms": 0.5}
-    [case], doubts = read(pytorch_json(entry("a", 200, 0.412, params={"lr": 0.1}, **extras), params={"threads": 2}))
+    [case], diagnostics = read(
+        pytorch_json(entry("a", 200, 0.412, params={"lr": 0.1}, **extras), params={"threads": 2})
+    )
     [time] = case.metrics
     assert (time.value, time.stddev, time.estimator) == (pytest.approx(0.000412), 0.0005, "mean")
     assert case.params == {"batch": "4", "dtype": "f16", "lr": "0.1", "n_points": "200", "threads": "2"}
     assert case.tags == {"iterations": "90", "loss": "0.25", "min_time_ms": "1"}
-    assert not doubts
+    assert not diagnostics
 
 
 def test_pytorch_samples_are_kept_and_stand_in_for_a_missing_mean():
@@ -53,53 +55,53 @@ def test_pytorch_samples_are_kept_and_stand_in_for_a_missing_mean():
     ],
 )
 def test_device_text_becomes_a_kind_and_a_tag(text, kind):
-    [case], doubts = read(pytorch_json(entry("a"), device=text))
-    assert (case.run.device, case.run.tags, doubts) == (kind, {"device_name": text, "torch": "2.5.1"}, [])
+    [case], diagnostics = read(pytorch_json(entry("a"), device=text))
+    assert (case.run.device, case.run.tags, diagnostics) == (kind, {"device_name": text, "torch": "2.5.1"}, [])
 
 
 def test_a_strange_device_is_doubted_once():
-    cases, [doubt] = read(pytorch_json(entry("a"), entry("b"), device="Abacus 9"))
-    assert len(cases) == 2 and "Abacus 9" in doubt.message
+    cases, [warning] = read(pytorch_json(entry("a"), entry("b"), device="Abacus 9"))
+    assert len(cases) == 2 and "Abacus 9" in warning.message
 
 
 def test_bad_pytorch_entries_are_named_and_the_rest_kept():
     bad = [entry("zero", ms=0), {"name": "none"}, entry("nan", ms=float("nan")), entry("minus", ms=-1)]
     bad += [entry("words", ms="fast"), entry("half", 2.5), {"mean_time_ms": 1}, 7]
-    [case], doubts = read(pytorch_json(*bad, entry("good")))
+    [case], diagnostics = read(pytorch_json(*bad, entry("good")))
     assert case.benchmark == "good"
-    named = [doubt.message.partition(":")[0] for doubt in doubts]
+    named = [warning.message.partition(":")[0] for warning in diagnostics]
     assert named == ["zero", "none", "nan", "minus", "words", "half", "benchmark 7", "benchmark 8"]
 
 
 def test_a_cut_off_pytorch_file_keeps_its_whole_entries_and_its_device():
     text = pytorch_json(entry("a"), entry("b", ms=123.456), device="cuda:0")
-    [case], doubts = read(text[: text.index("3.456")])
+    [case], diagnostics = read(text[: text.index("3.456")])
     assert (case.benchmark, case.run.device) == ("a", "cuda")
-    assert "cut off" in doubts[0].message
+    assert "cut off" in diagnostics[0].message
 
 
 def test_both_formats_are_found_in_one_log_with_others():
     parts = ["building...", criterion_text("a"), pytorch_json(entry("b")), sweep_jsonl(repetitions("cpu", 1)), "done"]
-    cases, doubts = read("\n".join(parts))
-    assert (sorted(case.benchmark for case in cases), doubts) == (["a", "b", "scan"], [])
+    cases, diagnostics = read("\n".join(parts))
+    assert (sorted(case.benchmark for case in cases), diagnostics) == (["a", "b", "scan"], [])
 
 
 def test_sweep_lines_become_samples_of_their_configuration():
-    (cpu, metal), doubts = read(sweep_jsonl(repetitions("cpu", 1), repetitions("Metal", 4, threads=0)))
+    (cpu, metal), diagnostics = read(sweep_jsonl(repetitions("cpu", 1), repetitions("Metal", 4, threads=0)))
     assert metal.params == {"S": "1", "accelerator": "metal", "n": "1000", "precision": "f32", "threads": "0"}
     assert [(metric.name, metric.value, metric.n) for metric in metal.metrics] == [
         ("time", 0.004, 7),
         ("device_time", 0.002, 7),
         ("peak_rss", 5_600_000, None),
     ]
-    assert ([metric.name for metric in cpu.metrics], doubts) == (["time", "peak_rss"], [])
+    assert ([metric.name for metric in cpu.metrics], diagnostics) == (["time", "peak_rss"], [])
 
 
 @pytest.mark.parametrize("kept", [1, 4, 30, -2])
 def test_a_cut_off_last_line_is_named_and_the_rest_kept(kept):
     whole = sweep_jsonl(repetitions("cpu", 1))
-    [case], [doubt] = read(whole + whole.splitlines()[0][:kept])
-    assert (case.metrics[0].n, doubt.line) == (7, 8)
+    [case], [warning] = read(whole + whole.splitlines()[0][:kept])
+    assert (case.metrics[0].n, warning.line) == (7, 8)
 
 
 @pytest.mark.parametrize(
@@ -107,9 +109,9 @@ def test_a_cut_off_last_line_is_named_and_the_rest_kept(kept):
 )
 def test_a_bad_sweep_line_costs_only_itself(fault):
     lines = repetitions("cpu", 1)
-    [case], [doubt] = read(sweep_jsonl([*lines[:2], lines[0] | fault, *lines[2:]]))
-    assert (case.metrics[0].n, doubt.line) == (7, 3)
-    assert doubt.message.startswith(next(iter(fault)))
+    [case], [warning] = read(sweep_jsonl([*lines[:2], lines[0] | fault, *lines[2:]]))
+    assert (case.metrics[0].n, warning.line) == (7, 3)
+    assert warning.message.startswith(next(iter(fault)))
 
 
 def test_two_spellings_of_an_accent_are_one_kernel():
@@ -118,14 +120,14 @@ def test_two_spellings_of_an_accent_are_one_kernel():
 
 
 def test_a_median_of_zero_names_its_group():
-    [case], [doubt] = read(sweep_jsonl(repetitions("cpu", 1), repetitions("metal", 0)))
+    [case], [warning] = read(sweep_jsonl(repetitions("cpu", 1), repetitions("metal", 0)))
     assert case.params["accelerator"] == "cpu"
-    assert "scan S=1 n=1000 accelerator=metal" in doubt.message and "median time is 0" in doubt.message
+    assert "scan S=1 n=1000 accelerator=metal" in warning.message and "median time is 0" in warning.message
 
 
 def test_an_unknown_label_that_splits_the_repetitions_is_doubted():
-    _, [doubt] = read(sweep_jsonl(repetitions("cpu", 1, layout="row"), repetitions("cpu", 3, layout="column")))
-    assert "differ in 'layout'" in doubt.message
+    _, [warning] = read(sweep_jsonl(repetitions("cpu", 1, layout="row"), repetitions("cpu", 3, layout="column")))
+    assert "differ in 'layout'" in warning.message
 
 
 JSON_VALUES = st.recursive(
@@ -148,9 +150,9 @@ SWEEP_TEXTS = st.lists(changed(repetitions("metal", 1)[0]), max_size=4).map(lamb
 def test_damaged_input_gives_results_or_a_clear_error(format, texts, data):
     text = data.draw(texts)
     try:
-        cases, doubts = read(text[: data.draw(st.none() | st.integers(0, len(text)))], format)
+        cases, diagnostics = read(text[: data.draw(st.none() | st.integers(0, len(text)))], format)
     except InputError as error:
         assert "reader failed" not in str(error)
     else:
         assert all(0 <= case.metrics[0].value < float("inf") for case in cases)
-        assert not any("reader failed" in doubt.message for doubt in doubts)
+        assert not any("reader failed" in warning.message for warning in diagnostics)

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, result_file, whole
-from warehouse.store.log import Snapshot
+from warehouse.store.delta.log import Snapshot
 
 
 def flip_a_bit(path):

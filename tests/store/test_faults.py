@@ -13,12 +13,12 @@ from benchmarks.crashes import torment
 from tests.store.helpers import benchhouse, contents, land, land_all, result_file, whole
 from warehouse.checking import check
 from warehouse.errors import StoreError
-from warehouse.store import storage
-from warehouse.store.cleanup import clean_up
-from warehouse.store.compaction import compact
 from warehouse.store.database import Database
-from warehouse.store.log import Snapshot
-from warehouse.store.removal import forget
+from warehouse.store.delta.log import Snapshot
+from warehouse.store.locations import storage
+from warehouse.store.upkeep.cleanup import clean_up
+from warehouse.store.upkeep.compaction import compact
+from warehouse.store.upkeep.removal import forget
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
 

@@ -11,11 +11,11 @@ from deltalake import DeltaTable
 from tests.store.helpers import WHOLE, contents, data_files, land, log_entries, result_file, stage, whole
 from warehouse.errors import StoreError
 from warehouse.home import local_folder, resolve_home
-from warehouse.store.change import Change
 from warehouse.store.database import Database
+from warehouse.store.delta.change import Change
 from warehouse.store.landing import Landing
-from warehouse.store.removal import forget
 from warehouse.store.tables import FORMAT_VERSION, RUN_TABLES, TABLES
+from warehouse.store.upkeep.removal import forget
 
 
 def test_a_run_is_invisible_until_its_commit_and_whole_after_it(home):
@@ -122,7 +122,7 @@ def test_everything_is_synced_before_the_commit_and_the_entry_after(home, monkey
     land(home, "a")
     before, synced = set(data_files(home)), []
     monkeypatch.setattr(
-        "warehouse.store.storage._fsync", lambda path: synced.append((path, len(log_entries(home)) == 3))
+        "warehouse.store.locations.storage._fsync", lambda path: synced.append((path, len(log_entries(home)) == 3))
     )
     land(home, "b")
     assert set(data_files(home)) - before <= {path for path, committed in synced if not committed}
@@ -221,6 +221,6 @@ def test_where_the_home_is(tmp_path, monkeypatch, home):
 
 def test_a_bucket_without_the_s3_extra_says_what_to_install(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "s3fs", None)
-    monkeypatch.delitem(sys.modules, "warehouse.store.s3", raising=False)
+    monkeypatch.delitem(sys.modules, "warehouse.store.locations.s3", raising=False)
     outcome = cli("sql", "FROM runs", "--home", "s3://bucket/team")
     assert (outcome.code, "benchhouse[s3]" in outcome.err) == (2, True)

@@ -17,7 +17,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.store.helpers import benchhouse, contents, land, land_all, result_file, whole
-from warehouse.store.log import Snapshot
+from warehouse.store.delta.log import Snapshot
 
 WEED = os.environ.get("BENCHHOUSE_TEST_WEED") or shutil.which("weed")
 KEY, SECRET = "dummy-key", "dummy-secret"

@@ -9,7 +9,7 @@ from benchhouse.cli.shell import Shell, SqlCompleter
 from tests.store.helpers import land
 from warehouse.reports.output import Format
 from warehouse.store.database import Database
-from warehouse.store.user_sql import Session
+from warehouse.store.querying.user_sql import Session
 
 
 @pytest.fixture

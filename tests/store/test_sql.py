@@ -11,7 +11,7 @@ import pytest
 
 import benchhouse
 from tests.store.helpers import contents, data_files, land, whole
-from warehouse.store import user_sql
+from warehouse.store.querying import user_sql
 
 
 def rows(cli, *arguments):

@@ -14,12 +14,13 @@ from deltalake import DeltaTable
 
 import benchhouse
 from tests.store.helpers import WHOLE, contents, data_files, land, land_all, log_entries, result_file, whole
-from warehouse.store import compaction, parquet
-from warehouse.store.cleanup import clean_up, clean_up_if_due
 from warehouse.store.database import Database
+from warehouse.store.delta import parquet
+from warehouse.store.delta.log import Snapshot
 from warehouse.store.landing import Landing
-from warehouse.store.log import Snapshot
 from warehouse.store.tables import RUN_TABLES
+from warehouse.store.upkeep import compaction
+from warehouse.store.upkeep.cleanup import clean_up, clean_up_if_due
 
 
 def on_disk(home):

@@ -8,7 +8,7 @@ from warehouse.checking.finding import Finding
 from warehouse.home import Home, resolve_home
 from warehouse.store.database import Database
 from warehouse.store.errors import explaining
-from warehouse.store.storage import storage_at
+from warehouse.store.locations.storage import storage_at
 
 
 def check(home: Home, on_progress: Callable[[float], None] = lambda share: None) -> list[Finding]:

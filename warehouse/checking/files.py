@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 
 from warehouse.checking.finding import Finding, set_aside_path
 from warehouse.checking.runs import reparsed
-from warehouse.store.change import Change
 from warehouse.store.database import Database
+from warehouse.store.delta.change import Change
+from warehouse.store.delta.manifests import described, fault_in
+from warehouse.store.delta.schema import table_of
 from warehouse.store.landing import Landing
-from warehouse.store.manifests import described, fault_in
-from warehouse.store.schema import table_of
-from warehouse.store.storage import Storage
+from warehouse.store.locations.storage import Storage
 
 NO_CHECKSUM = "readable, but its manifest is lost"
 _NOT_IN_SOURCES = ("runs", "sources", "acceptances")

@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warehouse.checking.finding import Finding, set_aside_path
-from warehouse.store.change import scratch_folder
-from warehouse.store.entries import LOG, STAMP, entry_path, parse_entry
+from warehouse.store.delta.change import scratch_folder
+from warehouse.store.delta.entries import LOG, STAMP, entry_path, parse_entry
+from warehouse.store.delta.log import Snapshot, create_log
+from warehouse.store.delta.manifests import DataFile, Manifest, all_manifests
+from warehouse.store.delta.schema import PARTITION, folder_of, table_of
 from warehouse.store.errors import DamageError
-from warehouse.store.log import Snapshot, create_log
-from warehouse.store.manifests import DataFile, Manifest, all_manifests
-from warehouse.store.schema import PARTITION, folder_of, table_of
-from warehouse.store.storage import Storage
+from warehouse.store.locations.storage import Storage
 from warehouse.store.tables import TABLES
 
 

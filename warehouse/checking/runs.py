@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from warehouse.checking.finding import Finding, set_aside_path
 from warehouse.errors import InputError
-from warehouse.store.change import Change
 from warehouse.store.database import STORED, Database
+from warehouse.store.delta.change import Change
 from warehouse.store.landing import files_holding
 from warehouse.store.tables import RUN_TABLES
-from warehouse.store.transfer import export_runs
+from warehouse.store.upkeep.transfer import export_runs
 
 
 def find(database: Database) -> list[Finding]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from warehouse.commits.clone import hashes_among
 from warehouse.errors import InputError
+from warehouse.loading.assembly import Part
 from warehouse.loading.flags import Flags
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import with_defaults
-from warehouse.loading.staging import Part
 from warehouse.rows import Row
 from warehouse.store.database import Database
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from warehouse.errors import InputError
 from warehouse.git import Commit, find_commit
 from warehouse.loading.run import Run, short_hash
-from warehouse.readers.decoding import storable
+from warehouse.readers.input.decoding import storable
 from warehouse.readers.registry import reader_named
 from warehouse.readers.values import canonical
 

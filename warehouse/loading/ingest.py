@@ -9,21 +9,21 @@ from typing import Self
 
 from warehouse.errors import InputError
 from warehouse.loading import restoring, sources
+from warehouse.loading.assembly import Part, RunAssembly
 from warehouse.loading.earlier_versions import earlier_versions
 from warehouse.loading.flags import Flags
 from warehouse.loading.landed import runs_with, was_pruned
 from warehouse.loading.leftovers import without_leftovers
 from warehouse.loading.provenance import Provenance
 from warehouse.loading.run import Run
-from warehouse.loading.staging import Part, Staging
 from warehouse.loading.surroundings import Surroundings
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Diagnostic, Reader
 from warehouse.readers.registry import holds_private, readers_for
-from warehouse.readers.source import Source
 from warehouse.rows import Row
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
-from warehouse.store.removal import remove_runs
+from warehouse.store.upkeep.removal import remove_runs
 
 LEFTOVERS_NAMED = 10
 KEPT_SOURCE_BYTES = 10_000_000
@@ -105,11 +105,11 @@ class Ingestion:
             without_leftovers(whole, database, given) as (source, leftovers),
             Landing(database, "" if present else given.run_id) as landing,
         ):
-            staging = Staging(landing, given.run_id)
-            staging.read(source, readers := readers_for(source, self._flags.format))
+            assembly = RunAssembly(landing, given.run_id)
+            assembly.read(source, readers := readers_for(source, self._flags.format))
             if leftovers:
-                staging.doubt(source.name, _left_out(leftovers))
-            every = [replace(part, run=self._filed(part.run)) for part in staging.parts(given)]
+                assembly.add_diagnostic(source.name, _left_out(leftovers))
+            every = [replace(part, run=self._filed(part.run)) for part in assembly.parts(given)]
             parts = restoring.missing_parts(database, every, present, source.name) if present else every
             earlier = earlier_versions(database, parts, self._flags)
             parts = [part for part in parts if adds_runs and part.key not in earlier.landed]
@@ -121,24 +121,24 @@ class Ingestion:
             new_holder = parts[0].run.run_id if parts and not holder else None
             others = {part.key: part.run.run_id for part in every} | earlier.landed
             landed_at = present[0]["landed_at"] if present else datetime.now(UTC)
-            runs = staging.add(given, parts, landed_at, holder=new_holder, others=others, input_id=given.run_id)
+            runs = assembly.add(given, parts, landed_at, holder=new_holder, others=others, input_id=given.run_id)
             if keeper := new_holder or (holder and not restoring.has_source(database, holder) and holder["run_id"]):
                 name = next(iter(Provenance.from_json(holder["given"]).sources)) if holder else source.name
                 sources.keep(landing, keeper, "input", name, self._files_to_keep(source, readers))
             if not landing.commit():
                 return []
-        doubts = []
-        if self._flags.keep_source and staging.is_private:
-            doubts.append("not kept, because it names the model's path and the machine")
+        notes = []
+        if self._flags.keep_source and assembly.is_private:
+            notes.append("not kept, because it names the model's path and the machine")
         if twin:
-            doubts.append(f"same content as run {twin}, with other flags; it will not count as a repeat")
+            notes.append(f"same content as run {twin}, with other flags; it will not count as a repeat")
         if outgrown := [run_id for run_ids in earlier.outgrown.values() for run_id in run_ids]:
-            doubts.append(f"it has the values of run {', '.join(outgrown)} and more, and takes its place")
+            notes.append(f"it has the values of run {', '.join(outgrown)} and more, and takes its place")
         order = {others[part.key]: part.run.input_part for part in every}
         landed = [_landed_now(whole, run) for run in runs] + [_landed_before(whole, run) for run in present]
         landed += self._stored(whole, list(earlier.landed.values()))
         first, *rest = sorted(landed, key=lambda run: order.get(run.run_id, 0))
-        return [replace(first, warnings=(*staging.warnings, *(f"{whole.name}: {doubt}" for doubt in doubts))), *rest]
+        return [replace(first, warnings=(*assembly.warnings, *(f"{whole.name}: {note}" for note in notes))), *rest]
 
     def _filed(self, run: Run) -> Run:
         return self._surroundings.filed(run, is_of_head=self._flags.names_head)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from warehouse.loading.run import Run
 from warehouse.readers.formats.criterion.folder import Written, members, written_results
-from warehouse.readers.source import Source
+from warehouse.readers.input.source import Source
 from warehouse.store.database import Database
 
 # Between two benchmarks of one run, cargo may start another program, which may prepare its data.

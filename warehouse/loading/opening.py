@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from warehouse.errors import InputError
-from warehouse.readers.decoding import storable
-from warehouse.readers.source import Source
+from warehouse.readers.input.decoding import storable
+from warehouse.readers.input.source import Source
 
 
 @contextmanager

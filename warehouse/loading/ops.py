@@ -48,7 +48,7 @@ class OpStream:
             self._flush(table)
 
     def finish(self) -> list[tuple[str, Diagnostic]]:
-        """Called once, after the last frame. Gives the doubts about sources that overlap, each with its source."""
+        """Called once, after the last frame. Gives the diagnostics about sources that overlap, each with its source."""
         self._flush("spans")
         self._flush("ops")
         listed = [] if self._totals is None else self._totals["op"].to_list()
@@ -60,7 +60,7 @@ class OpStream:
                 "op_totals", self._totals.drop("rows").with_columns(run_id=pl.lit(self._run_id)).to_arrow()
             )
             self.op_count = int(self._totals.filter(~pl.col("category").is_in(_NOT_OPS))["rows"].sum())
-        return list(self._overlaps.doubts())
+        return list(self._overlaps.diagnostics())
 
     def _flush(self, table: str) -> None:
         if not self._waiting[table]:

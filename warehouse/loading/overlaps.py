@@ -59,7 +59,7 @@ class Overlaps:
                 self._outvoted[source] += int(is_listed.sum())
                 yield summary.filter(~is_listed)
 
-    def doubts(self) -> Iterator[tuple[str, Diagnostic]]:
+    def diagnostics(self) -> Iterator[tuple[str, Diagnostic]]:
         for (source, other), count in self._repeated.items():
             yield (
                 source,

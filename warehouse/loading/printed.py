@@ -9,10 +9,10 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from warehouse.errors import InputError
+from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
 from warehouse.readers.records import Case, Diagnostic
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 
 RUN_LOG = "run.log"
 # Each case with the name of its format.

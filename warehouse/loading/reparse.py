@@ -8,14 +8,14 @@ from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.loading import sources
+from warehouse.loading.assembly import Part, RunAssembly
 from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.provenance import COMMIT_FIELDS, OPEN_FIELDS, Provenance
 from warehouse.loading.run import Run, short_hash
-from warehouse.loading.staging import Part, Staging
+from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
 from warehouse.readers.records import Diagnostic
 from warehouse.readers.registry import readers, readers_for
-from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 from warehouse.store.tables import RUN_TABLES
@@ -72,19 +72,19 @@ def reparse_input(database: Database, input_id: str) -> list[Reparsed]:
         provenance = Provenance.from_json(first["given"])
         with Landing(database, input_id) as landing:
             landing.remove(before, set(RUN_TABLES) - _NOT_FROM_READERS)
-            staging = Staging(landing, first["run_id"])
-            given = _read_again(staging, kept, provenance, _given(first, provenance))
+            assembly = RunAssembly(landing, first["run_id"])
+            given = _read_again(assembly, kept, provenance, _given(first, provenance))
             if log := _restored(database, first["run_id"], Path(scratch, "logs"), RUN_LOG).get(RUN_LOG):
-                staging.read_printed(log)
+                assembly.read_printed(log)
             for row in database.query("FROM stored_diagnostics WHERE run_id = $1", given.run_id):
                 if not any(f"{row['source']}/".startswith(f"{name}/") for name in (*kept, RUN_LOG)):
-                    staging.doubt(row["source"], Diagnostic(row["message"], row["line"]))
-            parts = list(_as_before(staging.parts(given), provenance, before, given.run_id))
+                    assembly.add_diagnostic(row["source"], Diagnostic(row["message"], row["line"]))
+            parts = list(_as_before(assembly.parts(given), provenance, before, given.run_id))
             gone = {key: run_id for key, run_id in provenance.run_ids.items() if run_id not in before}
-            runs = staging.add(given, parts, first["landed_at"], holder=given.run_id, others=gone)
+            runs = assembly.add(given, parts, first["landed_at"], holder=given.run_id, others=gone)
             if not landing.commit():
                 raise InputError(f"run {given.run_id} was forgotten meanwhile", remedy="Run reparse again.")
-    warnings = tuple(staging.warnings)
+    warnings = tuple(assembly.warnings)
     return [_outcome(run, before.get(run.run_id, {}), warnings if run.run_id == given.run_id else ()) for run in runs]
 
 
@@ -117,15 +117,15 @@ def _given(row: Mapping[str, Any], provenance: Provenance) -> Run:
     return Run(**given)
 
 
-def _read_again(staging: Staging, kept: Mapping[str, Source], provenance: Provenance, given: Run) -> Run:
+def _read_again(assembly: RunAssembly, kept: Mapping[str, Source], provenance: Provenance, given: Run) -> Run:
     """A flow also keeps what it could not read. If that was why its run failed, and it reads now, the run is ok."""
     for name, format in provenance.sources.items():
         if name in kept:
-            staging.read(kept[name], readers_for(kept[name], format))
+            assembly.read(kept[name], readers_for(kept[name], format))
     unread = [source for name, source in kept.items() if name not in provenance.sources]
     readable = [source for source in unread if _is_readable(source)]
     for source in readable:
-        staging.read(source, readers_for(source))
+        assembly.read(source, readers_for(source))
     failed_over_them = given.status == "failed" and any((given.error or "").startswith(s.name) for s in unread)
     return replace(given, status="ok", error=None) if failed_over_them and readable == unread else given
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from warehouse.errors import InputError
+from warehouse.loading.assembly import Part
 from warehouse.loading.provenance import Provenance
-from warehouse.loading.staging import Part
 from warehouse.rows import Row
 from warehouse.store.database import Database
 

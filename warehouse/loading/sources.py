@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warehouse.masking import Mask
-from warehouse.readers.ahead import mapped_ahead
-from warehouse.readers.decoding import storable
+from warehouse.readers.input.decoding import storable
+from warehouse.readers.input.prefetch import prefetched
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader
 from warehouse.readers.registry import readers_for
-from warehouse.readers.source import Source
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 
@@ -30,7 +30,7 @@ def content_of(source: Source, format: str | None = None) -> str:
     digest = hashlib.sha256()
     for member, file in files_of(source, readers_for(source, format) if source.is_folder else ()).items():
         digest.update(f"\0{member}\0".encode())
-        digest.update(b"".join(mapped_ahead(_sha256, file.blocks(_HASHED_PIECE_BYTES))))
+        digest.update(b"".join(prefetched(_sha256, file.blocks(_HASHED_PIECE_BYTES))))
     return digest.hexdigest()
 
 

@@ -1,5 +1,5 @@
 """Bytes in, records and Polars frames out. Readers store nothing.
 
-A `source` undoes compression, encodings and the marks of terminals. `registry` picks the readers in `formats/` that
-recognise it, and `reading` runs them and checks their `records`. The other modules serve these or several formats.
+`input/` turns a file into clean lines, `registry` picks the readers in `formats/` that recognise it, and `reading`
+runs them and checks their `records`. `parsing/` has what several formats share.
 """

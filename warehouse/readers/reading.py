@@ -4,32 +4,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from warehouse.errors import BenchhouseError, InputError
-from warehouse.readers.decoding import storable
-from warehouse.readers.fields import in_utc
+from warehouse.readers.input.decoding import storable
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.fields import in_utc
 from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
-from warehouse.readers.source import Source
 from warehouse.readers.values import canonical, completed, composed, fault_in
 
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
     """Every record with its reader. A source without a single result is an error."""
     found = False
-    first_doubt: Diagnostic | None = None
-    doubts: dict[Diagnostic, Reader] = {}
+    first_diagnostic: Diagnostic | None = None
+    diagnostics: dict[Diagnostic, Reader] = {}
     for reader in readers:
         for record in _records(source, reader):
             if isinstance(record, Diagnostic):
                 # Two readers can stumble over the same damage.
-                if doubts.setdefault(record, reader) is not reader:
+                if diagnostics.setdefault(record, reader) is not reader:
                     continue
-                first_doubt = first_doubt or record
+                first_diagnostic = first_diagnostic or record
             found = found or isinstance(record, Case) or (isinstance(record, Frame) and len(record.rows) > 0)
             yield reader, record
     if not found:
         raise InputError(
-            f"no results could be read: {first_doubt.message}" if first_doubt else "no benchmark results found",
-            source=first_doubt.source_in(source) if first_doubt else source.name,
-            line=first_doubt.line if first_doubt else None,
+            f"no results could be read: {first_diagnostic.message}"
+            if first_diagnostic
+            else "no benchmark results found",
+            source=first_diagnostic.source_in(source) if first_diagnostic else source.name,
+            line=first_diagnostic.line if first_diagnostic else None,
             remedy=f"It was read as {', '.join(reader.name for reader in readers)}; --as names another format.",
         )
 

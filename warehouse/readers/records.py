@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warehouse.readers.source import Source
+from warehouse.readers.input.source import Source
 
 if TYPE_CHECKING:
     import polars as pl

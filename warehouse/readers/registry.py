@@ -9,8 +9,8 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from warehouse.errors import InputError
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader
-from warehouse.readers.source import Source
 
 GROUP = "benchhouse.readers"
 BUILT_IN = "built-in"

@@ -5,8 +5,8 @@ import statistics
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from warehouse.readers.decoding import storable
-from warehouse.readers.limits import LARGEST_NUMBER
+from warehouse.readers.input.decoding import storable
+from warehouse.readers.input.limits import LARGEST_NUMBER
 from warehouse.readers.records import Metric, Setting
 
 

@@ -10,9 +10,9 @@ import duckdb
 from warehouse.errors import InputError
 from warehouse.home import Home
 from warehouse.rows import Rows
-from warehouse.store import catalog, regrouping
-from warehouse.store.log import Snapshot
-from warehouse.store.scanning import connect, list_literal, noticing_damage, scan_of
+from warehouse.store.delta.log import Snapshot
+from warehouse.store.querying import catalog, regrouping
+from warehouse.store.querying.scanning import connect, list_literal, noticing_damage, scan_of
 from warehouse.store.tables import TABLES
 
 STORED = "stored_"

@@ -5,12 +5,12 @@ from types import TracebackType
 from typing import Self
 
 from warehouse.home import Home
-from warehouse.store.change import Change
-from warehouse.store.compaction import compact_if_due
 from warehouse.store.database import Database
+from warehouse.store.delta.change import Change
+from warehouse.store.delta.parquet import Batch
 from warehouse.store.errors import explaining
-from warehouse.store.parquet import Batch
-from warehouse.store.scanning import scan_of
+from warehouse.store.querying.scanning import scan_of
+from warehouse.store.upkeep.compaction import compact_if_due
 
 
 class Landing:

@@ -37,7 +37,7 @@ def command(
     from flows.bisecting.history import commits_between
     from flows.bisecting.question import Question
     from flows.commands import bisect
-    from flows.request import Request
+    from flows.planning.request import Request
     from flows.suite.loading import find_suite
     from warehouse.home import resolve_home
 

@@ -27,8 +27,8 @@ def command(
     """
     from warehouse import checking
     from warehouse.home import resolve_home
+    from warehouse.store.delta.log import Snapshot
     from warehouse.store.errors import DamageError
-    from warehouse.store.log import Snapshot
 
     with progress("Checking", 1) as advance:
         findings = (checking.repair if repair else checking.check)(home, advance)

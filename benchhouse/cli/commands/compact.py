@@ -29,10 +29,10 @@ def command(
 
     Example: benchhouse compact
     """
-    from warehouse.store.cleanup import clean_up, grace_for_readers, is_open_elsewhere
-    from warehouse.store.compaction import compact
-    from warehouse.store.erasure import erase_removed_rows
-    from warehouse.store.log import Snapshot
+    from warehouse.store.delta.log import Snapshot
+    from warehouse.store.upkeep.cleanup import clean_up, grace_for_readers, is_open_elsewhere
+    from warehouse.store.upkeep.compaction import compact
+    from warehouse.store.upkeep.erasure import erase_removed_rows
 
     chosen = parse_age(grace, "--grace") if grace is not None else None
     snapshot = Snapshot(home)

@@ -25,7 +25,7 @@ def command(
     from warehouse.reports.runs import list_runs
     from warehouse.reports.text import counted
     from warehouse.store.database import Database
-    from warehouse.store.transfer import export_runs
+    from warehouse.store.upkeep.transfer import export_runs
 
     with Database(home) as database:
         chosen = [selector(text, database) for text in selectors] if selectors else [None]

@@ -29,14 +29,14 @@ def command(
 
     Example: benchhouse forget 3fa9c1d2
     """
-    from flows.lab.forgetting import forget_flow_runs
-    from flows.lab.server import served_dashboard_folder
+    from flows.orchestration.forgetting import forget_flow_runs
+    from flows.orchestration.prefect_server import served_dashboard_folder
     from warehouse.home import dashboard_folder
     from warehouse.reports.dashboard import drop_forgotten_logs
     from warehouse.reports.runs import list_runs
     from warehouse.selectors import resolve_selector
     from warehouse.store.database import Database
-    from warehouse.store.removal import forget
+    from warehouse.store.upkeep.removal import forget
 
     if re.search(r"=\s*(,|$)", run):
         raise InputError(f'"{run}" has a term with no value', remedy="Is a variable not set?")

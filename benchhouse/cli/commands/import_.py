@@ -23,7 +23,7 @@ def command(
     Example: benchhouse import runs.zip
     """
     from warehouse.store.database import Database
-    from warehouse.store.transfer import import_runs
+    from warehouse.store.upkeep.transfer import import_runs
 
     rows, failed = [], False
     with Database(home) as database, progress("Importing", len(exports)) as advance:

@@ -23,7 +23,7 @@ def command(
     Example: benchhouse prune --older-than 90d
     """
     from warehouse.store.database import Database
-    from warehouse.store.removal import RAW_TABLES, prune
+    from warehouse.store.upkeep.removal import RAW_TABLES, prune
 
     age = parse_age(older_than, "--older-than")
     if unknown := set(only or ()) - set(RAW_TABLES):

@@ -43,7 +43,7 @@ def command(
     Example: benchhouse run --backend rust --against main
     """
     from flows.commands import run
-    from flows.request import Request
+    from flows.planning.request import Request
     from flows.suite.loading import find_suite
     from warehouse.home import resolve_home
 

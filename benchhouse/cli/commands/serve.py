@@ -6,7 +6,7 @@ from benchhouse.cli.options import HomeOption
 from benchhouse.cli.terminal import tell
 
 if TYPE_CHECKING:
-    from flows.lab.server import Server
+    from flows.orchestration.prefect_server import Server
 
 
 def command(

@@ -32,17 +32,17 @@ def command(
     """
     from benchhouse.cli.opening import in_step_with_git
     from benchhouse.cli.querying import run_script
-    from warehouse.store.user_sql import Session
+    from warehouse.store.querying.user_sql import Session
 
     if sum([query is not None and not views, file is not None, views, attach]) > 1 or (output and (views or attach)):
         raise InputError("these arguments do not go together", remedy="Give one of QUERY, --file, --views, --attach.")
     with in_step_with_git(home) as database:
         if views:
-            from warehouse.store.meanings import describe_view, list_views
+            from warehouse.store.querying.column_docs import describe_view, list_views
 
             show_rows(describe_view(database, query) if query else list_views(), format)
         elif attach:
-            from warehouse.store.attach import attach_script
+            from warehouse.store.querying.attach import attach_script
 
             warn_if_absent(database.snapshot)
             print(attach_script(database), end="")
@@ -58,7 +58,7 @@ def command(
 
 
 def _script(query: str | None, file: Path | None) -> str:
-    from warehouse.store.project_sql import decode_sql, read_sql_file
+    from warehouse.store.querying.project_sql import decode_sql, read_sql_file
 
     if file:
         return read_sql_file(file)

@@ -1,5 +1,5 @@
 -- Internal: one row a result that belongs to another series than it landed in, or to one variant of several.
--- It reads every result, so warehouse/store/regrouping.py keeps its rows until the next landing.
+-- It reads every result, so warehouse/store/querying/regrouping.py keeps its rows until the next landing.
 CREATE VIEW regrouped_results AS
 WITH split AS MATERIALIZED (
     FROM split_results

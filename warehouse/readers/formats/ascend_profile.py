@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from warehouse.readers.delimited import Row, delimited_rows, has_header
-from warehouse.readers.fields import Malformed, optional_count
-from warehouse.readers.profile_csv import Cells, in_any_case, names_in, op_frames
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
+from warehouse.readers.parsing.fields import Malformed, optional_count
+from warehouse.readers.parsing.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Reader, Record
-from warehouse.readers.source import Source
 
 _CUES = in_any_case("Task Duration", "Wait Time", "Accelerator Core")
 _COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from warehouse.readers.embedded_json import JsonObject, json_objects
-from warehouse.readers.fields import optional_number, per_second
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.embedded_json import JsonObject, json_objects
+from warehouse.readers.parsing.fields import optional_number, per_second
 from warehouse.readers.records import Case, Diagnostic, Metric, Reader, Record
-from warehouse.readers.source import Source
 from warehouse.readers.values import fault_in
 
 _CUE = "Benchmark"

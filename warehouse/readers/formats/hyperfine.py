@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from warehouse.readers.embedded_json import JsonObject, entries_of, json_objects
-from warehouse.readers.fields import mapping, name, number, numbers, optional_number, or_diagnostic, scalars
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.embedded_json import JsonObject, entries_of, json_objects
+from warehouse.readers.parsing.fields import mapping, name, number, numbers, optional_number, or_diagnostic, scalars
 from warehouse.readers.records import Case, Diagnostic, Metric, Reader, Record
-from warehouse.readers.source import Source
 
 
 def detect(source: Source) -> bool:

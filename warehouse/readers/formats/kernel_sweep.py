@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from warehouse.readers import fields
-from warehouse.readers.embedded_json import json_objects
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing import fields
+from warehouse.readers.parsing.embedded_json import json_objects
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
-from warehouse.readers.source import Source
 from warehouse.readers.values import composed
 
 _SHADER_LOAD = "shader_library_load"

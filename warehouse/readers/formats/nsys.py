@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from warehouse.readers.delimited import Row, delimited_rows, has_header
-from warehouse.readers.fields import Malformed
-from warehouse.readers.profile_csv import Cells, in_any_case, names_in, op_frames
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
+from warehouse.readers.parsing.fields import Malformed
+from warehouse.readers.parsing.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
-from warehouse.readers.source import Source
 
 _CUES = in_any_case("Instances", "GrdX")
 # What `nsys profile --stats=true` prints.

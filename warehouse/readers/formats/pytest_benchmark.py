@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from warehouse.readers.embedded_json import JsonObject, entries_of, json_objects
-from warehouse.readers.fields import (
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.embedded_json import JsonObject, entries_of, json_objects
+from warehouse.readers.parsing.fields import (
     mapping,
     moment,
     name,
@@ -18,7 +19,6 @@ from warehouse.readers.fields import (
     scalars,
 )
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
-from warehouse.readers.source import Source
 
 # How the plug-in writes an object that JSON cannot hold. It has an address, which differs in every run.
 _UNSERIALIZABLE = "UNSERIALIZABLE["

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from warehouse.readers import fields
-from warehouse.readers.embedded_json import entries_of, json_objects
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing import fields
+from warehouse.readers.parsing.embedded_json import entries_of, json_objects
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record, Setting
-from warehouse.readers.source import Source
 
 _TIMES = ("mean_time_ms", "samples_ms")
 _OWN_KEYS = {"name", "n_points", "device", "std_time_ms", *_TIMES}

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from warehouse.errors import InputError
-from warehouse.readers.delimited import delimited_rows, has_header
-from warehouse.readers.fields import Malformed, moment, name, optional_count, or_diagnostic
-from warehouse.readers.ggml_devices import kind_of
-from warehouse.readers.numerals import written_number
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.delimited import delimited_rows, has_header
+from warehouse.readers.parsing.fields import Malformed, moment, name, optional_count, or_diagnostic
+from warehouse.readers.parsing.ggml_devices import kind_of
+from warehouse.readers.parsing.numerals import written_number
+from warehouse.readers.parsing.sql_inserts import inserted_rows
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record, Setting
-from warehouse.readers.source import Source
-from warehouse.readers.sql_inserts import inserted_rows
 
 _TIMED = "us/run"
 _COLUMN = ("op_params", "OP_PARAMS", "Op_Params")

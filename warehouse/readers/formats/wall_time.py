@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Case, Diagnostic, Metric, Reader, Record
-from warehouse.readers.source import Source
 
 MARK = "benchhouse-wall-time {"
 

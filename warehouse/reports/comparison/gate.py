@@ -32,7 +32,7 @@ def judge(database: Database, summary: Row, pct: float) -> Gate:
     if itself := [row for row in gaps if row["gap"] == "itself"]:
         return Gate(2, same_code(itself[0]["commit_sha"]))
     worse = list(database.query("FROM gate_blockers('compared', $1)", pct))
-    regressions, doubts, noise = (
+    regressions, unproven, noise = (
         [f"{case_name(row)} {percent(row['delta_pct'])}" for row in worse if row["standing"] == standing]
         for standing in ("regression", "doubt", "noise")
     )
@@ -51,8 +51,8 @@ def judge(database: Database, summary: Row, pct: float) -> Gate:
         return Gate(2, "nothing could be judged. Repeat the runs on both sides, or land some history first")
     if unread:
         return Gate(2, f"B lacks {first_few(unread)}, and some of its output could not be read: see `diagnostics`")
-    if doubts:
-        return Gate(2, f"too little evidence to judge {first_few(doubts)}. Repeat the runs on both sides")
+    if unproven:
+        return Gate(2, f"too little evidence to judge {first_few(unproven)}. Repeat the runs on both sides")
     passed = f"none of {counted(summary['judged'], 'judged benchmark')} is slower by {pct:g}% or more"
     if summary["only_a"]:
         passed += f", but B lacks {summary['only_a']} that A has"

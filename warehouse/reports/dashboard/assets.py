@@ -12,7 +12,7 @@ from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.reports.dashboard.site import FILES, MARK, Site, digest
-from warehouse.store import catalog
+from warehouse.store.querying import catalog
 
 _HERE = Path(__file__).parent
 _WEB = _HERE / "web"

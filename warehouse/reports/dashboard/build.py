@@ -8,7 +8,7 @@ from typing import Any
 from warehouse.reports.dashboard.site import Site
 from warehouse.rows import Rows
 from warehouse.store.database import Database
-from warehouse.store.scanning import text_literal
+from warehouse.store.querying.scanning import text_literal
 
 Panel = dict[str, Any]
 

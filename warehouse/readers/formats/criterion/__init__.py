@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from warehouse.readers.formats.criterion import console, folder, messages
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Case, Reader, Record
-from warehouse.readers.source import Source
 
 
 def detect(source: Source) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from warehouse.readers.cleaning import prefix_pattern
-from warehouse.readers.fields import per_second
 from warehouse.readers.formats.criterion.metrics import measured, rate
+from warehouse.readers.input.cleaning import prefix_pattern
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.fields import per_second
 from warehouse.readers.records import Case, Diagnostic, Metric, Record
-from warehouse.readers.source import Source
 
 CUES = ("time:", "bench:")
 
@@ -139,8 +139,10 @@ class _Console:
             other = grouped[-1]
         else:
             return title
-        doubt = f"{title!r:.200} is taken for this time's name, but it may be {other!r:.200}; Criterion's stderr tells"
-        self.records.append(Diagnostic(doubt, number))
+        warning = (
+            f"{title!r:.200} is taken for this time's name, but it may be {other!r:.200}; Criterion's stderr tells"
+        )
+        self.records.append(Diagnostic(warning, number))
         return title
 
     def _throughput(self, number: int, found: re.Match[str]) -> None:

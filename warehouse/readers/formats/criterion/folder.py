@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import InputError
-from warehouse.readers.fields import Malformed, mapping, name, number, numbers, optional_name, optional_number
 from warehouse.readers.formats.criterion.metrics import measured, per_iteration, rates
 from warehouse.readers.formats.criterion.units import Unit, custom_unit
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.fields import Malformed, mapping, name, number, numbers, optional_name, optional_number
 from warehouse.readers.records import Case, Diagnostic, Metric, Record
-from warehouse.readers.source import Source
 
 _FILES = ("benchmark.json", "estimates.json", "sample.json")
 
@@ -114,8 +114,8 @@ def _benchmark(folder: Path, member: str, custom: Unit | None) -> Iterator[Recor
         metric, unit, divisor = measured(custom.spelt)
         divisor *= custom.scale
     elif custom:
-        doubt = f"{title} is taken for nanoseconds, but {custom.file.name}, from another run, is in {custom.spelt}"
-        yield Diagnostic(f"{doubt}; delete the folder and measure again", member=member)
+        warning = f"{title} is taken for nanoseconds, but {custom.file.name}, from another run, is in {custom.spelt}"
+        yield Diagnostic(f"{warning}; delete the folder and measure again", member=member)
 
     def scaled(figure: object) -> float | None:
         amount = optional_number(figure)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from warehouse.readers.embedded_json import JsonObject, json_objects
-from warehouse.readers.fields import Malformed, mapping, name, number, optional_number, or_diagnostic
 from warehouse.readers.formats.criterion.metrics import measured, per_iteration, rates
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.embedded_json import JsonObject, json_objects
+from warehouse.readers.parsing.fields import Malformed, mapping, name, number, optional_number, or_diagnostic
 from warehouse.readers.records import Case, Metric, Record
-from warehouse.readers.source import Source
 
 CUE = '"benchmark-complete"'
 

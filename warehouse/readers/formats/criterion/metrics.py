@@ -1,6 +1,6 @@
 """The metrics of a Criterion benchmark, named alike whichever output they come from."""
 
-from warehouse.readers.fields import Malformed, numbers, per_second
+from warehouse.readers.parsing.fields import Malformed, numbers, per_second
 from warehouse.readers.records import Metric
 
 _RATE_UNITS = {"bytes": "B/s", "elements": "elem/s", "bits": "bit/s"}

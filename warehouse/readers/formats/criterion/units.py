@@ -13,7 +13,7 @@ from pathlib import Path
 
 from warehouse.errors import InputError
 from warehouse.readers.formats.criterion.metrics import measured
-from warehouse.readers.source import Source
+from warehouse.readers.input.source import Source
 
 _AMOUNT = r"(?P<amount>\d{1,30}(?:\.(?P<decimals>\d{1,30}))?)"
 _FIRST_SAMPLE = re.compile(rf'\A.*,unit,iteration_count\n.*,{_AMOUNT},(?P<unit>[^,"\n]+),\d+$', re.MULTILINE)

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from warehouse.readers.embedded_json import JsonObject, entries_of, json_objects
-from warehouse.readers.fields import mapping, moment, optional_name, scalars
 from warehouse.readers.formats.google_benchmark import console
 from warehouse.readers.formats.google_benchmark.entries import Entry, cases_of
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.embedded_json import JsonObject, entries_of, json_objects
+from warehouse.readers.parsing.fields import mapping, moment, optional_name, scalars
 from warehouse.readers.records import Case, Facts, Reader, Record
-from warehouse.readers.source import Source
 
 _JSON_CUE = '"real_time"'
 _SIGNS = ("real_time", "cpu_time", "run_name")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from warehouse.readers.formats.google_benchmark.entries import Entry, cases_of
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Diagnostic, Record
-from warehouse.readers.source import Source
 
 # With their leading space, or "runs   " in every llama.cpp log would cost a second pass over it.
 CUES = (" Iterations", " ns   ", " us   ", " ms   ", " s   ")

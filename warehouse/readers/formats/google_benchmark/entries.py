@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from warehouse.readers.fields import Malformed, number, optional_count, optional_name, or_diagnostic, per_second
+from warehouse.readers.parsing.fields import Malformed, number, optional_count, optional_name, or_diagnostic, per_second
 from warehouse.readers.records import Case, Diagnostic, Metric, Record
 
 _SUFFIX = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)

@@ -6,8 +6,8 @@ parses each distinct shape once, `batches` groups records and unwraps their coun
 
 from collections.abc import Iterator
 
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader, Record
-from warehouse.readers.source import Source
 
 _CUES = ("ggml-hex:", "profile-op ")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from warehouse.readers.ahead import mapped_ahead
-from warehouse.readers.doubts import Doubts
 from warehouse.readers.formats.hexagon.batches import census, in_batches, is_event, kind, still_open
 from warehouse.readers.formats.hexagon.lines import HAS_FEW_CYCLES, RecordFinder, Records
 from warehouse.readers.formats.hexagon.shapes import Kind
 from warehouse.readers.formats.hexagon.spans import find_spans, untraced_threads
+from warehouse.readers.input.prefetch import prefetched
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
-from warehouse.readers.source import Source
 
 CHUNK_BYTES = 6 << 20
 # 2^32 cycles at 2.1 GHz.
@@ -34,8 +34,8 @@ _NO_RECORDS = pl.DataFrame(
 
 def read_log(source: Source) -> Iterator[Record]:
     log = _Log()
-    chunks = mapped_ahead(RecordFinder(), source.chunks(CHUNK_BYTES))
-    for records in mapped_ahead(lambda chunk: list(log.add(chunk)), chunks, workers=1):
+    chunks = prefetched(RecordFinder(), source.chunks(CHUNK_BYTES))
+    for records in prefetched(lambda chunk: list(log.add(chunk)), chunks, workers=1):
         yield from records
     yield from log.finish()
 
@@ -52,7 +52,7 @@ class _Log:
         self._long_layouts: set[str] = set()
         self._tags: dict[str, Setting] = {}
         self._held: dict[str, pl.DataFrame] = {}
-        self._doubts = Doubts()
+        self._diagnostics = CappedDiagnostics()
 
     def add(self, records: Records) -> Iterator[Record]:
         line = pl.col("line").cast(pl.Int64) + self._lines
@@ -60,13 +60,13 @@ class _Log:
         self._note(records.other_lines)
         ops, cut = self._whole_and_cut(records.ops)
         unread = pl.concat([records.unread[["line"]], cut[["line"]]]).with_columns(line).sort("line")
-        yield from self._doubts.about(unread, "this profile record is cut off or garbled; skipped")
+        yield from self._diagnostics.about(unread, "this profile record is cut off or garbled; skipped")
         ops = ops.with_columns(line, seq=pl.int_range(pl.len()) + self._ops)
         self._ops += len(ops)
         parts = [_NO_RECORDS]
         if len(ops):
             parts.append(ops.select(name for name in _NO_RECORDS.columns if name in ops))
-            yield from self._doubts.about(
+            yield from self._diagnostics.about(
                 ops.filter(kind == Kind.OP, pl.col("usec") > _WRAP_USEC),
                 "{} ran so long that its 32-bit cycle count may have wrapped; its usec is right",
                 pl.col("op"),
@@ -92,7 +92,7 @@ class _Log:
     def finish(self) -> Iterator[Record]:
         for held in self._held.values():
             yield from self._close(in_batches(held))
-        yield from self._doubts.remainder()
+        yield from self._diagnostics.remainder()
         if self._ops:
             yield Facts(device="hexagon", tags=self._tags | {"missing_ops": self._missing_ops or None})
         elif self._is_verbose:
@@ -121,10 +121,10 @@ class _Log:
         found, announced = pl.col("found_ops"), pl.col("announced_ops")
         uneven = census(batched).filter(found != announced)
         self._missing_ops += uneven.select((announced - found).clip(0).sum()).item()
-        yield from self._doubts.about(
+        yield from self._diagnostics.about(
             uneven, "this batch ran {} ops and the log has {}; it was cut or filtered", announced, found
         )
-        yield from self._doubts.about(
+        yield from self._diagnostics.about(
             untraced_threads(batched),
             "this batch traced threads that have no trace line ({}), so timelines leave them out; "
             "the log was cut or filtered",
@@ -133,16 +133,16 @@ class _Log:
         if (batched["kind"] >= Kind.BATCH_EVENT).any():
             spans = find_spans(batched)
             thread = pl.col("thread")
-            yield from self._doubts.about(
+            yield from self._diagnostics.about(
                 spans.filter(pl.col("event").is_null()),
                 "the trace of thread {} ends early, so its time after this is unknown; "
                 "if the log is whole, raise GGML_HEXAGON_OPTRACE",
                 thread,
             )
-            yield from self._doubts.about(
+            yield from self._diagnostics.about(
                 spans.filter(pl.col("start_cycles").is_null()), "thread {} stops an event that it never started", thread
             )
-            yield from self._doubts.about(
+            yield from self._diagnostics.about(
                 spans.filter("is_garbled"),
                 "the stop of this event of thread {} has an impossible time; skipped",
                 thread,

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from warehouse.readers.delimited import Row, delimited_rows, has_header
-from warehouse.readers.embedded_json import JsonObject, json_objects
-from warehouse.readers.fields import moment, or_diagnostic
 from warehouse.readers.formats.llama_bench import markdown
 from warehouse.readers.formats.llama_bench.cases import Printed, case_of
 from warehouse.readers.formats.llama_bench.privacy import Withholder
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
+from warehouse.readers.parsing.embedded_json import JsonObject, json_objects
+from warehouse.readers.parsing.fields import moment, or_diagnostic
+from warehouse.readers.parsing.sql_inserts import inserted_rows
 from warehouse.readers.records import Case, Diagnostic, Facts, Reader, Record
-from warehouse.readers.source import Source
-from warehouse.readers.sql_inserts import inserted_rows
 
 _FIELDS = ("avg_ts", "model_filename", "cpu_info")
 _CUES = (*_FIELDS, "AVG_TS", "Avg_Ts", "Avg_ts")

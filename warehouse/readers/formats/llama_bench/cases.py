@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from warehouse.readers.fields import Malformed, moment, numbers, optional_count
 from warehouse.readers.formats.llama_bench.privacy import Withholder, is_private
-from warehouse.readers.ggml_devices import kind_of
-from warehouse.readers.numerals import written_number
+from warehouse.readers.parsing.fields import Malformed, moment, numbers, optional_count
+from warehouse.readers.parsing.ggml_devices import kind_of
+from warehouse.readers.parsing.numerals import written_number
 from warehouse.readers.records import Case, Diagnostic, Metric, Record, Setting
 from warehouse.readers.values import spelt
 

@@ -17,9 +17,9 @@ from warehouse.readers.formats.llama_bench.cells import (
     own_header,
     pieces_of,
 )
-from warehouse.readers.ggml_devices import kind_of
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.ggml_devices import kind_of
 from warehouse.readers.records import Diagnostic
-from warehouse.readers.source import Source
 
 CUES = ("t/s", "T/s", "T/S", "± ", "+/-", "▒", "iB |")
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from warehouse.readers.fields import Malformed
 from warehouse.readers.formats.table import rows as table_rows
 from warehouse.readers.formats.table.cuts import looks_cut
 from warehouse.readers.formats.table.dates import Dates
 from warehouse.readers.formats.table.figures import Figures
 from warehouse.readers.formats.table.rows import COLUMNS, TableRow
 from warehouse.readers.formats.table.units import metric_of
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.fields import Malformed
 from warehouse.readers.records import Case, Diagnostic, Facts, Metric, Reader, Record
-from warehouse.readers.source import Source
 from warehouse.readers.values import canonical, fault_in
 
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from dateutil import parser
 
 from warehouse.errors import InputError
-from warehouse.readers.fields import Malformed, in_utc, moment
 from warehouse.readers.formats.table.rows import TableRow
+from warehouse.readers.parsing.fields import Malformed, in_utc, moment
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b")
 _COUNT = re.compile(r"(\d+)(?:[.,]\d+)?")

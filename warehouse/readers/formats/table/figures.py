@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from warehouse.errors import InputError
 from warehouse.readers.formats.table.rows import TableRow
-from warehouse.readers.numerals import decimal_marks, written_number
+from warehouse.readers.parsing.numerals import decimal_marks, written_number
 from warehouse.readers.records import Setting
 
 _WHOLE = re.compile(r"(-?\d+)\.00?")

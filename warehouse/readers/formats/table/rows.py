@@ -10,11 +10,11 @@ from decimal import Decimal
 from typing import Any
 
 from warehouse.errors import InputError
-from warehouse.readers import limits
-from warehouse.readers.delimited import delimited_rows, has_header
-from warehouse.readers.embedded_json import JsonObject, json_objects
+from warehouse.readers.input import limits
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.delimited import delimited_rows, has_header
+from warehouse.readers.parsing.embedded_json import JsonObject, json_objects
 from warehouse.readers.records import Diagnostic, Setting
-from warehouse.readers.source import Source
 from warehouse.readers.values import spelt
 
 REQUIRED = ("benchmark", "value", "unit")

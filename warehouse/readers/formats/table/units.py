@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from warehouse.readers.fields import Malformed, per_second
+from warehouse.readers.parsing.fields import Malformed, per_second
 from warehouse.readers.records import Metric
 
 _TIME = re.compile(

@@ -5,8 +5,8 @@
 
 from collections.abc import Iterator
 
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader, Record
-from warehouse.readers.source import Source
 
 _SURE_CUES = ('"cpu_op"', '"CPU functions"')
 _OTHER_CATEGORIES = ('"Operator"', '"kernel"', '"Kernel"')

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from warehouse.readers import limits
-from warehouse.readers.decoding import utf8_blocks
+from warehouse.readers.input import limits
+from warehouse.readers.input.decoding import utf8_blocks
+from warehouse.readers.input.source import Source
 from warehouse.readers.records import Diagnostic
-from warehouse.readers.source import Source
 
 BLOCK_BYTES = 1 << 20
 # The text between two events can also occur inside one, but hardly more often than this.

@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from warehouse.readers.decoding import storable
-from warehouse.readers.doubts import Doubts
-from warehouse.readers.fields import mapping
 from warehouse.readers.formats.torch_trace.events import trace_events
 from warehouse.readers.formats.torch_trace.nesting import self_times
+from warehouse.readers.input.decoding import storable
+from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
+from warehouse.readers.parsing.fields import mapping
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record
-from warehouse.readers.source import Source
 
 ROWS_A_FRAME = 100_000
 
@@ -45,14 +45,14 @@ _EVENT = {"site": pl.UInt32, "lane": pl.UInt32, "start": pl.Int64, "duration": p
 
 
 def read_trace(source: Source) -> Iterator[Record]:
-    trace, doubts = _Trace(), Doubts()
+    trace, diagnostics = _Trace(), CappedDiagnostics()
     for found in trace_events(source):
         if isinstance(found, Diagnostic):
-            yield from doubts.one(found)
+            yield from diagnostics.one(found)
         else:
             for fault in trace.add(found):
-                yield from doubts.one(Diagnostic(fault))
-    yield from doubts.remainder()
+                yield from diagnostics.one(Diagnostic(fault))
+    yield from diagnostics.remainder()
     if any(site[1] != "container" for site in trace.sites):
         if any(site[1] == "kernel" for site in trace.sites):
             yield Facts(device="cuda")

@@ -1,0 +1,69 @@
+"""Private checkouts of single commits, kept so that their builds can be used again."""
+
+import shutil
+from pathlib import Path
+
+from flows.checkouts.borrowing import check_out
+from flows.checkouts.revision import Revision
+from flows.system.locks import try_lock
+from warehouse.errors import RunError
+from warehouse.git import ask_git, working_tree
+from warehouse.home import cache_folder
+from warehouse.loading.run import short_hash
+
+KEPT_CHECKOUTS = 8
+
+
+class Checkout:
+    """Where a revision of a suite is built: `folder` is the suite's folder, somewhere under `root`.
+
+    `repository` is the user's own working tree, and `private_roots` the folder with all private checkouts of it.
+    Hold the lock named `lock_name` while using it.
+    """
+
+    def __init__(self, suite_folder: Path, revision: Revision, local_home: Path) -> None:
+        self.revision = revision
+        self.root = self.folder = suite_folder
+        self.repository = working_tree(suite_folder) or suite_folder
+        # Inside the user's tree, tools would look upwards and find its cargo config, workspace or node_modules.
+        place = cache_folder() if local_home.is_relative_to(self.repository) else local_home
+        self.private_roots = place.resolve() / "checkouts" / short_hash(self.repository)
+        if not revision.in_place and revision.commit:
+            self.root = self.private_roots / revision.commit.sha[:16]
+            self.folder = self.root / suite_folder.relative_to(self.repository)
+        self.lock_name = _lock_name(self.root)
+
+    @property
+    def records(self) -> Path | None:
+        """Where a private checkout remembers its builds. It exists once the checkout is whole."""
+        return None if self.revision.in_place else self.root / ".git" / "benchhouse-builds"
+
+    def prepare(self) -> None:
+        if self.records is None or self.revision.commit is None:
+            return
+        sha = self.revision.commit.sha
+        if not self.records.is_dir() or ask_git(self.root, "rev-parse", "HEAD") != sha:
+            shutil.rmtree(self.root, ignore_errors=True)
+        check_out(self.repository, sha, self.root)
+        self.records.mkdir(exist_ok=True)
+        self.root.touch()
+        self._remove_least_used()
+        if not self.folder.is_dir():
+            raise RunError(f"the folder {self.folder.relative_to(self.root)} does not exist at commit {sha[:10]}")
+
+    def _remove_least_used(self) -> None:
+        for root in sorted(self.private_roots.iterdir(), key=_last_use, reverse=True)[KEPT_CHECKOUTS:]:
+            if lock := try_lock(_lock_name(root), "cleaning up"):
+                with lock:
+                    shutil.rmtree(root, ignore_errors=True)
+
+
+def _last_use(root: Path) -> float:
+    try:
+        return root.stat().st_mtime
+    except FileNotFoundError:
+        return 0
+
+
+def _lock_name(root: Path) -> str:
+    return f"folder-{short_hash(root)}"

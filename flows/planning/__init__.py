@@ -1,0 +1,1 @@
+"""From what someone asks for to a checked plan, and one invocation of it."""

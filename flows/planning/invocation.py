@@ -1,0 +1,72 @@
+"""One run of a flow: what is planned, and what has landed so far."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from flows.checkouts.checkout import Checkout
+from flows.checkouts.revision import Revision
+from flows.isolation.guard import Guard
+from flows.orchestration.steps import current_flow_run
+from flows.planning.plan import Plan
+from flows.suite.jobs import Job
+from warehouse.commits.recording import record_commits
+from warehouse.home import local_folder
+from warehouse.loading.run import Run, short_hash
+from warehouse.store.database import Database
+
+# Not "side", which is a common param.
+SIDE_TAG = "ab_side"
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A revision to measure, and the tags that its runs get."""
+
+    checkout: Checkout
+    tags: dict[str, str] = field(default_factory=dict)
+
+
+class Invocation:
+    """A worker's flow run passes the `invocation_id` of the flow run that sent it."""
+
+    def __init__(self, plan: Plan, invocation_id: str | None = None) -> None:
+        flow_run = current_flow_run()
+        self.plan = plan
+        self.request = plan.request
+        self.suite = plan.suite
+        self.local_home = local_folder(plan.request.home)
+        self.flow_run_id = str(flow_run.id)
+        # Retry in the UI keeps the flow run's id and raises its count. Resume keeps both, and so goes on with the id.
+        self.id = invocation_id or short_hash(self.flow_run_id, flow_run.run_count)
+        self.runs: list[Run] = []
+        # By job, what kept it from landing as ok.
+        self.problems: dict[str, str] = {}
+        with self.database() as database:
+            earlier = "SELECT backend, matrix, tags FROM stored_runs WHERE invocation_id = $1 AND status = 'ok'"
+            self._before_pause = list(database.query(earlier, self.id))
+
+    def side(self, revision: Revision, tags: dict[str, str] | None = None) -> Side:
+        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags or {})
+
+    def sides(self) -> list[Side]:
+        if self.plan.against is None:
+            return [self.side(self.plan.revision)]
+        return [self.side(self.plan.against, {SIDE_TAG: "a"}), self.side(self.plan.revision, {SIDE_TAG: "b"})]
+
+    def guard(self, job: Job, side: Side) -> Guard:
+        return Guard(job, side.checkout, takes_turns=bool(self.plan.against) or self.request.trigger == "bisect")
+
+    def record_commits(self, revisions: Iterable[Revision | None]) -> None:
+        """Stores the commits that are about to be measured, and what has become of those measured before."""
+        planned = {revision.commit.sha: revision.branch for revision in revisions if revision and revision.commit}
+        if planned:
+            with self.database() as database:
+                record_commits(database, self.request.suite_file.parent, self.plan.baseline, planned)
+
+    def landed_before(self, job: Job, side: Side) -> int:
+        """How many ok runs of the job this invocation had made when it was paused."""
+        runs = (run for run in self._before_pause if (run["backend"], run["matrix"]) == (job.name, job.matrix))
+        return sum(run["tags"].get(SIDE_TAG) == side.tags.get(SIDE_TAG) for run in runs)
+
+    def database(self) -> Database:
+        return Database(self.request.home)

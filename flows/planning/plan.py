@@ -1,0 +1,90 @@
+"""A request checked against its suite and repository, before anything is started."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from flows.checkouts.revision import Revision, as_it_is, at_ref
+from flows.planning.placement import Placement, placements
+from flows.planning.request import Request
+from flows.suite.config import MOST_REPEATS, Suite
+from flows.suite.jobs import backends_in_order, expand, jobs_of
+from flows.suite.loading import load_suite
+from warehouse.commits.branches import Baseline, find_baseline
+from warehouse.errors import BenchhouseError, InputError
+from warehouse.home import local_folder
+from warehouse.masking import add_secrets, secrets_among
+from warehouse.reports.comparison.gate import same_code
+from warehouse.store.database import Database
+
+REPEATS_AGAINST = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`placements` has the backends to run, each after those that it needs."""
+
+    request: Request
+    suite: Suite
+    placements: dict[str, Placement]
+    baseline: Baseline
+    revision: Revision
+    against: Revision | None
+    repeats: int
+
+
+def make_plan(request: Request) -> Plan:
+    suite, folder = load_suite(request.suite_file), request.suite_file.parent
+    if request.repeats is not None and not 1 <= request.repeats <= MOST_REPEATS:
+        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}")
+    names = backends_in_order(suite, request.backends)
+    _check_formats(request, suite, names)
+    if "" in (request.ref, request.against):
+        raise InputError("--ref and --against cannot be empty", remedy="Is a variable not set?")
+    _note_secrets(suite)
+    with Database(request.home) as database:
+        baseline = find_baseline(folder, database, suite.baseline_branch, suite.follow)
+    if request.ref:
+        revision = at_ref(folder, request.ref, baseline)
+    else:
+        revision = as_it_is(folder, suite, baseline, local_folder(request.home))
+    against = at_ref(folder, request.against, baseline) if request.against else None
+    is_gate = request.fail_on_regression is not None
+    if is_gate and against and against.commit and against.commit == revision.commit and not revision.edits:
+        raise InputError(f"the gate cannot pass: {same_code(against.commit.sha)}")
+    if (against or is_gate) and revision.edits and (queued := [name for name in names if suite.backends[name].queue]):
+        raise InputError(
+            f"{queued[0]} runs on a worker, which would not see your uncommitted changes",
+            remedy="Commit and push them first.",
+        )
+    # A suite's usual single repeat would leave a comparison without an estimate of the noise.
+    usual_repeats = max(suite.repeats or 1, REPEATS_AGAINST if request.against else 1)
+    return Plan(
+        request,
+        suite,
+        placements(suite, names, request.device),
+        baseline,
+        revision,
+        against,
+        request.repeats or usual_repeats,
+    )
+
+
+def _note_secrets(suite: Suite) -> None:
+    """Before anything is printed. A variable that is not set is reported by whatever needs it."""
+    with suppress(BenchhouseError):
+        add_secrets([expand(suite.webhook or "", "the webhook")])
+    for name in suite.backends:
+        for job in jobs_of(suite, name):
+            with suppress(BenchhouseError):
+                add_secrets(secrets_among(job.variables()[0]))
+
+
+def _check_formats(request: Request, suite: Suite, names: list[str]) -> None:
+    from warehouse.readers.registry import reader_named
+
+    for name in names:
+        try:
+            if format := suite.backends[name].format:
+                reader_named(format)
+        except InputError as error:
+            raise InputError(f"{name}: {error.cause}", source=str(request.suite_file), remedy=error.remedy) from None

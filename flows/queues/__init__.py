@@ -1,0 +1,1 @@
+"""Backends that a worker on another host measures."""

@@ -1,0 +1,53 @@
+"""Compares a flow's runs with those of the nearest measured ancestors."""
+
+from dataclasses import dataclass
+
+from flows.planning.invocation import Invocation
+from warehouse.commits.nearest import nearest_ancestors
+from warehouse.git import is_shallow
+from warehouse.reports.cases import job_title
+from warehouse.reports.comparison.query import Comparison, compare_with_baseline
+from warehouse.reports.text import first_few, short_commit
+from warehouse.store.database import Database
+
+_BASELINES = "SELECT DISTINCT commit_sha FROM compared_runs WHERE side = 'a' ORDER BY ALL"
+
+
+@dataclass(frozen=True)
+class AgainstBaseline:
+    """`comparison` is None if nothing has a baseline. `lack` says what has none, and what to do about it."""
+
+    title: str
+    comparison: Comparison | None
+    lack: str | None
+
+
+def against_baseline(invocation: Invocation, database: Database) -> AgainstBaseline:
+    commit = invocation.plan.revision.commit
+    ancestors = nearest_ancestors(database, commit.sha) if commit else []
+    own = database.query("SELECT bool_and(dirty) FROM runs WHERE invocation_id = $1 AND status = 'ok'", invocation.id)
+    # Only uncommitted changes have their own commit for a baseline.
+    ancestors = ancestors if own.values[0][0] else ancestors[1:]
+    comparison = compare_with_baseline(database, invocation.id, ancestors, invocation.request.fail_on_regression)
+    baselines = database.query(_BASELINES).column("commit_sha")
+    unjudged = [job_title(*job) for job in database.query("FROM unjudged_jobs('compared', 'compared_runs')").values]
+    if not baselines:
+        return AgainstBaseline("", None, _no_baseline(invocation, ""))
+    names = [short_commit(sha) for sha in baselines if sha]
+    title = f"The baseline{'s' * (len(names) > 1)} {first_few(names)}" if names else "An earlier run with no commit"
+    lack = _no_baseline(invocation, f" for {first_few(unjudged)}") if unjudged else None
+    return AgainstBaseline(f"{title} (A) against this run (B)", comparison, lack)
+
+
+def _no_baseline(invocation: Invocation, which: str) -> str:
+    if not invocation.plan.revision.commit:
+        return f"there is no baseline yet{which}. The next run will be compared with this one"
+    if is_shallow(invocation.request.suite_file.parent):
+        return (
+            f"there is no baseline{which} among the ancestors that this shallow clone has. "
+            "Run `git fetch --unshallow`, or use --against"
+        )
+    return (
+        f"there is no baseline yet{which} among this commit's ancestors. "
+        "Measure one on the baseline branch, with this host and kind of device, or use --against"
+    )

@@ -1,0 +1,96 @@
+"""The task that ends a flow: it reads back what has landed and publishes it as markdown artifacts."""
+
+import re
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+from prefect.artifacts import create_markdown_artifact
+
+from flows.orchestration.steps import step
+from flows.planning.invocation import Invocation
+from flows.reporting.alerts import alert
+from flows.reporting.verdicts import Verdicts, judge
+from flows.system.waiting import machine_shared
+from warehouse.reports.document import Bullets, Document, Heading
+from warehouse.reports.runs import results_table, runs_table
+from warehouse.reports.text import counted
+from warehouse.rows import Rows
+from warehouse.store.database import Database
+
+OPS_SHOWN = 20
+# As many as fit Prefect's artifact page.
+RUN_COLUMNS = ("run", "backend", "status", "commit", "host", "device")
+
+
+@dataclass
+class Report:
+    """`sections` are by the name of their artifact."""
+
+    runs: Rows
+    headline: str
+    verdicts: Verdicts
+    sections: dict[str, Document] = field(default_factory=dict)
+
+
+def publish(suite: str, section: str, document: Document, description: str) -> None:
+    key = re.sub(r"[^a-z0-9]+", "-", f"{suite}-{section}".lower()).strip("-")
+    create_markdown_artifact(document.markdown(), key=key, description=description)
+
+
+@step("report", "report")
+def report(invocation: Invocation) -> Report:
+    suite = invocation.suite.name
+    has_measured = any(run.status == "ok" for run in invocation.runs)
+    with machine_shared(f"reporting on {suite}") if has_measured else nullcontext(), invocation.database() as database:
+        runs = database.query("FROM runs WHERE invocation_id = $1 ORDER BY started_at, input_part", invocation.id)
+        statuses = runs.column("status")
+        made = Report(
+            runs, f"{statuses.count('ok')} of {counted(len(statuses), 'run')} ok.", judge(invocation, runs, database)
+        )
+        made.sections["results"] = _results(invocation, database, made)
+        _add_speedups(made, suite, database)
+        _add_profiles(made, database)
+        if made.verdicts.document.blocks:
+            made.sections["comparison"] = made.verdicts.document
+            made.headline = f"{made.headline} {made.verdicts.headline}".strip()
+        for section, document in made.sections.items():
+            publish(suite, section, document, made.headline if section == "results" else section.capitalize())
+        if invocation.request.trigger == "schedule":
+            alert(invocation, made.verdicts.deltas or [], database)
+    return made
+
+
+def _results(invocation: Invocation, database: Database, made: Report) -> Document:
+    document = Document([Heading(invocation.suite.name, 1), made.headline, runs_table(made.runs, RUN_COLUMNS)])
+    if invocation.problems:
+        problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
+        document.add(Heading("Problems"), Bullets(problems))
+        if failed := [run["run_id"] for run in made.runs if run["status"] != "ok"]:
+            document.add(f"To see what a run printed: benchhouse log {failed[0]}")
+    document.add(*results_table(database, invocation.id))
+    return document
+
+
+def _add_speedups(made: Report, suite: str, database: Database) -> None:
+    implementations = [run["implementation"] for run in made.runs if run["status"] == "ok" and run["result_count"]]
+    # PyTorch is the baseline wherever it takes part.
+    names = sorted(dict.fromkeys(implementations), key=lambda name: name != "pytorch")
+    for contender in names[1:]:
+        from warehouse.reports.speedup import query_speedups, speedup_document
+
+        if database.query("FROM speedup($1, $2) WHERE suite = $3 LIMIT 1", names[0], contender, suite):
+            speedups = query_speedups(database, names[0], contender, suite=suite)
+            made.sections.setdefault("speedup", Document()).add(*speedup_document(speedups).blocks)
+
+
+def _add_profiles(made: Report, database: Database) -> None:
+    profiled = {
+        (run["backend"], str(run["matrix"])): run for run in made.runs if run["status"] == "ok" and run["op_count"]
+    }
+    for run in profiled.values():
+        from warehouse.reports.profile.rollup import rollup_report
+
+        rollup = rollup_report(database, run["run_id"], top=OPS_SHOWN)
+        made.sections.setdefault("ops", Document()).add(
+            Heading(f"{run['backend']}, run {run['run_id']}", 1), *rollup.blocks
+        )

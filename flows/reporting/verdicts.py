@@ -1,0 +1,56 @@
+"""Compares what a flow has measured with the other side of --against, or with its baseline."""
+
+from dataclasses import dataclass, field, replace
+
+from flows.planning.invocation import SIDE_TAG, Invocation
+from flows.reporting.baselines import against_baseline
+from warehouse.reports.comparison.gate import Gate
+from warehouse.reports.comparison.query import Comparison, compare
+from warehouse.reports.comparison.report import comparison_document, headline
+from warehouse.reports.document import Document
+from warehouse.rows import Rows
+from warehouse.store.database import Database
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """`deltas` is None where nothing was compared, and `gate` where none was asked for."""
+
+    document: Document = field(default_factory=Document)
+    headline: str = ""
+    deltas: Rows | None = None
+    gate: Gate | None = None
+
+
+def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
+    request = invocation.request
+    is_gate = request.fail_on_regression is not None
+    if request.against:
+        title = f"{request.against} (A) against {request.ref or 'this folder'} (B)"
+        comparison, lack = _compare_sides(invocation, runs, database)
+    elif not is_gate and request.trigger != "schedule":
+        return Verdicts()
+    elif "ok" not in runs.column("status"):
+        title, comparison, lack = "", None, "no run is ok"
+    else:
+        found = against_baseline(invocation, database)
+        title, comparison, lack = found.title, found.comparison, found.lack
+    document = Document([f"Not all could be compared: {lack}."] if lack else [])
+    gate = comparison.gate if comparison else None
+    if is_gate and lack and not (gate and gate.exit_code == 1):
+        gate = Gate(2, lack)
+    if not comparison:
+        return Verdicts(document, gate=gate)
+    document.add(*comparison_document(replace(comparison, gate=gate), title=title).blocks)
+    return Verdicts(document, headline(comparison), comparison.deltas, gate)
+
+
+def _compare_sides(invocation: Invocation, runs: Rows, database: Database) -> tuple[Comparison | None, str | None]:
+    """The comparison, and what it lacks."""
+    request = invocation.request
+    outcomes = {(run["tags"].get(SIDE_TAG), run["status"] == "ok") for run in runs}
+    if not {("a", True), ("b", True)} <= outcomes:
+        return None, "a side has no ok run"
+    a, b = (f"invocation_id={invocation.id},{SIDE_TAG}={side}" for side in "ab")
+    lack = f"a run of {request.against} failed" if ("a", False) in outcomes else None
+    return compare(database, a, b, request.fail_on_regression), lack

@@ -1,0 +1,144 @@
+"""CSV and its relatives as spreadsheets and logs leave them: any delimiter, titles above, several tables."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from warehouse.readers.input.cleaning import without_margin
+from warehouse.readers.input.source import Source
+from warehouse.readers.records import Diagnostic
+
+_DELIMITERS = ",\t;|"
+_LIKE_A_NUMBER = re.compile(r"[-+\d.,eE]+")
+# Lines of JSON or SQL, which have commas too.
+_OTHER_FORMAT = re.compile(r'\s*(?:\[?\{\s*"|"\w+"\s*:|[\]}],$|INSERT INTO |\w+ (?:TEXT|INTEGER|REAL),$)')
+_LONGEST_HEADER = 1 << 16
+_MOST_LINES_IN_A_ROW = 50
+_OPEN_QUOTE = {
+    delimiter: re.compile(rf'(?:(?: *"(?:[^"]|"")*+"| *+(?!"))[^{delimiter}]*+[{delimiter}])*+ *"(?:[^"]|"")*+')
+    for delimiter in _DELIMITERS
+}
+
+IsHeader = Callable[[Sequence[str]], bool]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Trimmed cells by trimmed column name, as the header spells it."""
+
+    cells: dict[str, str]
+    line: int
+    delimiter: str
+    is_short: bool = False
+
+    @property
+    def by_lower_name(self) -> dict[str, str]:
+        return {name.lower(): cell for name, cell in self.cells.items()}
+
+
+@dataclass(frozen=True)
+class _Header:
+    names: list[str]
+    delimiter: str
+    has_margin: bool
+
+
+def has_header(source: Source, is_header: IsHeader, cues: Collection[str]) -> bool:
+    """`cues` are texts of which every header has one."""
+    return any(_header_in(line, is_header, _DELIMITERS) for line in source.lines_with(cues, margins=True))
+
+
+def delimited_rows(
+    source: Source, is_header: IsHeader, near: Collection[str] = (), *, short_rows: bool = False
+) -> Iterator[Row | Diagnostic]:
+    """The rows under every line that `is_header` accepts; it gets the cells in lower case.
+
+    Empty rows and lines without a delimiter are passed over. A row that does not fit its header is a diagnostic,
+    which quotes nothing. `near` is as for `Source.lines`. With `short_rows`, a row with too few cells comes as a Row
+    that `is_short`, unless the input ends within it.
+    """
+    header: _Header | None = None
+    lines = source.lines(near, margins=True)
+    ahead: deque[tuple[int, str]] = deque()
+    while numbered := ahead.popleft() if ahead else next(lines, None):
+        number, line = numbered
+        if found := _header_in(line, is_header, header.delimiter if header else _DELIMITERS):
+            header = found
+            continue
+        if header is None:
+            continue
+        if header.has_margin:
+            line = without_margin(line)
+        if '"' in line and _OPEN_QUOTE[header.delimiter].fullmatch(line):
+            ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
+            line = _continued(line, ahead, header)
+        if _OTHER_FORMAT.match(line):
+            continue
+        if header.delimiter in line:
+            yield from _row(line, number, header, may_be_short=short_rows and number != source.unfinished_line)
+        elif number == source.unfinished_line and without_margin(line).strip():
+            yield Diagnostic("the last line is no complete row; skipped", number)
+
+
+def _split(line: str, delimiter: str) -> list[str] | None:
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
+    if _OPEN_QUOTE[delimiter].fullmatch(line):
+        return None
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return None
+
+
+def _header_in(line: str, is_header: IsHeader, delimiters: str) -> _Header | None:
+    for delimiter in delimiters:
+        if delimiter in line and len(line) < _LONGEST_HEADER:
+            bare = without_margin(line)
+            names = _split(bare.removeprefix("#"), delimiter)
+            if names and is_header([name.lower() for name in names]):
+                return _Header(names, delimiter, has_margin=bare != line)
+    return None
+
+
+def _continued(line: str, ahead: deque[tuple[int, str]], header: _Header) -> str:
+    """Joins the lines of a cell with line breaks, if that gives a whole row. A row that was cut stays as it is."""
+    joined = line
+    for count, (_, following) in enumerate(ahead, 1):
+        if following.count('"') % 2 == 0 and len(_split(following, header.delimiter) or ()) == len(header.names):
+            break
+        joined += "\n" + (without_margin(following) if header.has_margin else following)
+        if len(_split(joined, header.delimiter) or ()) == len(header.names):
+            for _ in range(count):
+                ahead.popleft()
+            return joined
+    return line
+
+
+def _row(line: str, number: int, header: _Header, *, may_be_short: bool) -> Iterator[Row | Diagnostic]:
+    cells = _split(line, header.delimiter)
+    if cells is None:
+        yield Diagnostic("a quoted cell is cut off or too long; skipped", number)
+        return
+    if not any(cell.strip("-:") for cell in cells):
+        return
+    is_short = any(header.names[len(cells) :])
+    is_misfit = is_short or any(cells[len(header.names) :])
+    if is_misfit and ", " in line and '"' not in line and not any(map(_LIKE_A_NUMBER.fullmatch, cells)):
+        # A sentence of a log.
+        return
+    if is_misfit and not (is_short and may_be_short):
+        yield Diagnostic(f"the row has {len(cells)} cells and its header {len(header.names)}; skipped", number)
+        return
+    named: dict[str, str] = {}
+    for index, (name, cell) in enumerate(zip(header.names, cells, strict=False), 1):
+        if name and named.setdefault(name, cell) != cell:
+            yield Diagnostic(f"column {index} repeats the name of another, with another value; skipped", number)
+            return
+        # An unnamed first column is a data frame's index.
+        if not name and cell and index > 1:
+            named[f"column_{index}"] = cell
+    yield Row(named, number, header.delimiter, is_short)

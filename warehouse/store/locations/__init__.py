@@ -1,0 +1,1 @@
+"""Where a warehouse's files are: a folder or a bucket."""

@@ -1,0 +1,1 @@
+"""Merging, cleaning up, forgetting, exporting and importing."""
