@@ -1,124 +1,88 @@
-"""The main flow: every backend of a suite in the order of its needs, then one report."""
+"""The main flow: build, lease, run, collect, parse and land every backend of a suite, then report.
 
-import logging
-import time
-from dataclasses import dataclass
-from typing import Any
+The tasks are in measuring/tasks.py. Each takes what the one before it returned, and Prefect draws its graph from that.
+"""
 
-from prefect import State
-from prefect.states import Completed, Failed
+import random
+from collections.abc import Sequence
 
-from flows.measuring.bench import Bench
-from flows.orchestration.steps import Chain, step
-from flows.planning.invocation import SIDE_TAG, Invocation
-from flows.planning.plan import Plan
-from flows.queues.delegation import Delegation, delegate, receive
+from prefect import flow
+
+from flows.measuring import tasks
+from flows.measuring.builds import Build, Builds
+from flows.measuring.trial import Landed, Trial
+from flows.orchestration.launch import Outcome, ending_in_a_state
+from flows.orchestration.scheduler import Scheduler
+from flows.planning.flow_plan import plan_of_flow_run
+from flows.planning.invocation import SIDE_TAG, Invocation, Side
 from flows.reporting.report import Report, report
+from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say
-from warehouse.errors import RunError
-from warehouse.reports.text import first_few
-from warehouse.store.landing import Landing
-
-FLOW_NAME = "benchmark"
-WORKER_POLL_SECONDS = 2
+from flows.system.waiting import machine_shared
 
 
-@dataclass(frozen=True)
-class Outcome:
-    report: Report
-    state: State[Any]
-    exit_code: int
+@flow(name="benchmark", retries=0, persist_result=False)
+@ending_in_a_state
+def benchmark(
+    backends: list[str] | None = None, ref: str | None = None, repeats: int | None = None, label: str | None = None
+) -> Outcome[Report]:
+    """Measures a suite. `benchhouse run`, a schedule and the Prefect UI all start this flow."""
+    plan = plan_of_flow_run(backends, ref, repeats, label)
+    invocation = Invocation(plan, plan.measured_in)
+    invocation.prepare()
+    if plan.measured_in:
+        # Whoever measured it may have raised no alert, and the webhook may have been down.
+        made = report(invocation, [])
+        say(message := f"{plan.suite.follow} has been measured already")
+        return Outcome(made, message, state_name="Skipped")
+
+    with Builds(invocation) as builds, Scheduler(invocation, builds) as scheduler:
+        for backend, needed in scheduler.local_backends():
+            for job in jobs_of(plan.suite, backend):
+                scheduler.landed[backend] += measure(builds, job, invocation.sides, plan.repeats, after=needed)
+    return _outcome(invocation, report(invocation, scheduler.all_landed))
 
 
-def run_suite(plan: Plan) -> Outcome:
-    """The body of the flow."""
-    invocation = Invocation(plan)
-    # A warehouse that cannot be written should fail before the benchmarks, not after them.
-    Landing(plan.request.home, invocation.id).discard()
-    invocation.record_commits([plan.revision, plan.against])
-    if edits := plan.revision.edits:
-        say(
-            f"There are uncommitted changes in {first_few(list(edits.files))}, so this folder's runs are marked dirty "
-            "and will be no baseline. Commit them, or have git ignore what is no code."
-        )
-    ends = _Backends(invocation).run_all()
-    made = Chain(ends).then(report, invocation)
+def measure(builds: Builds, job: Job, sides: Sequence[Side], repeats: int, after: list[Landed]) -> list[Landed]:
+    """Builds every side, then runs them in turns and in random order. A side that fails is not run again."""
+    invocation = builds.invocation
+    built = {side: builds.reusable(job, side) or tasks.build(builds, job, side, after) for side in sides}
+    landed: dict[Side, list[Landed]] = {side: [] for side in sides}
+    for repeat in range(repeats):
+        for side in random.sample(sides, len(sides)):
+            if all(earlier.is_ok for earlier in landed[side]) and repeat >= invocation.landed_before(job, side):
+                with Trial(invocation, job, side, repeat + 1 if repeats > 1 else None) as trial:
+                    landed[side].append(_measure_once(trial, built[side]))
+    return [each for side in sides for each in landed[side]]
+
+
+def _measure_once(trial: Trial, build: Build) -> Landed:
+    """Whatever happens to a run, it lands with its logs."""
+    trial.adopt(build)
+    if build.failure:
+        return tasks.land_failure(trial, build.failure)
+    try:
+        # Collecting is part of the lease: the next flow may write the same files.
+        with tasks.lease(trial, build) as lease:
+            measurement = tasks.run(trial, lease)
+            collected = tasks.collect(trial, measurement)
+    except tasks.FAILURES as failure:
+        return tasks.land_failure(trial, failure)
+    try:
+        with machine_shared(f"landing {trial.purpose}"):
+            parsed = tasks.parse(trial, collected)
+            return tasks.land(trial, parsed)
+    except Exception as error:
+        return trial.not_landed(error)
+
+
+def _outcome(invocation: Invocation, made: Report) -> Outcome[Report]:
     gate = made.verdicts.gate
-    failed_sides = {run["tags"].get(SIDE_TAG) for run in made.runs if run["status"] != "ok"}
     if invocation.problems:
         problems = (f"{title}: {problem.splitlines()[0]}" for title, problem in invocation.problems.items())
+        failed_sides = {run["tags"].get(SIDE_TAG) for run in made.runs if run["status"] != "ok"}
         # To the gate, a base commit that fails is a lack of evidence, and no fault of the new one.
-        exit_code = gate.exit_code if gate and failed_sides == {"a"} else 1
-        return Outcome(made, Failed(message="; ".join(problems)), exit_code)
+        return Outcome(made, "; ".join(problems), (gate.exit_code if gate and failed_sides == {"a"} else 0) or 1)
     if gate and gate.exit_code:
-        return Outcome(made, Failed(message=gate.reason), gate.exit_code)
-    return Outcome(made, Completed(message=made.headline), 0)
-
-
-class _Backends:
-    """Runs a backend once its needs have landed. Those on queues run beside each other, the rest one by one."""
-
-    def __init__(self, invocation: Invocation) -> None:
-        self._invocation = invocation
-        self._sides = invocation.sides()
-        self._bench = Bench(invocation)
-        self._waiting = {name: invocation.suite.backends[name] for name in invocation.plan.placements}
-        self._delegated: dict[str, tuple[Delegation, Chain]] = {}
-        self._succeeded: dict[str, bool] = {}
-        self._ends: dict[str, Chain] = {}
-
-    def run_all(self) -> list[Chain]:
-        try:
-            while self._waiting or self._delegated:
-                if ready := self._ready():
-                    self._start(min(ready, key=lambda name: self._waiting[name].queue is None))
-                else:
-                    # A worker on this machine may need the folder.
-                    self._bench.close()
-                    time.sleep(WORKER_POLL_SECONDS)
-                for name in [name for name, (sent, _) in self._delegated.items() if sent.has_ended()]:
-                    self._receive(name)
-        finally:
-            self._bench.close()
-            for delegation, _ in self._delegated.values():
-                delegation.cancel()
-        return list(self._ends.values())
-
-    def _ready(self) -> list[str]:
-        """A worker takes one backend at a time, so the next is not sent to wait out its `wait` behind it."""
-        busy = {self._invocation.suite.backends[name].queue for name in self._delegated}
-        waiting = self._waiting.items()
-        return [name for name, b in waiting if set(b.needs) <= self._succeeded.keys() and b.queue not in busy]
-
-    def _start(self, name: str) -> None:
-        backend = self._waiting.pop(name)
-        chain = Chain(self._ends[need] for need in backend.needs)
-        if lacking := [need for need in backend.needs if not self._succeeded[need]]:
-            self._invocation.problems[name] = reason = f"skipped, since it needs {lacking[0]}"
-            chain.then(_skip, name, reason)
-            self._succeeded[name], self._ends[name] = False, chain
-        elif backend.queue:
-            self._delegated[name] = chain.then(delegate, self._invocation, name), chain
-        else:
-            self._succeeded[name], self._ends[name] = self._bench.measure_backend(name, self._sides, chain)
-
-    def _receive(self, name: str) -> None:
-        delegation, chain = self._delegated.pop(name)
-        self._succeeded[name], self._ends[name] = False, chain
-        try:
-            chain.then(receive, self._invocation, delegation)
-            self._succeeded[name] = True
-        except RunError as error:
-            if unreported := delegation.jobs_without_runs:
-                self._ends[name] = Chain(
-                    [self._bench.give_up(job, self._sides[-1], error, chain) for job in unreported]
-                )
-            else:
-                self._invocation.problems[name] = str(error)
-                say(f"{name}: {error}", logging.ERROR)
-
-
-@step("skip", "skip {name}")
-def _skip(name: str, reason: str) -> State[Any]:
-    say(f"{name}: {reason}", logging.WARNING)
-    return Completed(name="Skipped", message=reason)
+        return Outcome(made, gate.reason, gate.exit_code)
+    return Outcome(made, made.headline)

@@ -12,22 +12,29 @@ from flows.suite.loading import load_suite
 from warehouse.errors import InputError
 
 if TYPE_CHECKING:
-    from flows.benchmark import Outcome
-    from flows.bisecting import search
+    from flows.orchestration.launch import Outcome
+    from flows.reporting.report import Report
+    from warehouse.reports.bisection import Finding
 
 
-def run(request: Request) -> "Outcome":
+def run(request: Request) -> "Outcome[Report]":
     plan = make_plan(request)
     if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
         _require_server(request.home, f"backend {queued[0]} runs on a worker, which needs a server")
     with any_server(request.home) as server:
-        from flows.benchmark import FLOW_NAME, run_suite
+        from flows.benchmark import benchmark
         from flows.orchestration.launch import launch
 
-        return launch(FLOW_NAME, plan.suite.name, lambda: run_suite(plan), server)
+        shown = {
+            "backends": list(request.backends),
+            "ref": request.ref,
+            "repeats": plan.repeats,
+            "label": request.label,
+        }
+        return launch(benchmark, plan.suite.name, plan, server, **shown)
 
 
-def bisect(request: Request, question: Question) -> "search.Outcome":
+def bisect(request: Request, question: Question) -> "Outcome[Finding]":
     plan = make_plan(request)
     if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
         raise InputError(
@@ -35,10 +42,12 @@ def bisect(request: Request, question: Question) -> "search.Outcome":
             remedy="Choose others with --backend, or run bisect on that host with the `queue` key left out.",
         )
     with any_server(request.home) as server:
-        from flows.bisecting.search import FLOW_NAME, run_bisection
+        from flows.bisect import bisect as bisect_flow
         from flows.orchestration.launch import launch
 
-        return launch(FLOW_NAME, f"{plan.suite.name}-bisect", lambda: run_bisection(plan, question), server)
+        ends = {"good": question.commits[0], "bad": question.commits[-1]}
+        asked = {"benchmark": question.benchmark, "params": question.params, "max_repeats": question.most_repeats}
+        return launch(bisect_flow, f"{plan.suite.name}-bisect", plan, server, **ends, **asked)
 
 
 def serve(

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from flows.benchmark import measure
 from flows.checkouts.revision import at_ref
-from flows.measuring.bench import Bench
-from flows.orchestration.steps import Chain
-from flows.planning.invocation import Invocation, Side
+from flows.measuring.builds import Builds
+from flows.measuring.trial import Landed
+from flows.planning.invocation import Side
 from flows.suite.jobs import Job, backends_in_order, jobs_of
 from flows.system.console import say
 from flows.system.waiting import machine_shared
@@ -16,12 +17,12 @@ from warehouse.rows import Rows
 
 
 class Evidence:
-    def __init__(self, invocation: Invocation, bench: Bench) -> None:
-        self.chain = Chain()
+    def __init__(self, builds: Builds) -> None:
+        self.latest: list[Landed] = []
         # While set, only this invocation's runs count.
         self.only: str | None = None
-        self._invocation = invocation
-        self._bench = bench
+        self._invocation = builds.invocation
+        self._builds = builds
         self._sides: dict[str, Side] = {}
         self._provided: set[tuple[str, str]] = set()
 
@@ -61,7 +62,7 @@ class Evidence:
         for sha in shas:
             stored = self.runs(job, sha)
             missing[sha] = count - sum(run["status"] == "ok" for run in stored)
-            broken = [run for run in stored if (run["error"] or "").startswith("the build failed")]
+            broken = [run for run in stored if (run["status"], run["failed_command"]) == ("failed", "build")]
             if trust_failures and broken and missing[sha] == count:
                 say(f"{sha[:7]} did not build in run {broken[0]['run_id']}; `benchhouse forget` that to try again")
                 return False
@@ -84,8 +85,8 @@ class Evidence:
         return self._once(job, shas)
 
     def _once(self, job: Job, shas: Sequence[str]) -> bool:
-        good, self.chain = self._bench.measure(job, [self._side(sha) for sha in shas], 1, self.chain)
-        return len(good) == len(shas)
+        self.latest = measure(self._builds, job, [self._side(sha) for sha in shas], 1, after=self.latest)
+        return all(landed.is_ok for landed in self.latest)
 
     def _side(self, sha: str) -> Side:
         if sha not in self._sides:

@@ -1,64 +1,28 @@
-"""The bisect flow: shows that the ends differ, halves the range, then checks the step that is left."""
+"""The search of a bisection: it shows that the ends differ, halves the range, then checks the step that is left."""
 
 from dataclasses import dataclass, field
-from typing import Any
-
-from prefect import State
-from prefect.states import Completed, Failed
 
 from flows.bisecting.evidence import Evidence
 from flows.bisecting.history import described
 from flows.bisecting.question import Question
-from flows.measuring.bench import Bench
-from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
-from flows.planning.plan import Plan
-from flows.reporting.report import publish
 from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say, warn
 from warehouse.errors import InputError, RunError
-from warehouse.reports.bisection import Finding, bisection_document, bisection_rows
+from warehouse.reports.bisection import Finding
 from warehouse.reports.cases import case_name
-from warehouse.reports.document import Document
 from warehouse.reports.text import percent
 from warehouse.rows import Row, Rows
 from warehouse.selectors import selector_of
 
-FLOW_NAME = "bisect"
 RUNS_AT_THE_ENDS = 3
 RUNS_IN_BETWEEN = 2
 # Stricter than a single comparison, because the evidence is looked at after every repeat.
 DECIDING_P = 0.01
 
 
-@dataclass(frozen=True)
-class Outcome:
-    rows: Rows
-    document: Document
-    state: State[Any]
-    exit_code: int
-
-
-def run_bisection(plan: Plan, question: Question) -> Outcome:
-    """The body of the flow."""
-    invocation = Invocation(plan)
-    with Bench(invocation) as bench:
-        evidence = Evidence(invocation, bench)
-        finding = _Search(invocation, evidence, question).run()
-    document = bisection_document(finding)
-    evidence.chain.then(_report, plan.suite.name, document, finding.headline)
-    if finding.step is None:
-        return Outcome(bisection_rows(finding), document, Failed(message=finding.headline), InputError.exit_code)
-    return Outcome(bisection_rows(finding), document, Completed(message=finding.headline), 0)
-
-
-@step("report", "report")
-def _report(suite: str, document: Document, headline: str) -> None:
-    publish(suite, "bisect", document, headline)
-
-
 @dataclass
-class _Search:
+class Search:
     invocation: Invocation
     evidence: Evidence
     question: Question

@@ -26,6 +26,10 @@ class Revision:
     tree: WorkingTree | None = None
 
     @property
+    def sha(self) -> str | None:
+        return self.commit.sha if self.commit else None
+
+    @property
     def edits(self) -> Edits:
         return self.tree.at_start if self.tree else Edits()
 

@@ -18,8 +18,7 @@ from prefect.runner import Runner
 from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from flows.benchmark import FLOW_NAME
-from flows.planning.served_plan import served_suite
+from flows.benchmark import benchmark
 from flows.suite.config import MOST_REPEATS, Suite
 from flows.suite.cron import either_day_counts
 from warehouse.loading.run import short_hash
@@ -66,9 +65,9 @@ async def deploy(suite: Suite, runner: Runner) -> UUID:
     async with get_client() as client:
         before = None
         with suppress(ObjectNotFound):
-            before = await client.read_deployment_by_name(f"{FLOW_NAME}/{suite.name}")
+            before = await client.read_deployment_by_name(f"{benchmark.name}/{suite.name}")
         has_own_words = before and before.description and not before.description.startswith(_DESCRIPTION)
-        deployment = await served_suite.ato_deployment(
+        deployment = await benchmark.ato_deployment(
             suite.name,
             description=before.description
             if before and has_own_words

@@ -24,7 +24,7 @@ _PASSING_VARIABLES = re.compile(
 )
 
 
-def build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dict[str, str]:
+def run_build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dict[str, str]:
     """Returns the versions of the tools that it used."""
     target = LocalTarget(checkout.folder)
     commands = build_commands(job, guard)
@@ -49,7 +49,7 @@ def build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dict[st
         CommandLog(log_file) as log,
     ):
         for command in commands:
-            execute("the build", command.script, watched(command), target, log)
+            execute("build", command.script, watched(command), target, log)
     if record:
         record.finish(key, before)
     return versions

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
 
 from flows.devices.device import Device
 from flows.isolation.guard import Guard
@@ -11,17 +13,31 @@ from flows.system.console import CommandLog, say
 from flows.targets.scripts import script
 from flows.targets.target import Command, Target
 from warehouse.errors import RunError
+from warehouse.loading.run import Run
 
 VERSION_SECONDS = 60
 
 
 class CommandError(RunError):
-    """`code` is the command's exit code, or None if it ran out of time."""
+    """`which` is "build" or "run". `code` is the command's exit code, or None if it ran out of time."""
 
-    def __init__(self, what: str, code: int | None, timeout: float | None) -> None:
+    def __init__(self, which: Literal["build", "run"], code: int | None, timeout: float | None) -> None:
         outcome = f"was ended after its timeout of {timeout:g} s" if code is None else f"failed with exit code {code}"
-        super().__init__(f"{what} {outcome}")
+        super().__init__(f"the {which} {outcome}")
+        self.which = which
         self.code = code
+
+
+def after_failure(run: Run, error: BaseException) -> Run:
+    """The run with the status that the error stands for. Its first failure is the one that counts."""
+    if run.status != "ok":
+        return run
+    if isinstance(error, CommandError):
+        status = "timeout" if error.code is None else "failed"
+        return replace(run, status=status, exit_code=error.code, error=str(error), failed_command=error.which)
+    if isinstance(error, Exception):
+        return replace(run, status="failed", error=str(error))
+    return replace(run, status="cancelled", error="cancelled")
 
 
 def build_commands(job: Job, guard: Guard) -> list[Command]:
@@ -59,12 +75,12 @@ def _timed(command: str, job: Job, target: Target) -> str:
     )
 
 
-def execute(what: str, shown: str, command: Command, target: Target, log: CommandLog) -> None:
+def execute(which: Literal["build", "run"], shown: str, command: Command, target: Target, log: CommandLog) -> None:
     say(f"$ {shown}")
     code = target.execute(command, log.write, log.write_unfinished)
     log.show()
     if code != 0:
-        raise CommandError(what, code, command.timeout)
+        raise CommandError(which, code, command.timeout)
 
 
 def tool_versions(written: list[str], like: Command, target: Target) -> dict[str, str]:

@@ -13,8 +13,8 @@ from warehouse.errors import RunError
 DEVICE_POLL_SECONDS = 2.0
 
 
-class Lease:
-    """Holds its locks on `held`, which the caller closes.
+class Lease(ExitStack):
+    """Holds the device and the machine from `acquire` until it is closed.
 
     A `named` device is used in whatever state it is. A `pinned` one is waited for like any other.
     """
@@ -23,6 +23,7 @@ class Lease:
     target: Target
 
     def __init__(self, probe: Probe, kind: str, named: str | None, pinned: str | None, purpose: str) -> None:
+        super().__init__()
         self.probe = probe
         self._kind = kind
         self._named = named
@@ -30,12 +31,12 @@ class Lease:
         self._purpose = purpose
         self._obstacles: list[str] = []
 
-    def acquire(self, held: ExitStack, target_for: Callable[[Device], Target], deadline: Deadline) -> None:
+    def acquire(self, target_for: Callable[[Device], Target], deadline: Deadline) -> None:
         what = f"{self._kind}:{self._wanted}" if self._wanted else f"an idle {self._kind} device"
         locks = deadline.until(
             lambda: self._try(target_for, deadline), what, lambda: "; ".join(self._obstacles), DEVICE_POLL_SECONDS
         )
-        held.enter_context(locks)
+        self.enter_context(locks)
         if self.device.state != "idle":
             warn(f"{self.device.title} is {self.device.state} ({self.device.reason}); using it since it was named")
         elif self.device.identity:

@@ -15,8 +15,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from flows.suite.jobs import Job
 from flows.targets.files import files_under
-from warehouse.errors import InputError
+from flows.targets.target import Target
+from warehouse.errors import InputError, RunError
 from warehouse.loading import sources
 from warehouse.loading.assembly import RunAssembly
 from warehouse.loading.printed import RUN_LOG
@@ -29,6 +31,7 @@ from warehouse.store.landing import Landing
 BUILD_LOG = "build.log"
 COLLECTED = "collected"
 _RECORD = "run.json"
+_NOTES = "doubts"
 # Set aside before the run, and drawn on if the disk is full after it.
 _RESERVE = "reserve"
 RESERVED_BYTES = 1 << 20
@@ -36,14 +39,27 @@ RESERVED_BYTES = 1 << 20
 T = TypeVar("T")
 
 
-@dataclass
-class Pending:
-    """`inputs` are the files to read, relative to the folder, each with its format or None."""
+@dataclass(frozen=True)
+class Collected:
+    """A run's fields, and what there is to read.
 
-    folder: Path
+    `inputs` are files, relative to the pending folder, each with its format or None. `notes` become diagnostics.
+    """
+
     run: Run
     inputs: dict[str, str | None] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failure: Exception | None = None
+
+
+class Pending:
+    """`latest` is what would land if nothing more happened. `is_complete` says that nothing more is to come."""
+
+    def __init__(self, folder: Path, latest: Collected) -> None:
+        self.folder = folder
+        self.latest = latest
+        self.is_complete = False
+        self.save_error: OSError | None = None
 
     @classmethod
     def begin(cls, folder: Path, run: Run) -> "Pending":
@@ -51,18 +67,31 @@ class Pending:
         # Random bytes, since a file system may compress or skip zeros.
         with suppress(OSError):
             (folder / _RESERVE).write_bytes(os.urandom(RESERVED_BYTES))
-        return cls(folder, run)
+        return cls(folder, Collected(run))
 
-    def save(self, **changes: str) -> None:
-        """`changes` are to the saved run only."""
-        record = {"run": asdict(self.run) | changes, "inputs": self.inputs, "doubts": self.doubts}
-        text = json.dumps(record, default=datetime.isoformat, indent=1)
-        self.with_room(lambda: (self.folder / "draft").write_text(text))
-        (self.folder / "draft").replace(self.folder / _RECORD)
+    def note(self, run: Run) -> Run:
+        """Remembers the run's fields so far, in case the flow is cancelled before the task returns them."""
+        self.latest = Collected(run)
+        return run
 
     def save_in_case_of_kill(self) -> None:
         """If this process is killed, `benchhouse land` can still make a run of its log."""
-        self.save(status="cancelled", error="killed")
+        self._save(Collected(replace(self.latest.run, status="cancelled", error="killed")))
+
+    def complete(self, collected: Collected) -> Collected:
+        """Saves it for `benchhouse land`. If the disk is full, the run may still land from memory."""
+        self.latest, self.is_complete = collected, True
+        try:
+            self._save(collected)
+        except OSError as error:
+            self.save_error = error
+        return collected
+
+    def _save(self, collected: Collected) -> None:
+        record = {"run": asdict(collected.run), "inputs": collected.inputs, _NOTES: collected.notes}
+        text = json.dumps(record, default=datetime.isoformat, indent=1)
+        self.with_room(lambda: (self.folder / "draft").write_text(text))
+        (self.folder / "draft").replace(self.folder / _RECORD)
 
     def append_to_log(self, output: bytes) -> None:
         """For what a full disk did not take while the command ran."""
@@ -106,7 +135,7 @@ class Pending:
             times = {
                 name: datetime.fromisoformat(fields[name]) for name in ("started_at", "commit_time") if fields[name]
             }
-            return cls(folder, Run(**fields | times), record["inputs"], record["doubts"])
+            return cls(folder, Collected(Run(**fields | times), record["inputs"], record[_NOTES]))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"this is not a run that a flow has kept ({error})",
@@ -114,49 +143,62 @@ class Pending:
                 remedy="`benchhouse ingest` lands other files.",
             ) from None
 
-    def add_collected(self, name: str, format: str | None) -> None:
+    def gather(self, target: Target, job: Job) -> tuple[list[str], list[str]]:
+        """Copies in what the job's `collect` names. Returns the inputs, and the patterns that matched nothing."""
+        patterns = job.collect_patterns
+        found = self.with_room(lambda: target.gather(list(dict.fromkeys(patterns)), self.folder / COLLECTED))
+        # Each pattern is there twice: from the suite's folder, and from `cwd`.
+        pairs = zip(patterns, patterns[len(job.backend.collect) :], strict=False)
+        matched = {pattern: found[pattern] or found[from_cwd] for pattern, from_cwd in pairs}
+        inputs = [part for names in matched.values() for name in names for part in self._inputs_in(name)]
+        return inputs, [pattern for pattern, names in matched.items() if not names]
+
+    def _inputs_in(self, name: str) -> list[str]:
         """A folder that is no format of its own stands for the files in it."""
         path = self.folder / COLLECTED / name
         whole = path.is_file() or any(reader.members and reader.members(path) for reader in readers().values())
-        for part in [name] if whole else sorted(files_under(self.folder / COLLECTED, name)):
-            self.inputs[f"{COLLECTED}/{part}"] = format
+        parts = [name] if whole else sorted(files_under(self.folder / COLLECTED, name))
+        return [f"{COLLECTED}/{part}" for part in parts]
 
     def source(self, name: str) -> Source:
         return Source(self.folder / name, name.removeprefix(f"{COLLECTED}/"))
 
 
 class Parsed:
-    """Staged rows, not yet visible. An input that cannot be read fails the run; the others are kept."""
+    """Rows that are written but not yet visible. An input that cannot be read fails the run; the others are kept."""
 
-    def __init__(self, pending: Pending, home: str) -> None:
+    def __init__(self, pending: Pending, collected: Collected, home: str) -> None:
         self._pending = pending
+        self._collected = collected
+        self.failure: RunError | None = None
         self._used: dict[str, list[Reader]] = {}
         self.errors: dict[str, InputError] = {}
-        while not self._stage(home):
+        while not self._read(home):
             pass
 
-    def _stage(self, home: str) -> bool:
-        pending, run = self._pending, self._pending.run
+    def _read(self, home: str) -> bool:
+        pending, run, inputs = self._pending, self._collected.run, self._collected.inputs
         self._landing = Landing(home, run.run_id)
         try:
             assembly = RunAssembly(self._landing, run.run_id)
-            for name, format in pending.inputs.items():
+            for name, format in inputs.items():
                 if name in self.errors:
                     continue
                 try:
                     self._used[name] = readers_for(source := pending.source(name), format)
                     assembly.read(source, self._used[name])
                 except InputError as error:
-                    # Part of it may be staged already, so start over without it.
+                    # Part of it may be written already, so start over without it.
                     self.errors[name] = error
                     self._landing.discard()
                     return False
-            if RUN_LOG not in pending.inputs and (log := pending.source(RUN_LOG)).path.exists():
+            if RUN_LOG not in inputs and (log := pending.source(RUN_LOG)).path.exists():
                 assembly.read_printed(log)
-            for doubt in pending.doubts:
-                assembly.add_diagnostic("benchhouse.toml", Diagnostic(doubt))
+            for note in self._collected.notes:
+                assembly.add_diagnostic("benchhouse.toml", Diagnostic(note))
             if self.errors and run.status == "ok":
-                run = replace(run, status="failed", error="\n".join(map(str, self.errors.values())))
+                self.failure = RunError("\n".join(map(str, self.errors.values())))
+                run = replace(run, status="failed", error=str(self.failure))
             self.runs = assembly.finish(run)
         except BaseException:
             self._landing.discard()
@@ -165,12 +207,12 @@ class Parsed:
         return True
 
     def land(self) -> None:
-        pending = self._pending
+        pending, inputs = self._pending, self._collected.inputs
         with self._landing as landing:
-            for name in dict.fromkeys([BUILD_LOG, RUN_LOG, *pending.inputs]):
+            for name in dict.fromkeys([BUILD_LOG, RUN_LOG, *inputs]):
                 if (source := pending.source(name)).path.exists():
-                    role = "log" if name not in pending.inputs else "output" if name == RUN_LOG else "input"
-                    sources.keep(landing, pending.run.run_id, role, source.name, self._files_of(source, name))
+                    role = "log" if name not in inputs else "output" if name == RUN_LOG else "input"
+                    sources.keep(landing, self._collected.run.run_id, role, source.name, self._files_of(source, name))
             landing.commit()
         shutil.rmtree(pending.folder, ignore_errors=True)
 

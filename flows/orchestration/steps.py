@@ -1,56 +1,80 @@
-"""Draws the task graph of a flow whose tasks are called directly.
+"""Makes Prefect tasks of functions that a flow calls directly.
 
 Cancelling a flow does not reach tasks that were submitted, and one machine measures one thing at a time anyway.
 """
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
-from uuid import UUID
 
-from prefect import Task, task
+from prefect import State, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import FlowRun
-from prefect.context import FlowRunContext
-from prefect.utilities.engine import link_state_to_task_run_result
+from prefect.context import get_run_context
+from prefect.exceptions import Pause
+from prefect.states import Completed, Failed
+from prefect.utilities.annotations import opaque
 
 from warehouse.errors import BenchhouseError
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# By flow run.
-tasks_started: Counter[UUID] = Counter()
+# What each task that the flow has started returned or raised; None while it has done neither. Prefect itself tells
+# nothing of a task during which the flow was paused. It also knows results by their address, so they must stay alive.
+task_results: list[Any] = []
 
 
 def current_flow_run() -> FlowRun:
-    context = FlowRunContext.get()
-    assert context and context.flow_run
-    return context.flow_run
+    """Only for a flow's own body, not for a task's."""
+    return cast(FlowRun, cast(Any, get_run_context()).flow_run)
 
 
-def step(name: str, title: str) -> Callable[[Callable[P, R]], Task[P, R]]:
-    """A task that is never cached and never retried, whatever the user's Prefect settings say."""
-    return task(name=name, task_run_name=title, cache_policy=NO_CACHE, persist_result=False, retries=0)
+def step(
+    name: str, title: str, *, even_if_paused: bool = False, completed_as: str | None = None
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """A task that is never cached and never retried, whatever the user's Prefect settings say.
+
+    If the value that it returns has a `failure`, the task shows as failed, and the flow still gets the value.
+    Prefect starts no task in a paused flow, so one that must run `even_if_paused` then runs as a plain function.
+    """
+
+    def decorate(work: Callable[P, R]) -> Callable[P, R]:
+        @task(name=name, task_run_name=title, cache_policy=NO_CACHE, persist_result=False, retries=0)
+        @wraps(work)
+        def as_task(*args: P.args, **kwargs: P.kwargs) -> State[Any]:
+            try:
+                task_results[-1] = value = work(*args, **kwargs)
+            except Exception as error:
+                task_results[-1] = error
+                raise
+            if failure := getattr(value, "failure", None):
+                return Failed(message=str(failure), data=value)
+            return Completed(name=completed_as, data=value)
+
+        @wraps(work)
+        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            task_results.append(None)
+            try:
+                state = cast(Any, as_task)(*map(_as_input, args), **kwargs, return_state=True)
+                result = task_results[-1] or state.result()
+            except Pause:
+                if task_results[-1] is None and not even_if_paused:
+                    raise
+                result = task_results[-1] or work(*args, **kwargs)
+            if isinstance(result, Exception):
+                raise result
+            return cast(R, result)
+
+        return call
+
+    return decorate
 
 
-class _Link:
-    """Stands for a finished task, so that the next one is drawn after it even if it failed."""
-
-
-class Chain:
-    """Tasks that follow each other, starting after the ends of other chains."""
-
-    def __init__(self, after: Iterable["Chain"] = ()) -> None:
-        self._ends: list[_Link] = [end for chain in after for end in chain._ends]
-
-    def then(self, next_task: Task[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-        tasks_started[current_flow_run().id] += 1
-        state = cast(Any, next_task)(*args, **kwargs, wait_for=self._ends, return_state=True)
-        self._ends = [_Link()]
-        link_state_to_task_run_result(state, self._ends[0])
-        return cast(R, state.result())
+def _as_input(argument: object) -> object:
+    """Prefect draws an edge for every earlier result that it finds anywhere inside an argument, unless told not to."""
+    return list(map(opaque, argument)) if isinstance(argument, list) else opaque(argument)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:

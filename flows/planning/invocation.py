@@ -1,7 +1,9 @@
-"""One run of a flow: what is planned, and what has landed so far."""
+"""One run of a flow: its plan, its id, and the problems that it has met."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from flows.checkouts.checkout import Checkout
 from flows.checkouts.revision import Revision
@@ -9,10 +11,14 @@ from flows.isolation.guard import Guard
 from flows.orchestration.steps import current_flow_run
 from flows.planning.plan import Plan
 from flows.suite.jobs import Job
+from flows.system.console import say
 from warehouse.commits.recording import record_commits
 from warehouse.home import local_folder
-from warehouse.loading.run import Run, short_hash
+from warehouse.loading.run import short_hash
+from warehouse.masking import masked
+from warehouse.reports.text import first_few
 from warehouse.store.database import Database
+from warehouse.store.landing import Landing
 
 # Not "side", which is a common param.
 SIDE_TAG = "ab_side"
@@ -24,6 +30,12 @@ class Side:
 
     checkout: Checkout
     tags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def suffix(self) -> str:
+        """What follows a job's title, to tell the sides apart."""
+        revision = self.checkout.revision
+        return f" at {revision.commit.sha[:7]}" if revision.commit and not revision.in_place else ""
 
 
 class Invocation:
@@ -38,16 +50,32 @@ class Invocation:
         self.flow_run_id = str(flow_run.id)
         # Retry in the UI keeps the flow run's id and raises its count. Resume keeps both, and so goes on with the id.
         self.id = invocation_id or short_hash(self.flow_run_id, flow_run.run_count)
-        self.runs: list[Run] = []
+        # By job, the first device that it leased. It keeps to that one, so that its runs can be compared.
+        self.first_devices: dict[str, str] = {}
         # By job, what kept it from landing as ok.
         self.problems: dict[str, str] = {}
         with self.database() as database:
             earlier = "SELECT backend, matrix, tags FROM stored_runs WHERE invocation_id = $1 AND status = 'ok'"
             self._before_pause = list(database.query(earlier, self.id))
 
+    def prepare(self) -> None:
+        """Records the planned commits. A warehouse that cannot be written fails here, before anything is measured."""
+        Landing(self.request.home, self.id).discard()
+        self.record_commits([self.plan.revision, self.plan.against])
+        if edits := self.plan.revision.edits:
+            say(
+                f"There are uncommitted changes in {first_few(list(edits.files))}, so this folder's runs are marked "
+                "dirty and will be no baseline. Commit them, or have git ignore what is no code."
+            )
+
+    def report_problem(self, title: str, problem: str) -> None:
+        self.problems[title] = masked(problem)
+        say(f"{title}: {problem}", logging.ERROR)
+
     def side(self, revision: Revision, tags: dict[str, str] | None = None) -> Side:
         return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags or {})
 
+    @cached_property
     def sides(self) -> list[Side]:
         if self.plan.against is None:
             return [self.side(self.plan.revision)]

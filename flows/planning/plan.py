@@ -21,7 +21,10 @@ REPEATS_AGAINST = 5
 
 @dataclass(frozen=True)
 class Plan:
-    """`placements` has the backends to run, each after those that it needs."""
+    """`placements` has the backends to run, each after those that it needs.
+
+    `measured_in` is set where a schedule finds nothing left to measure: it is the invocation that did so.
+    """
 
     request: Request
     suite: Suite
@@ -30,6 +33,7 @@ class Plan:
     revision: Revision
     against: Revision | None
     repeats: int
+    measured_in: str | None = None
 
 
 def make_plan(request: Request) -> Plan:

@@ -2,30 +2,24 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 from uuid import UUID
 
-from prefect import State, flow, get_client
+from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
 from prefect.events.filters import EventFilter
 from prefect.exceptions import ObjectAlreadyExists
-from prefect.states import Cancelled, Cancelling, Completed, Failed
+from prefect.states import Cancelled, Cancelling
+from pydantic import BaseModel
 
-from flows.checkouts.revision import Revision, fetch
-from flows.lab.suite_lookup import suite_for
-from flows.measuring.bench import Bench
-from flows.orchestration.steps import Chain, current_flow_run, step
+from flows.measuring.trial import Landed
+from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
-from flows.planning.plan import make_plan
-from flows.planning.request import Request
 from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say, warn
-from warehouse.errors import BenchhouseError, RunError
-from warehouse.git import find_commit
-from warehouse.home import resolve_home
+from warehouse.errors import RunError
 
 POOL = "benchhouse"
 HEARTBEAT_SECONDS = 30
@@ -38,6 +32,24 @@ JOB_TEMPLATE = {
     "job_configuration": {"command": f"sh -c 'exec \"${PYTHON_VARIABLE}\" -P -m prefect.engine'"},
     "variables": {"type": "object", "properties": {}},
 }
+
+
+class Order(BaseModel, extra="forbid"):
+    """What a worker is to measure. No field is a command or a path: those come from the worker's own suite file."""
+
+    backend: str
+    invocation_id: str
+    trigger: str
+    commit: str | None
+    edits: str | None
+    branch: str | None
+    against: str | None
+    against_branch: str | None
+    repeats: int
+    device: str | None
+    host: str | None
+    label: str | None
+    tags: dict[str, str]
 
 
 def create_pool() -> None:
@@ -75,35 +87,34 @@ class Delegation:
 
 
 @step("delegate", "delegate {name}")
-def delegate(invocation: Invocation, name: str) -> Delegation:
+def delegate(invocation: Invocation, name: str, after: list[Landed]) -> Delegation:
     plan, request, queue = invocation.plan, invocation.request, invocation.suite.backends[name].queue
     placement = plan.placements[name]
     if plan.revision.edits:
         warn(
             f"uncommitted changes are not sent: unless its folder has the same, the worker measures {name} without them"
         )
-    order = {
-        "backend": name,
-        "invocation_id": invocation.id,
-        "trigger": request.trigger,
-        "commit": _sha(plan.revision),
-        "edits": plan.revision.edits.hash,
-        "branch": plan.revision.branch,
-        "against": plan.against and _sha(plan.against),
-        "against_branch": plan.against and plan.against.branch,
-        "repeats": plan.repeats,
-        "device": f"{placement.kind}:{placement.named}" if placement.named else placement.kind,
-        "host": request.host,
-        "label": request.label,
-        "tags": request.tags,
-    }
-    sent = run_deployment(_deploy(invocation), parameters=order, work_queue_name=queue, flow_run_name=name, timeout=0)
+    order = Order(
+        backend=name,
+        invocation_id=invocation.id,
+        trigger=request.trigger,
+        commit=plan.revision.sha,
+        edits=plan.revision.edits.hash,
+        branch=plan.revision.branch,
+        against=plan.against.sha if plan.against else None,
+        against_branch=plan.against.branch if plan.against else None,
+        repeats=plan.repeats,
+        device=f"{placement.kind}:{placement.named}" if placement.named else placement.kind,
+        host=request.host,
+        label=request.label,
+        tags=request.tags,
+    )
+    parameters = {"order": order.model_dump()}
+    sent = run_deployment(
+        _deploy(invocation), parameters=parameters, work_queue_name=queue, flow_run_name=name, timeout=0
+    )
     say(f"▶ {name}: sent to the queue {queue}")
     return Delegation(invocation, name, cast(FlowRun, sent))
-
-
-def _sha(revision: Revision) -> str | None:
-    return revision.commit.sha if revision.commit else None
 
 
 def _deploy(invocation: Invocation) -> UUID:
@@ -113,15 +124,14 @@ def _deploy(invocation: Invocation) -> UUID:
             flow_id=client.create_flow_from_name(FLOW_NAME),
             name=invocation.suite.name,
             description="One backend on a worker. The suite's own deployment starts these.",
-            entrypoint=f"{__name__}.backend_on_worker",
+            entrypoint="flows.queues.worker_flow.backend_on_worker",
             path=str(invocation.request.suite_file),
             work_pool_name=POOL,
-            parameter_openapi_schema=backend_on_worker.parameters.model_dump_for_openapi(),
         )
 
 
 @step("receive", "receive {delegation.name}")
-def receive(invocation: Invocation, delegation: Delegation) -> None:
+def receive(invocation: Invocation, delegation: Delegation) -> Landed:
     backend, state = invocation.suite.backends[delegation.name], delegation.flow_run.state
     if state is None or state.is_scheduled():
         delegation.cancel()
@@ -142,48 +152,4 @@ def receive(invocation: Invocation, delegation: Delegation) -> None:
             f"the worker on the queue {backend.queue} landed its runs in another warehouse",
             remedy="Give every worker the same --home as this flow, such as s3://BUCKET/benchhouse.",
         )
-
-
-@flow(name=FLOW_NAME, retries=0)
-def backend_on_worker(
-    backend: str,
-    invocation_id: str,
-    trigger: str,
-    commit: str | None,
-    branch: str | None,
-    against: str | None,
-    against_branch: str | None,
-    repeats: int,
-    device: str | None,
-    host: str | None,
-    label: str | None,
-    tags: dict[str, str],
-    edits: str | None = None,
-) -> State[Any]:
-    """Measures one backend of the suite file on this host. No parameter is a command or a path."""
-    flow_run = current_flow_run()
-    try:
-        suite_file = suite_for(flow_run)
-        folder = suite_file.parent
-        if any(sha and not find_commit(folder, sha) for sha in (commit, against)):
-            fetch(folder)
-        request = Request(
-            suite_file, resolve_home(), trigger, (backend,), None, against, repeats, device, host, label, tags
-        )
-        plan = make_plan(request)
-        # The folder as it is has the build tree and the ignored files, so it is used if it has that code.
-        if commit and (_sha(plan.revision), plan.revision.edits.hash) not in ((commit, edits), (commit, None)):
-            plan = make_plan(replace(request, ref=commit))
-        plan = replace(
-            plan,
-            revision=replace(plan.revision, branch=branch) if commit else plan.revision,
-            against=plan.against and replace(plan.against, branch=against_branch),
-        )
-        # A retry of this flow run alone is an invocation of its own.
-        invocation = Invocation(plan, invocation_id if flow_run.run_count == 1 else None)
-        invocation.record_commits([plan.revision, plan.against])
-    except BenchhouseError as error:
-        return Failed(message=str(error))
-    with Bench(invocation) as bench:
-        bench.measure_backend(backend, invocation.sides(), Chain())
-    return Failed(message="; ".join(invocation.problems.values())) if invocation.problems else Completed()
+    return Landed(is_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from prefect.artifacts import create_markdown_artifact
 
+from flows.measuring.trial import Landed
 from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
 from flows.reporting.alerts import alert
@@ -38,9 +39,9 @@ def publish(suite: str, section: str, document: Document, description: str) -> N
 
 
 @step("report", "report")
-def report(invocation: Invocation) -> Report:
+def report(invocation: Invocation, landed: list[Landed]) -> Report:
     suite = invocation.suite.name
-    has_measured = any(run.status == "ok" for run in invocation.runs)
+    has_measured = any(run.status == "ok" for each in landed for run in each.runs)
     with machine_shared(f"reporting on {suite}") if has_measured else nullcontext(), invocation.database() as database:
         runs = database.query("FROM runs WHERE invocation_id = $1 ORDER BY started_at, input_part", invocation.id)
         statuses = runs.column("status")

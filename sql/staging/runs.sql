@@ -14,6 +14,7 @@
 -- status: `ok`, `failed`, `timeout` or `cancelled`.
 -- exit_code: The exit code of the command that ended the run.
 -- error: Why the run is not `ok`.
+-- failed_command: `build` or `run`, if that command failed or ran out of time.
 -- commit_sha: The commit that was measured.
 -- commit_time: When that commit was made.
 -- commit_depth: How many first-parent commits lead up to it, itself included.

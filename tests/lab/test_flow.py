@@ -50,12 +50,14 @@ def test_a_matrix_and_its_needs_run_as_a_graph_of_named_tasks(cli, sql, api):
     tasks = api.tasks(flow_run)
     names = {task["id"]: name for name, task in tasks.items()}
     after = {
-        name: {names[edge["id"]] for edge in task["task_inputs"].get("wait_for", [])} for name, task in tasks.items()
+        name: {names[edge["id"]] for edges in task["task_inputs"].values() for edge in edges}
+        for name, task in tasks.items()
     }
+    assert after["lease early threads=4"] == after["lease early threads=1"] == {"build early threads=1"}
     assert after["build late"] == {"land early threads=1", "land early threads=4"}
     steps = [f"{step} late" for step in ("build", "lease", "run", "collect", "parse", "land")]
     assert [after[step] for step in steps[1:]] == [{step} for step in steps[:-1]]
-    assert "land late" in after["report"]
+    assert after["report"] == {"land early threads=1", "land early threads=4", "land late"}
     assert "7.000 ms" in api.artifacts(flow_run)["kernels-results"]
     wait_for(lambda: any("compiling" in log["message"].split("\n") for log in api.of_flow_run("logs", flow_run)))
     assert cli("log", "backend=late").out == "benchmark,value,unit\nb,7,ms\n"
@@ -99,6 +101,11 @@ def test_failures_land_with_their_logs_and_the_rest_goes_on(cli, sql, api):
     assert api.ended(flow_run)["type"] == "FAILED"
     states = {name: task["state_name"] for name, task in api.tasks(flow_run).items()}
     assert (states["build broken"], states["skip dependent"], states["run hanging"]) == ("Failed", "Skipped", "Failed")
+    assert [edge["id"] for edge in api.tasks(flow_run)["collect hanging"]["task_inputs"]["measurement"]] == [
+        api.tasks(flow_run)["run hanging"]["id"]
+    ]
+    failed_commands = {run["backend"]: run["failed_command"] for run in done.rows if run["failed_command"]}
+    assert failed_commands == {"broken": "build", "hanging": "run", "crashing": "run"}
     assert "skipped, since it needs broken" in api.artifacts(flow_run)["kernels-results"]
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchhouse.demo import synthetic
-from flows.measuring.pending import RUN_LOG, Parsed, Pending
+from flows.measuring.pending import RUN_LOG, Collected, Parsed, Pending
 from tests.lab.support import commit, git, script, write_suite
 from tests.manual.pages import ROOT
 from tests.profiles import logs
@@ -80,7 +80,7 @@ def _land_runs():
         fields |= {"started_at": time, "commit_time": time, "suite": "kernels", "host": "lab-3", "backend": backend}
         (folder := local_folder(HOME) / "pending" / run_id).mkdir(parents=True)
         (folder / RUN_LOG).write_text(printed)
-        return Pending(folder, Run(run_id, run_id, "cli", **fields), {RUN_LOG: None})
+        return Pending(folder, Collected(Run(run_id, run_id, "cli", **fields), {RUN_LOG: None}))
 
     runs = [measured("3fa9c1d2e5b70a44", Path("trace.log").read_text(), 100, "hexagon")]
     for backend, ms in (("pytorch", 8), ("eager", 9), ("compiled", 3)):
@@ -91,5 +91,6 @@ def _land_runs():
         runs.append(measured(short_hash("night", night), timings(ms), 20 - night, commit_sha=sha))
     runs.append(measured("77e0c3a1b2d4f596", timings(6.5), 1, commit_sha=git("rev-parse", "tiles"), branch="tiles"))
     for pending in runs:
-        Parsed(pending, str(local_folder(HOME))).land()
-    measured("4f9c2a7d1e0b8c36", timings(7), 0).save()
+        Parsed(pending, pending.latest, str(local_folder(HOME))).land()
+    unlanded = measured("4f9c2a7d1e0b8c36", timings(7), 0)
+    unlanded.complete(unlanded.latest)

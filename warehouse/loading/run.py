@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from warehouse.git import Commit
-from warehouse.readers.records import Facts
+from warehouse.readers.records import Facts, Setting
 from warehouse.readers.values import canonical
 
 _as_json = json.JSONEncoder(sort_keys=True, default=str).encode
@@ -34,6 +34,7 @@ class Run:
     status: str = "ok"
     exit_code: int | None = None
     error: str | None = None
+    failed_command: str | None = None
     commit_sha: str | None = None
     commit_time: datetime | None = None
     commit_depth: int | None = None
@@ -50,7 +51,7 @@ class Run:
     aliases: dict[str, str] = field(default_factory=dict)
     source: str | None = None
     content_hash: str | None = None
-    # Filled in by staging.
+    # Filled in by RunAssembly.
     input_part: int = 0
     formats: list[str] = field(default_factory=list)
     result_count: int = 0
@@ -60,6 +61,10 @@ class Run:
 
     def at(self, commit: Commit) -> "Run":
         return replace(self, commit_sha=commit.sha, commit_time=commit.time, commit_depth=commit.depth)
+
+    def tagged(self, **tags: Setting) -> "Run":
+        """Tags that the run has already, such as the user's own, win."""
+        return replace(self, tags=canonical(tags | self.tags))
 
 
 def with_facts(run: Run, facts: Facts, commits: Mapping[str, Commit]) -> Run:

@@ -40,11 +40,12 @@ def command(
     from flows.planning.request import Request
     from flows.suite.loading import find_suite
     from warehouse.home import resolve_home
+    from warehouse.reports.bisection import bisection_document, bisection_rows
 
     request = Request(find_suite(suite), resolve_home(home), "bisect", tuple(backend or ()), device=device, host=host)
     commits = commits_between(request.suite_file.parent, good, bad)
     outcome = bisect(request, Question(commits, benchmark, parse_tags(param, "--param"), max_repeats))
-    show_report(outcome.document, outcome.rows, format)
+    show_report(bisection_document(outcome.found), bisection_rows(outcome.found), format)
     if format.is_for_programs:
-        tell(outcome.state.message or "")
+        tell(outcome.message)
     raise typer.Exit(outcome.exit_code)

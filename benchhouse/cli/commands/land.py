@@ -17,7 +17,8 @@ def command(
     from flows.measuring.pending import Parsed, Pending
     from warehouse.home import resolve_home
 
-    parsed = Parsed(Pending.load(folder), resolve_home(home))
+    pending = Pending.load(folder)
+    parsed = Parsed(pending, pending.latest, resolve_home(home))
     parsed.land()
     warn_of_diagnostics([*parsed.warnings, *map(str, parsed.errors.values())])
     for run in parsed.runs:

@@ -61,7 +61,7 @@ def command(
         fail_on_regression=fail_on_regression,
     )
     outcome = run(request)
-    report = outcome.report
+    report = outcome.found
     document = Document([block for section in report.sections.values() for block in section.blocks])
     show_report(document, report.runs if (deltas := report.verdicts.deltas) is None else deltas, format)
     if (gate := report.verdicts.gate) and gate.exit_code:

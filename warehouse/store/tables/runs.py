@@ -41,6 +41,7 @@ TABLES = {
         "edits": "VARCHAR",
         # Only for a run without a commit; the table `commits` has that of the others.
         "repository": "VARCHAR",
+        "failed_command": "VARCHAR",
     },
     "diagnostics": {
         "run_id": "VARCHAR",

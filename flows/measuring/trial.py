@@ -1,0 +1,110 @@
+"""One try at measuring a job, and what becomes of it when the flow is paused or cancelled or the run cannot land."""
+
+import shlex
+import shutil
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Self
+
+from prefect.exceptions import Pause
+
+from flows.measuring.builds import Build
+from flows.measuring.commands import after_failure
+from flows.measuring.pending import BUILD_LOG, Collected, Parsed, Pending
+from flows.planning.invocation import Invocation, Side
+from flows.suite.jobs import Job
+from flows.system.process import signals_ignored
+from warehouse.loading.run import Run
+from warehouse.readers.values import canonical
+from warehouse.suite_file import names_by_alias
+
+
+@dataclass(frozen=True)
+class Landed:
+    """What a trial put in the warehouse. `runs` is empty if it put nothing there, or if a worker did."""
+
+    is_ok: bool
+    runs: tuple[Run, ...] = ()
+
+
+class Trial:
+    """Which job is measured at which side, and the folder where its output waits to land."""
+
+    def __init__(self, invocation: Invocation, job: Job, side: Side, repeat: int | None = None) -> None:
+        self.invocation = invocation
+        self.job = job
+        self.side = side
+        self.placement = invocation.plan.placements[job.name]
+        self.title = f"{job.title}{side.suffix}" + (f" #{repeat}" if repeat else "")
+        self.purpose = f"{invocation.suite.name}/{job.title}"
+        run = self._planned_run()
+        self.pending = Pending.begin(invocation.local_home / "pending" / run.run_id, run)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
+        if error is None or not self.pending.folder.exists():
+            return
+        if isinstance(error, Pause):
+            shutil.rmtree(self.pending.folder)
+        elif self.pending.is_complete:
+            self.not_landed(error)
+        else:
+            self._land_in_haste(error)
+
+    def adopt(self, build: Build) -> None:
+        """Every run of a build keeps that build's log and tool versions."""
+        self.pending.note(self.pending.latest.run.tagged(**build.versions))
+        if build.log:
+            shutil.copyfile(build.log, self.pending.folder / BUILD_LOG)
+
+    def land(self, parsed: Parsed) -> Landed:
+        parsed.land()
+        run = parsed.runs[0]
+        if run.status != "ok":
+            self.invocation.report_problem(self.title, run.error or run.status)
+        return Landed(run.status == "ok", tuple(parsed.runs))
+
+    def not_landed(self, error: BaseException) -> Landed:
+        """Says how to land the run later."""
+        arguments = shlex.join(["--home", self.invocation.request.home, str(self.pending.folder)])
+        advice = f"Its output is kept. To land it: benchhouse land {arguments}"
+        if unsaved := self.pending.save_error:
+            advice = f"Nor could its output be kept: {unsaved.strerror}. Make room, and measure again."
+        self.invocation.report_problem(self.title, f"it did not land: {str(error) or 'cancelled'}\n  {advice}")
+        return Landed(is_ok=False)
+
+    def _land_in_haste(self, error: BaseException) -> None:
+        """A cancelled flow has seconds left, so this neither waits for the machine nor reads the output."""
+        unread = Collected(after_failure(self.pending.latest.run, error))
+        with signals_ignored():
+            self.land(Parsed(self.pending, unread, self.invocation.request.home))
+
+    def _planned_run(self) -> Run:
+        invocation, job, revision = self.invocation, self.job, self.side.checkout.revision
+        request, suite = invocation.request, invocation.suite
+        run = Run(
+            run_id=uuid.uuid4().hex[:16],
+            invocation_id=invocation.id,
+            flow_run_id=invocation.flow_run_id,
+            trigger=request.trigger,
+            started_at=datetime.now(UTC),
+            suite=suite.name,
+            backend=job.name,
+            implementation=job.backend.implementation,
+            label=request.label,
+            branch=revision.branch,
+            baseline_branch=invocation.plan.baseline.name,
+            dirty=bool(revision.edits),
+            edits=revision.edits.hash,
+            host=self.placement.host(request.host, job.backend),
+            device=self.placement.kind,
+            tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags}),
+            matrix=job.matrix,
+            aliases=names_by_alias(dict(sorted(suite.aliases.items()))),
+            source=str(request.suite_file),
+        )
+        return run.at(revision.commit) if revision.commit else run
