@@ -21,6 +21,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a Prefect server or a browser is slow, except for the one smoke test of the main flow."""
+    for item in items:
+        if {"real_server", "lab", "browser"} & set(item.fixturenames) and not item.get_closest_marker("smoke"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """.ci/run installs every tool, so there a skip means that something is broken."""

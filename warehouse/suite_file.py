@@ -1,11 +1,11 @@
 """What queries share with flows of benchhouse.toml: its text, its [aliases] and its baseline branch."""
 
-import codecs
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from warehouse.decoding import whole_text
 from warehouse.errors import InputError
 from warehouse.home import SUITE_FILE, project_folder
 
@@ -18,9 +18,9 @@ def suite_text(path: Path) -> str:
             data = file.read(LARGEST_FILE + 1)
         if len(data) > LARGEST_FILE:
             raise InputError("a suite file may have at most 1 MB", source=str(path), remedy="Is it the right file?")
-        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot read it: {error}", source=str(path), remedy="Save it as UTF-8.") from None
+        return whole_text(data, str(path))
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", source=str(path), remedy="Check the path.") from None
 
 
 def names_by_alias(table: object) -> dict[str, str]:

@@ -23,6 +23,7 @@ def ingest(
     at: datetime | str | None = None,
     tags: Mapping[str, str] | None = None,
     keep_source: bool = False,
+    encoding: str | None = None,
 ) -> "list[Ingested]":
     """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
     from warehouse.loading.flags import Flags, moment
@@ -30,6 +31,6 @@ def ingest(
     from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
-    flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source)
-    with opened(path) as source, Database(home) as database, Ingestion(database, flags) as ingestion:
+    flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source, encoding)
+    with opened(path, flags.encoding) as source, Database(home) as database, Ingestion(database, flags) as ingestion:
         return ingestion.ingest(source)

@@ -38,7 +38,7 @@ def _landed(path: str, database: Database) -> str:
     from warehouse.loading.sources import content_of
 
     size = Path(path).stat().st_size if is_file else None
-    with progress(f"Reading {path}", size) as advance, opened(path, advance) as source:
+    with progress(f"Reading {path}", size) as advance, opened(path, on_progress=advance) as source:
         landed = runs_with(database, content := content or content_of(source))
         if landed and not was_pruned(database, landed[0]):
             return f"input_id={landed[0]['input_id']}"

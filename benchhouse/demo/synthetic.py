@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 MHZ = 1800
@@ -35,16 +36,21 @@ GPU_LAUNCH_S = 1.6e-4
 
 def hexagon_log(seed: int, slower: dict[str, float]) -> str:
     """A trace-mode profile. `slower` stretches the named ops."""
-    noise, lines, clock = random.Random(seed), [], 1 << 33
-    for _ in range(TOKENS):
+    return "".join(hexagon_batches(seed, slower, TOKENS, LAYERS, traced=True))
+
+
+def hexagon_batches(seed: int, slower: dict[str, float], tokens: int, layers: int, *, traced: bool) -> Iterator[str]:
+    """A profile of any length, in pieces. Each token is a batch of seven ops a layer."""
+    noise, clock = random.Random(seed), 1 << 33
+    for _ in range(tokens):
         began, ops, events = clock, [], []
-        for layer, (op, weight, dims, types, kernel, usual) in ((n, entry) for n in range(LAYERS) for entry in _LAYER):
+        for layer, (op, weight, dims, types, kernel, usual) in ((n, entry) for n in range(layers) for entry in _LAYER):
             usec = round(usual * slower.get(op, 1) * noise.gauss(1, 0.03))
             cycles, clock = usec * MHZ, clock + 900
             names = f"blk.{layer}.{weight}.weight x in-{layer} -> {weight}-{layer}"
             timing = f"usec {usec} cycles {cycles} start {clock % 2**32} mhz {MHZ}.0"
             ops.append(f"profile-op {op}|{names}|{dims}|{types}|4:6144 -> 4:6144|{kernel}|{timing}")
-            for thread in range(4 if op == "MUL_MAT" else 1):
+            for thread in range((4 if op == "MUL_MAT" else 1) if traced else 0):
                 loaded, done = (clock + int(cycles * noise.uniform(*part)) for part in ((0.1, 0.3), (0.8, 1)))
                 for event, start, stop in (("DMA", clock + 50, loaded), ("HVX_COMP", loaded + 20, done)):
                     events += [
@@ -53,9 +59,10 @@ def hexagon_log(seed: int, slower: dict[str, float]) -> str:
                     ]
             clock += cycles
         timing = f"usec {(clock - began) // MHZ} cycles {clock - began} start {began} mhz {MHZ}.0"
-        lines += [f"profile-op OPBATCH|----|n-ops {len(ops)}|----|----|----|{timing}", *ops]
+        lines = [f"profile-op OPBATCH|----|n-ops {len(ops)}|----|----|----|{timing}", *ops]
         lines += [line for _, line in sorted(events, key=lambda event: event[0])]
-    return "".join(f"ggml-hex: HTP0 {line}\n" for line in lines) + "common_perf_print: synthetic\n"
+        yield "".join(f"ggml-hex: HTP0 {line}\n" for line in lines)
+    yield "common_perf_print: synthetic\n"
 
 
 def nights(count: int) -> list[tuple[str, datetime]]:

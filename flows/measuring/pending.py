@@ -49,6 +49,7 @@ class Collected:
     run: Run
     inputs: dict[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    encoding: str | None = None
     failure: Exception | None = None
 
 
@@ -88,7 +89,8 @@ class Pending:
         return collected
 
     def _save(self, collected: Collected) -> None:
-        record = {"run": asdict(collected.run), "inputs": collected.inputs, _NOTES: collected.notes}
+        record: dict[str, object] = {"run": asdict(collected.run), "inputs": collected.inputs, _NOTES: collected.notes}
+        record["encoding"] = collected.encoding
         text = json.dumps(record, default=datetime.isoformat, indent=1)
         self.with_room(lambda: (self.folder / "draft").write_text(text))
         (self.folder / "draft").replace(self.folder / _RECORD)
@@ -135,7 +137,8 @@ class Pending:
             times = {
                 name: datetime.fromisoformat(fields[name]) for name in ("started_at", "commit_time") if fields[name]
             }
-            return cls(folder, Collected(Run(**fields | times), record["inputs"], record[_NOTES]))
+            run = Run(**fields | times)
+            return cls(folder, Collected(run, record["inputs"], record[_NOTES], record.get("encoding")))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"this is not a run that a flow has kept ({error})",
@@ -160,9 +163,6 @@ class Pending:
         parts = [name] if whole else sorted(files_under(self.folder / COLLECTED, name))
         return [f"{COLLECTED}/{part}" for part in parts]
 
-    def source(self, name: str) -> Source:
-        return Source(self.folder / name, name.removeprefix(f"{COLLECTED}/"))
-
 
 class Parsed:
     """Rows that are written but not yet visible. An input that cannot be read fails the run; the others are kept."""
@@ -177,7 +177,7 @@ class Parsed:
             pass
 
     def _read(self, home: str) -> bool:
-        pending, run, inputs = self._pending, self._collected.run, self._collected.inputs
+        run, inputs = self._collected.run, self._collected.inputs
         self._landing = Landing(home, run.run_id)
         try:
             assembly = RunAssembly(self._landing, run.run_id)
@@ -185,14 +185,14 @@ class Parsed:
                 if name in self.errors:
                     continue
                 try:
-                    self._used[name] = readers_for(source := pending.source(name), format)
+                    self._used[name] = readers_for(source := self._source(name), format)
                     assembly.read(source, self._used[name])
                 except InputError as error:
                     # Part of it may be written already, so start over without it.
                     self.errors[name] = error
                     self._landing.discard()
                     return False
-            if RUN_LOG not in inputs and (log := pending.source(RUN_LOG)).path.exists():
+            if RUN_LOG not in inputs and (log := self._source(RUN_LOG)).path.exists():
                 assembly.read_printed(log)
             for note in self._collected.notes:
                 assembly.add_diagnostic("benchhouse.toml", Diagnostic(note))
@@ -210,11 +210,15 @@ class Parsed:
         pending, inputs = self._pending, self._collected.inputs
         with self._landing as landing:
             for name in dict.fromkeys([BUILD_LOG, RUN_LOG, *inputs]):
-                if (source := pending.source(name)).path.exists():
+                if (source := self._source(name)).path.exists():
                     role = "log" if name not in inputs else "output" if name == RUN_LOG else "input"
                     sources.keep(landing, self._collected.run.run_id, role, source.name, self._files_of(source, name))
             landing.commit()
         shutil.rmtree(pending.folder, ignore_errors=True)
+
+    def _source(self, name: str) -> Source:
+        path = self._pending.folder / name
+        return Source(path, name.removeprefix(f"{COLLECTED}/"), encoding=self._collected.encoding)
 
     def _files_of(self, source: Source, name: str) -> dict[str, Source]:
         return sources.files_of(source, self._used.get(name) or list(readers().values()))

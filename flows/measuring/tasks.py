@@ -139,8 +139,9 @@ def collect(trial: Trial, measurement: Measurement) -> Collected:
                 "Check `collect`, or leave it out to read the output.",
             )
     except FAILURES as error:
-        return pending.complete(Collected(after_failure(run, error), inputs, failure=error))
-    return pending.complete(Collected(run, inputs, [f"the run wrote nothing that matches {p}" for p in unmatched]))
+        return pending.complete(Collected(after_failure(run, error), inputs, [], job.backend.encoding, error))
+    notes = [f"the run wrote nothing that matches {pattern}" for pattern in unmatched]
+    return pending.complete(Collected(run, inputs, notes, job.backend.encoding))
 
 
 @step("parse", "parse {trial.title}", even_if_paused=True)

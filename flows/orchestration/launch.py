@@ -100,7 +100,7 @@ def launch(flow: Flow[..., Any], run_name: str, plan: Plan, server: Server, **pa
 
 def _wait_until_recorded(flow_run_id: UUID) -> None:
     """Task states reach the server as events, which it would lose if it stopped now."""
-    APILogHandler.flush()  # type: ignore[call-arg]
+    APILogHandler().flush()
     ended = TaskRunFilter.model_validate(
         {"flow_run_id": {"any_": [flow_run_id]}, "state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
     )

@@ -11,6 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from flows.devices import parse_device
 from flows.suite.cron import check_cron
 from flows.targets.address import parse_target
+from warehouse.decoding import encoding_named
+from warehouse.errors import InputError
 from warehouse.suite_file import names_by_alias
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -66,6 +68,7 @@ class Backend(_Table):
     env: dict[Variable, Value] = {}
     prepend: dict[Variable, Text] = {}
     format: Text | None = None
+    encoding: Text | None = None
     benchmark: Text | None = None
     warmup: Annotated[int, Field(ge=0)] = 1
     samples: Annotated[int, Field(ge=1)] = 10
@@ -81,6 +84,14 @@ class Backend(_Table):
     def _known_device(cls, device: str) -> str:
         parse_device(device)
         return device
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            return encoding_named(encoding)
+        except InputError as error:
+            raise ValueError(f"{error.cause}. {error.remedy}") from None
 
     @field_validator("target")
     @classmethod

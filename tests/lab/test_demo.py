@@ -13,6 +13,7 @@ import pytest
 from warehouse.store.database import Database
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a test move the user's cache folder")
 def test_the_demo_starts_its_own_server_uses_its_own_home_and_shows_every_report(start, home, tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}

@@ -24,6 +24,7 @@ for name, content in (files | {"sample": {"iters": [1, 1], "times": [ns, ns]}}).
 """
 
 
+@pytest.mark.smoke
 def test_a_matrix_and_its_needs_run_as_a_graph_of_named_tasks(cli, sql, api):
     write_suite(f"""
         [backends.late]
@@ -333,3 +334,11 @@ def test_a_server_that_is_not_there_is_named(start, monkeypatch):
     assert command.exit_code() == 1
     assert f"cannot use the Prefect server at http://127.0.0.1:{port}/api" in command.output
     assert "Traceback" not in command.output
+
+
+def test_a_backend_names_the_encoding_of_its_output(cli, sql):
+    Path("printed").write_bytes("benchmark,value,unit\n排序,7,ms\n".encode("gbk"))
+    write_suite('[backends.named]\nrun = "cat printed"\nencoding = "GBK"\n[backends.unnamed]\nrun = "cat printed"')
+    done = cli("run")
+    assert (done.code, "`encoding` key" in done.err) == (1, True)
+    assert sql("SELECT backend, benchmark FROM results") == [{"backend": "named", "benchmark": "排序"}]

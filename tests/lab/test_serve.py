@@ -170,7 +170,6 @@ def retried(lab, flow_run):
     return lab.api.ended(flow_run)
 
 
-@pytest.mark.slow
 def test_retry_of_the_folder_measures_its_old_commit_and_refuses_lost_edits(lab, sql):
     folder = lab.folder / "kernels"
     sha = commit({}, cwd=folder)
@@ -183,7 +182,6 @@ def test_retry_of_the_folder_measures_its_old_commit_and_refuses_lost_edits(lab,
     assert "uncommitted changes that the folder no longer has" in retried(lab, edited)["message"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("resumed", ["during the run", "after it"])
 def test_pause_and_resume_land_every_repeat_once(lab, ui, sql, resumed):
     folder = lab.folder / "held"
@@ -212,7 +210,6 @@ def test_pause_and_resume_land_every_repeat_once(lab, ui, sql, resumed):
     assert ([run["result_count"] for run in runs], len({run["invocation_id"] for run in runs})) == ([1] * 3, 1)
 
 
-@pytest.mark.slow
 def test_an_edit_keeps_what_was_set_in_the_ui(lab):
     address = f"/deployments/{lab.api.deployment('held')['id']}"
     (own,) = lab.api.deployment("held")["schedules"]

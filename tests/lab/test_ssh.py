@@ -149,7 +149,7 @@ def test_a_secret_reaches_the_command_and_is_on_no_command_line(cli, remote):
         [backends.far]
         target = "ssh://lab"
         env = { MY_TOKEN = "made'Up" }
-        run = 'echo "${#MY_TOKEN} letters"; cat /proc/[0-9]*/cmdline | grep -ac "made.\\{1,30\\}U[p]"; exit 1'
+        run = 'echo "${#MY_TOKEN} letters"; cat /proc/[0-9]*/cmdline 2>&- | grep -ac "made.\\{1,30\\}U[p]"; exit 1'
     """)
     cli("run")
     assert cli("log", "latest").out.split() == ["7", "letters", "0"]

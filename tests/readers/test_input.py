@@ -45,9 +45,6 @@ def zstd(data):
 SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
-    "Windows-1252": lambda text: text.encode("cp1252"),
-    "through code page 437": lambda text: text.encode().decode("cp437").encode("utf-16"),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
     "colour": lambda text: re.sub(r"(?<= )\d+\.\d+", "\x1b[1m\\g<0>\x1b[0m", text).encode(),
@@ -64,14 +61,12 @@ SAVED = {
     "xz": lambda text: lzma.compress(text.encode(), preset=0),
     "bzip2": lambda text: bz2.compress(text.encode()),
 }
-# Beyond ASCII, only µ and ± survive both.
-CODE_PAGES = {"Windows-1252", "through code page 437"}
 # A trace is only ever a file, and is not read by lines.
 PRINTED = {"colour", "colour made visible", "GitHub", "gh", "GitLab", "Jenkins", "reply"}
 
 
-def outcome(content):
-    reading = read(content)
+def outcome(content, **options):
+    reading = read(content, **options)
     frame_rows = reading.ops.to_dicts() + reading.spans.to_dicts()
     filled = [{name: cell for name, cell in row.items() if cell is not None} for row in frame_rows]
     return [row | {"line": None} for row in reading], filled, messages(reading)
@@ -81,10 +76,59 @@ def outcome(content):
 def test_however_it_is_saved_it_reads_the_same(name):
     text, clean = SAMPLES[name], outcome(SAMPLES[name])
     ways = SAVED.keys() - (PRINTED if name.startswith("torch-trace") else set())
-    if not re.sub("[µ±]", "", text).isascii():
-        ways -= CODE_PAGES
     for way in sorted(ways):
         assert outcome(SAVED[way](text)) == clean, way
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "gb18030", "utf-16-be"])
+@pytest.mark.parametrize("name", SAMPLES)
+def test_another_encoding_reads_the_same_once_it_is_named_and_is_never_misread(name, encoding):
+    text = SAMPLES[name].encode(encoding, "ignore").decode(encoding)
+    assert outcome(text.encode(encoding), encoding=encoding) == outcome(text)
+    try:
+        assert outcome(text.encode(encoding)) == outcome(text)
+    except InputError as error:
+        assert "--encoding" in error.remedy
+
+
+@pytest.mark.parametrize(
+    ("row", "encoding"),
+    [("排序,x,1,ms", "gbk"), ("sort,größe,1,ms", "cp1252"), ("sort,x,1,µs", "cp1252"), ("поиск,x,1,ms", "cp1251")],
+)
+def test_an_undecodable_name_param_or_unit_lands_nothing_until_its_encoding_is_named(row, encoding, cli, sql):
+    Path("t.csv").write_bytes(f"benchmark,kind,value,unit\nplain,x,1,ms\n{row}\n".encode(encoding))
+    refused = cli("ingest", "t.csv")
+    assert (refused.code, "t.csv:3" in refused.err, "--encoding" in refused.err) == (2, True, True)
+    assert sql("FROM runs") == []
+    name, kind, _, unit = row.split(",")
+    for command in (("ingest", "t.csv", "--encoding", encoding), ("reparse",)):
+        assert cli(*command).code == 0
+        assert sql("SELECT benchmark, params, value FROM results WHERE benchmark != 'plain'") == [
+            {"benchmark": name, "params": {"kind": kind}, "value": 1e-3 if unit == "ms" else 1e-6}
+        ]
+
+
+def test_reparse_takes_another_encoding(cli, sql):
+    Path("t.csv").write_bytes("benchmark,value,unit\nпоиск,1,ms\n".encode("cp1251"))
+    assert cli("ingest", "t.csv", "--encoding", "cp1252").code == cli("reparse", "--encoding", "cp1251").code == 0
+    assert sql("SELECT benchmark FROM results") == [{"benchmark": "поиск"}]
+
+
+def test_a_stray_byte_beside_a_name_leaves_the_name_whole():
+    assert values('{"benchmark": "поиск", "value": 1, "unit": "s"} '.encode() + b"\xff\n") == [("поиск", 1)]
+
+
+@pytest.mark.parametrize("unit", ["\u043cs", "?s", "Âµs", "┬╡s"])
+def test_a_garbled_unit_is_not_taken_for_microseconds(unit):
+    for text in (f"benchmark,value,unit\nb,1,{unit}\n", f"b  time:   [1 {unit} 2 {unit} 3 {unit}]\n"):
+        with pytest.raises(InputError, match="is no unit"):
+            read(text)
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "zlib"])
+def test_an_unknown_encoding_is_refused(encoding):
+    with pytest.raises(InputError, match="there is no encoding"):
+        read(TABLE.encode(), encoding=encoding)
 
 
 def measurements(reading):
@@ -243,11 +287,9 @@ def test_a_key_given_twice_has_no_value():
 
 def test_text_that_parquet_refuses_still_lands(cli, sql):
     path = Path(os.fsdecode(b"caf\xe9.jsonl"))
-    path.write_text('{"benchmark": "a\\ud800", "value": 1, "unit": "s", "k\\udfff": "\\ud800", "host": "\\ud800"}\n')
+    path.write_text('{"benchmark": "a", "value": 1, "unit": "s", "commit": "b\\ud800"}\n')
     assert cli("ingest", path).code == 0
-    assert sql("SELECT benchmark, params, host FROM results") == [
-        {"benchmark": "a�", "params": {"k�": "�"}, "host": "�"}
-    ]
+    assert sql("SELECT source, commit_sha FROM runs") == [{"source": "caf�.jsonl", "commit_sha": "b�"}]
 
 
 def test_a_folder_of_other_files_says_what_to_do():

@@ -88,13 +88,12 @@ def test_the_flag_decides_the_section_and_only_the_named_files_count(cli):
     assert "other" not in written
 
 
-def test_older_spellings_work_and_the_newer_wins(cli):
+def test_both_spellings_of_a_flag_work(cli):
     old, new = (write(f"{ms}.json", pytorch_json(entry("a", ms=ms))) for ms in (4, 6))
     rust = ("--rust-output", write("rust.txt", criterion_text("a")), "--output", "deep/er/out.md", "--format", "json")
     assert cli("speedup", "--python-results", old, *rust).rows[0]["speedup"] == 2
     outcome = cli("speedup", "--python-results", old, "--python-cpu-results", new, *rust)
     assert outcome.rows[0]["speedup"] == 3
-    assert "4.json is left out" in outcome.err
     assert "Rust 3.0x" in Path("deep/er/out.md").read_text(encoding="utf-8")
 
 
@@ -102,7 +101,6 @@ def test_older_spellings_work_and_the_newer_wins(cli):
     ("arguments", "cause"),
     [
         (["--python-results", "torch.json", "--rust-output", "gone.txt"], "gone.txt: no such file"),
-        (["--python-results", "gone.json", "--python-cpu-results", "torch.json"], "gone.json: no such file"),
         (["--rust-output", "torch.json"], "the --rust flags Criterion output"),
         (["--python-results", "torch.json", "--output", "torch.json"], "would overwrite"),
         (["--python-results", "torch.json", "--output", "torch.json/report.md"], "cannot write it"),

@@ -99,10 +99,16 @@ def test_mistakes_are_explained(cli, script, hint):
     assert hint in outcome.err
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_editors_save_it(cli, encoding):
     Path("my query.sql").write_text("SELECT 'é' AS a;\r\n", encoding=encoding)
     assert rows(cli, "my query.sql") == rows(cli, "--file", "my query.sql") == [{"a": "é"}]
+
+
+def test_a_file_in_another_encoding_is_refused_with_its_line(cli):
+    Path("query.sql").write_text("SELECT\n'é' AS a", encoding="cp1252")
+    refused = cli("sql", "query.sql")
+    assert (refused.code, "query.sql:2" in refused.err, "Save it as UTF-8" in refused.err) == (2, True, True)
 
 
 def test_standard_input_and_no_heavy_import():

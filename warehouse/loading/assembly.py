@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from warehouse.commits.clone import hashes_among, read_ancestry
+from warehouse.decoding import storable
 from warehouse.errors import located
 from warehouse.loading.printed import printed_cases, with_printed
 from warehouse.loading.provenance import OPEN_FIELDS, Provenance
 from warehouse.loading.results import result_rows
 from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
 from warehouse.masking import Mask
-from warehouse.readers.input.decoding import storable
 from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
 from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record, Setting
@@ -92,12 +92,13 @@ class RunAssembly:
         self._run_id = run_id
         self._ops: OpStream | None = None
         self._sources: dict[str, str | None] = {}
+        self._encoding: str | None = None
         self._facts: list[Facts] = []
         self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
         self._readers: dict[str, Reader] = {}
 
     def read(self, source: Source, readers: Sequence[Reader]) -> None:
-        self._sources[source.name] = source.named_format
+        self._sources[source.name], self._encoding = source.named_format, source.encoding
         private = holds_private(source, readers)
         self.is_private |= private
         for reader, record in read_source(source, readers):
@@ -186,6 +187,7 @@ class RunAssembly:
             tags=sorted(given.tags),
             sources=self._sources,
             run_ids={**(others or {}), **run_ids},
+            encoding=self._encoding,
         )
         diagnostics = self._diagnostic_rows(given, run_ids, holder)
         skipped = Counter(row["run_id"] for row in diagnostics)

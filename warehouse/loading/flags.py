@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
+from warehouse.decoding import encoding_named, storable
 from warehouse.errors import InputError
 from warehouse.git import Commit, find_commit
 from warehouse.loading.run import Run, short_hash
-from warehouse.readers.input.decoding import storable
 from warehouse.readers.registry import reader_named
 from warehouse.readers.values import canonical
 
@@ -29,6 +29,7 @@ class Flags:
     at: datetime | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     keep_source: bool = False
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("format", "label", "suite", "backend", "device", "host", "commit"):
@@ -37,6 +38,7 @@ class Flags:
         self.tags = {_checked("tag", key): _checked("tag", value) for key, value in canonical(self.tags).items()}
         if self.format:
             reader_named(self.format)
+        self.encoding = encoding_named(self.encoding) if self.encoding else None
         # No field, so that it is no part of an input's identity.
         self.names_head = self.commit in ("HEAD", "@")
         if self._known_commit:

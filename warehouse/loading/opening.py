@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from warehouse.decoding import storable
 from warehouse.errors import InputError
-from warehouse.readers.input.decoding import storable
 from warehouse.readers.input.source import Source
 
 
 @contextmanager
-def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Source]:
+def opened(
+    path: str | os.PathLike[str], encoding: str | None = None, on_progress: Callable[[int], None] | None = None
+) -> Iterator[Source]:
     """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
     place, name = Path(path), storable(os.fspath(path))
     with ExitStack() as stack:
@@ -28,4 +30,4 @@ def opened(path: str | os.PathLike[str], on_progress: Callable[[int], None] | No
                     shutil.copyfileobj(stream, copy)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror}", source=name, remedy="Check the path.") from error
-        yield Source(place, name, on_progress)
+        yield Source(place, name, on_progress, encoding)

@@ -53,7 +53,7 @@ def inputs_of(database: Database, selectors: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(inputs))
 
 
-def reparse_input(database: Database, input_id: str) -> list[Reparsed]:
+def reparse_input(database: Database, input_id: str, encoding: str | None = None) -> list[Reparsed]:
     """All of the input's runs change in one commit. If a source can no longer be read, none does."""
     rows = database.query("FROM stored_runs WHERE input_id = $1 ORDER BY input_part", input_id)
     before = {row["run_id"]: row for row in rows}
@@ -70,11 +70,14 @@ def reparse_input(database: Database, input_id: str) -> list[Reparsed]:
             cause = f"run {first['run_id']} was read as {', '.join(missing)}, and no such reader is installed"
             raise InputError(cause, remedy="Install its plug-in.")
         provenance = Provenance.from_json(first["given"])
+        log = _restored(database, first["run_id"], Path(scratch, "logs"), RUN_LOG).get(RUN_LOG)
+        for source in filter(None, [*kept.values(), log]):
+            source.encoding = encoding or provenance.encoding
         with Landing(database, input_id) as landing:
             landing.remove(before, set(RUN_TABLES) - _NOT_FROM_READERS)
             assembly = RunAssembly(landing, first["run_id"])
             given = _read_again(assembly, kept, provenance, _given(first, provenance))
-            if log := _restored(database, first["run_id"], Path(scratch, "logs"), RUN_LOG).get(RUN_LOG):
+            if log:
                 assembly.read_printed(log)
             for row in database.query("FROM stored_diagnostics WHERE run_id = $1", given.run_id):
                 if not any(f"{row['source']}/".startswith(f"{name}/") for name in (*kept, RUN_LOG)):

@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from warehouse.decoding import storable
 from warehouse.masking import Mask
-from warehouse.readers.input.decoding import storable
 from warehouse.readers.input.prefetch import prefetched
 from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader

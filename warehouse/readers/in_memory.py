@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from warehouse.decoding import encoding_named
 from warehouse.errors import InputError
 from warehouse.readers.formats import llama_bench
 from warehouse.readers.formats.llama_bench.cases import named_fields
@@ -28,8 +29,8 @@ class Reading(list[dict[str, Any]]):
         self.spans = pl.DataFrame()
 
 
-def read_in_memory(path_or_text: str | os.PathLike[str], format: str | None) -> Reading:
-    source = _source(path_or_text)
+def read_in_memory(path_or_text: str | os.PathLike[str], format: str | None, encoding: str | None) -> Reading:
+    source = _source(path_or_text, encoding and encoding_named(encoding))
     reading = Reading()
     frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
     facts: list[Facts] = []
@@ -55,13 +56,13 @@ def read_in_memory(path_or_text: str | os.PathLike[str], format: str | None) -> 
     return reading
 
 
-def _source(path_or_text: str | os.PathLike[str]) -> Source:
+def _source(path_or_text: str | os.PathLike[str], encoding: str | None) -> Source:
     """A string is a path if it is one line and exists. Otherwise it is text, unless it is a single word."""
     text = os.fspath(path_or_text)
     is_string = isinstance(path_or_text, str)
     # os.path.exists, unlike Path.exists, takes any text.
     if not (is_string and "\n" in text) and os.path.exists(text):  # noqa: PTH110
-        return Source(Path(text), text)
+        return Source(Path(text), text, encoding=encoding)
     if is_string and (len(text.split()) != 1 or "{" in text or "|" in text):
         return Source.pasted(text)
     raise InputError("no such file or folder", source=text, remedy="Check the path.")

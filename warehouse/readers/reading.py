@@ -1,14 +1,18 @@
 """Runs readers over a source and checks what they yield. Everything that reads input goes through here."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from warehouse.decoding import ENCODING_REMEDY, UNDECODABLE, storable
 from warehouse.errors import BenchhouseError, InputError
-from warehouse.readers.input.decoding import storable
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.fields import in_utc
 from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.values import canonical, completed, composed, fault_in
+
+# Stored as a unit of its own, this would split a series from its values in ns and ms.
+_GARBLED_SECONDS = re.compile(r"(?:[^\x00-\x7f]|\?){1,3}s")
 
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
@@ -42,6 +46,7 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
     try:
         for record in reader.read(source):
             if isinstance(record, Case):
+                _refuse_garbled(record, source)
                 if record.run and record.run not in checked_runs:
                     checked_runs[record.run] = _storable_facts(record.run)
                 yield from _checked(record, record.run and checked_runs[record.run])
@@ -57,6 +62,8 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
                 )
             elif isinstance(record, Frame):
                 yield record
+                if record.table == "ops" and any(UNDECODABLE in str(op) for op in record.rows["op"].unique()):
+                    yield Diagnostic(f"the name of an op has a byte that is not {_encoding(source)}. {ENCODING_REMEDY}")
             else:
                 raise TypeError(f"it yielded a {type(record).__name__}")
     except BenchhouseError:
@@ -64,6 +71,24 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
     except Exception as error:
         detail = type(error).__name__ if reader.private or reader.discreet else f"{error!r:.200}"
         yield Diagnostic(f"the {reader.name} reader failed ({detail}), and read no further")
+
+
+def _encoding(source: Source) -> str:
+    return source.encoding or "UTF-8"
+
+
+def _refuse_garbled(case: Case, source: Source) -> None:
+    """Refuses the whole input: if the rest landed, reading it again in the right encoding would land that twice."""
+    of_run = (case.run.host, case.run.backend, case.run.label) if case.run else ()
+    of_metrics = (text for metric in case.metrics for text in (metric.name, metric.unit))
+    for text in (case.benchmark, *case.params, *case.params.values(), *of_metrics, *of_run):
+        if isinstance(text, str) and UNDECODABLE in storable(text):
+            cause = f"a result's name, unit or setting has a byte that is not {_encoding(source)}"
+            raise InputError(cause, source=source.name, line=case.line, remedy=ENCODING_REMEDY)
+    for metric in case.metrics:
+        if _GARBLED_SECONDS.fullmatch(metric.unit):
+            remedy = "If it was µs before a console garbled it, replace it with `us` throughout the file."
+            raise InputError(f"{metric.unit!r} is no unit", source=source.name, line=case.line, remedy=remedy)
 
 
 def _checked(case: Case, run: Facts | None) -> Iterator[Record]:

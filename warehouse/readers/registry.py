@@ -8,7 +8,9 @@ from functools import cache
 from importlib.metadata import entry_points
 from types import ModuleType
 
+from warehouse.decoding import ENCODING_REMEDY, UNDECODABLE
 from warehouse.errors import InputError
+from warehouse.readers.input.compression import archive_kind
 from warehouse.readers.input.source import Source
 from warehouse.readers.records import Reader
 
@@ -106,12 +108,14 @@ def _unrecognised(source: Source) -> InputError:
         folder_formats = ", ".join(sorted(name for name, reader in readers().items() if reader.members))
         cause = f"this is a folder, and no result folder of {folder_formats}"
         remedy = f"Name the files in it instead, such as {source.name.rstrip('/')}/*"
-    elif source.head.startswith("PK\x03\x04"):
+    elif (kind := archive_kind(next(source.blocks(512), b""))) == "zip":
         cause, remedy = "this is a zip archive or a workbook", "Unpack it, or save the sheet as CSV."
-    elif next(source.blocks(512), b"")[257:262] == b"ustar":
+    elif kind == "tar":
         cause, remedy = "this is a tar archive", "Unpack it."
     elif advice := next((advice for sign, advice in _READ_FROM_A_FILE.items() if sign in source.head), None):
         cause, remedy = "no benchmark results found: this tool's console text leaves too much out", advice
+    elif not kind and {"\0", UNDECODABLE} & set(next(source.text_blocks(512), "")):
+        cause, remedy = f"no benchmark results found, and it is not {source.encoding or 'UTF-8'} text", ENCODING_REMEDY
     else:
         cause = "no benchmark results found" if source.head.strip() else "no benchmark results found: it is empty"
         remedy = (

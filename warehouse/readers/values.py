@@ -5,7 +5,7 @@ import statistics
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from warehouse.readers.input.decoding import storable
+from warehouse.decoding import storable
 from warehouse.readers.input.limits import LARGEST_NUMBER
 from warehouse.readers.records import Metric, Setting
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from warehouse.decoding import without_escapes
+
 WARNINGS_SHOWN = 10
 # Control characters, and the marks that reorder text on screen.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps"))
 
@@ -22,7 +23,7 @@ def printable(text: str, *, keep_newlines: bool = False) -> str:
 
 def readable(output: bytes) -> str:
     """A command's output without colour, overwritten progress text or anything that steers a terminal."""
-    lines = _COLOUR.sub("", output.decode(errors="replace")).removesuffix("\n").split("\n")
+    lines = without_escapes(output.decode(errors="replace")).removesuffix("\n").split("\n")
     return "\n".join(printable(line.rstrip("\r").rpartition("\r")[2].expandtabs()) for line in lines)
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from deltalake.exceptions import DeltaError
 
+from warehouse.decoding import without_escapes
 from warehouse.errors import StoreError
 from warehouse.home import S3
 
@@ -23,7 +24,7 @@ class DamageError(StoreError):
 def gist(error: BaseException) -> str:
     if isinstance(error, DeltaError | OSError):
         # deltalake draws its chain of causes over several lines, in colour.
-        return re.sub(r"\s*\n\s*", ": ", re.sub(r"\x1b\[\d+m|↳", "", str(error)).strip())[:500]
+        return re.sub(r"\s*\n\s*", ": ", without_escapes(str(error)).replace("↳", "").strip())[:500]
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 

@@ -32,6 +32,10 @@ def command(
     at: Annotated[str | None, typer.Option(help="When it was measured, in ISO 8601; UTC without an offset.")] = None,
     tag: TagOption = None,
     keep_source: Annotated[bool, typer.Option("--keep-source", help="Keep files of 10 MB and more too.")] = False,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Such as cp1252 or gbk. Default: UTF-8. A byte order mark wins."),
+    ] = None,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -44,7 +48,9 @@ def command(
     from warehouse.loading.opening import opened
     from warehouse.store.database import Database
 
-    flags = Flags(as_format, label, suite, backend, device, host, commit, moment(at), parse_tags(tag), keep_source)
+    flags = Flags(
+        as_format, label, suite, backend, device, host, commit, moment(at), parse_tags(tag), keep_source, encoding
+    )
     sizes = [_size(path) for path in paths]
     rows, failed, done = [], 0, 0
     try:
@@ -55,7 +61,7 @@ def command(
         ):
             for path, size in zip(paths, sizes, strict=True):
                 try:
-                    with opened(path, lambda position: advance(done + position)) as source:  # noqa: B023
+                    with opened(path, flags.encoding, lambda position: advance(done + position)) as source:  # noqa: B023
                         runs = ingestion.ingest(source)
                 except InputError as error:
                     complain(error)

@@ -5,6 +5,7 @@ import typer
 from benchhouse.cli.options import FormatOption, HomeOption
 from benchhouse.cli.selecting import selector
 from benchhouse.cli.terminal import IF_EMPTY, complain, progress, show_rows, tell, warn, warn_of_diagnostics
+from warehouse.decoding import encoding_named
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
@@ -17,6 +18,9 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[RUN]...", help="Run ids, labels or KEY=VALUE, at any commit. Default: every run."),
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as cp1252. Default: the one that they were read in.")
+    ] = None,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -27,13 +31,14 @@ def command(
     from warehouse.loading.reparse import NoSourceError, inputs_of, reparse_input
     from warehouse.store.database import Database
 
+    encoding = encoding_named(encoding) if encoding else None
     rows, failed, without_source = [], False, []
     with Database(home) as database:
         inputs = inputs_of(database, [selector(run, database) for run in runs or []])
         with progress("Reparsing", len(inputs)) as advance:
             for done, input_id in enumerate(inputs, 1):
                 try:
-                    for run in reparse_input(database, input_id):
+                    for run in reparse_input(database, input_id, encoding):
                         warn_of_diagnostics(run.warnings)
                         rows.append([getattr(run, column) for column in COLUMNS])
                 except NoSourceError as error:

@@ -15,20 +15,22 @@ REPORT_OF_FILES = Path("results/comparison_report.md")
 FORMAT_OF = {"pytorch": "pytorch", "rust": "criterion"}
 
 
-def _file(flag: str, help: str) -> Any:
-    return typer.Option(flag, metavar="FILE", help=help)
+def _file(flag: str, help: str, *aliases: str) -> Any:
+    return typer.Option(flag, *aliases, metavar="FILE", help=help)
 
 
 def command(
     baseline: Annotated[str | None, typer.Argument(help="An implementation or backend. Default: pytorch.")] = None,
     contender: Annotated[str | None, typer.Argument(help="What is set against it. Default: rust.")] = None,
     suite: Annotated[str | None, typer.Option(help="Only this suite. With files: the suite they land in.")] = None,
-    python_cpu: Annotated[str | None, _file("--python-cpu-results", "PyTorch results JSON, measured on a CPU.")] = None,
+    python_cpu: Annotated[
+        str | None, _file("--python-cpu-results", "PyTorch results JSON, measured on a CPU.", "--python-results")
+    ] = None,
     python_gpu: Annotated[str | None, _file("--python-gpu-results", "PyTorch results JSON, measured on a GPU.")] = None,
-    rust_cpu: Annotated[str | None, _file("--rust-cpu-output", "Criterion output, measured on a CPU.")] = None,
+    rust_cpu: Annotated[
+        str | None, _file("--rust-cpu-output", "Criterion output, measured on a CPU.", "--rust-output")
+    ] = None,
     rust_gpu: Annotated[str | None, _file("--rust-cuda-output", "Criterion output, measured on a GPU.")] = None,
-    python_older: Annotated[str | None, _file("--python-results", "Older spelling of --python-cpu-results.")] = None,
-    rust_older: Annotated[str | None, _file("--rust-output", "Older spelling of --rust-cpu-output.")] = None,
     output: Annotated[
         Path | None, _file("--output", f"Also write the report as markdown. Default with files: {REPORT_OF_FILES}.")
     ] = None,
@@ -48,16 +50,14 @@ def command(
     sides = [side for side in (baseline, contender) if side]
     if len(sides) == 1:
         raise InputError("a speedup has two sides", remedy="Write benchhouse speedup BASELINE CONTENDER.")
-    named = [
-        path for path in (python_cpu, python_gpu, rust_cpu, rust_gpu, python_older, rust_older) if path is not None
-    ]
+    named = [path for path in (python_cpu, python_gpu, rust_cpu, rust_gpu) if path is not None]
     if named and sides and set(sides) != FORMAT_OF.keys():
         raise InputError("the file flags give the sides pytorch and rust", remedy="Leave out the names or the flags.")
     output = output or (REPORT_OF_FILES if named else None)
     _check_paths(named, output)
     files = {
-        ("pytorch", "cpu"): _newer(python_cpu, python_older),
-        ("rust", "cpu"): _newer(rust_cpu, rust_older),
+        ("pytorch", "cpu"): python_cpu,
+        ("rust", "cpu"): rust_cpu,
         ("pytorch", "cuda"): python_gpu,
         ("rust", "cuda"): rust_gpu,
     }
@@ -84,12 +84,6 @@ def _check_paths(inputs: list[str], output: Path | None) -> None:
             raise InputError("no such file or folder", source=name or "''", remedy="Check the path.")
         if output and output.resolve() == Path(name).resolve():
             raise InputError("the report would overwrite this input", source=name, remedy="Choose another --output.")
-
-
-def _newer(newer: str | None, older: str | None) -> str | None:
-    if newer and older and newer != older:
-        warn(f"{older} is left out: the flag's newer spelling names {newer}")
-    return newer or older
 
 
 def _land(files: dict[tuple[str, str], str | None], suite: str | None, database: "Database") -> list[str]:

@@ -58,10 +58,11 @@ def command(
 
 
 def _script(query: str | None, file: Path | None) -> str:
-    from warehouse.store.querying.project_sql import decode_sql, read_sql_file
+    from warehouse.decoding import whole_text
+    from warehouse.store.querying.project_sql import read_sql_file
 
     if file:
         return read_sql_file(file)
     if query is None or query == "-":
-        return decode_sql(sys.stdin.buffer.read())
+        return whole_text(sys.stdin.buffer.read(), "standard input")
     return read_sql_file(Path(query)) if re.fullmatch(r"(?!.*--)[^\n]*\.sql", query) else query

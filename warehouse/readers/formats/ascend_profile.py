@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Record]:
     ranks = sorted({path.parent for path in paths})
     for path in paths:
         member = path.relative_to(source.path).as_posix()
-        for record in _read_file(Source(path), ranks.index(path.parent)):
+        for record in _read_file(Source(path, encoding=source.encoding), ranks.index(path.parent)):
             yield replace(record, member=member) if isinstance(record, Diagnostic) else record
 
 

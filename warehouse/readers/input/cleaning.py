@@ -2,27 +2,11 @@
 
 import re
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
 # What `gh`, `cat -v`, browsers and the Windows console show for the escape character.
 _SHOWN_ESCAPE = ("^[[", "␛[", "\ufffd[", "←[")
 _SHOWN_COLOUR = re.compile(f"(?:{'|'.join(map(re.escape, _SHOWN_ESCAPE))})[0-9;]*[mK]")
-_DAMAGE = {
-    # What is left of a byte order mark or of UTF-16 where one file was appended to another.
-    "\0": "",
-    "\ufeff": "",
-    "ÿþ": "",
-    "ï»¿": "",
-    # UTF-8 that went through a Windows code page: 1252, 437 and 850.
-    "Âµ": "µ",
-    "Î¼": "µ",
-    "┬╡": "µ",
-    "┬Á": "µ",
-    "Â±": "±",
-    "┬▒": "±",
-    "\u00a0": " ",
-    "\u202f": " ",
-    "\u200b": "",
-}
+# Browsers add the spaces. A log that was truncated, or had another file appended, has the first two.
+_INVISIBLE = {"\0": "", "\ufeff": "", "\u200b": "", "\u00a0": " ", "\u202f": " "}
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 _MOMENT = rf"\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
@@ -39,14 +23,12 @@ _MARGIN = re.compile(rf"{_QUOTING}(?:{_TIMESTAMP})?")
 _FENCE = re.compile(r"\s*(?:```+|~~~+)[\w+-]*\s*$")
 
 
-def repaired(text: str) -> str:
-    """Without colour codes, and with characters put right that a wrong encoding damaged."""
-    if "\x1b" in text:
-        text = _ESCAPES.sub("", text)
+def tidied(text: str) -> str:
+    """Without colour codes that were made visible, and without invisible characters."""
     if any(stand_in in text for stand_in in _SHOWN_ESCAPE):
         text = _SHOWN_COLOUR.sub("", text)
-    for damaged, right in _DAMAGE.items():
-        text = text.replace(damaged, right)
+    for invisible, plain in _INVISIBLE.items():
+        text = text.replace(invisible, plain)
     return text
 
 

@@ -11,10 +11,11 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
+from warehouse.decoding import ENCODING_REMEDY, decoded, storable, without_escapes
 from warehouse.errors import InputError
 from warehouse.readers.input import limits
-from warehouse.readers.input.cleaning import prefix_pattern, repaired, without_margin
-from warehouse.readers.input.decoding import decompressed, storable, utf8_blocks
+from warehouse.readers.input.cleaning import prefix_pattern, tidied, without_margin
+from warehouse.readers.input.compression import decompressed
 from warehouse.readers.input.prefetch import prefetched
 
 BLOCK_BYTES = 4 << 20
@@ -26,10 +27,20 @@ _MOST_PREFIXES = 50
 
 
 class Source:
-    """A file or folder. `name` is what messages call it; `on_progress` hears how far into the file reading is."""
+    """A file or folder. `name` is what messages call it; `on_progress` hears how far into the file reading is.
 
-    def __init__(self, path: Path, name: str | None = None, on_progress: Callable[[int], None] | None = None) -> None:
+    `encoding` is the one that the user named. A byte order mark goes before it.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        name: str | None = None,
+        on_progress: Callable[[int], None] | None = None,
+        encoding: str | None = None,
+    ) -> None:
         self.path = path
+        self.encoding = encoding
         self.name = storable(name or str(path))
         # The format that the user named for it, which `readers_for` notes.
         self.named_format: str | None = None
@@ -76,12 +87,23 @@ class Source:
                 remedy="Fetch it again, or decompress what is left of it and pass that.",
             ) from error
 
+    def text_blocks(self, size: int = BLOCK_BYTES) -> Iterator[str]:
+        """The text as it is, cut anywhere."""
+        try:
+            yield from decoded(self.blocks(size), self.encoding)
+        except UnicodeError as error:
+            raise InputError(f"it is not {self.encoding}: {error}", source=self.name, remedy=ENCODING_REMEDY) from None
+
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-        """Valid UTF-8 in pieces of about `size` that end at a line end; only the last may lack one."""
+        """UTF-8 without colour codes, in pieces of about `size` that end at a line end; only the last may lack one."""
+        for chunk in self._whole_lines(size):
+            yield without_escapes(chunk.decode()).encode() if b"\x1b" in chunk else chunk
+
+    def _whole_lines(self, size: int) -> Iterator[bytes]:
         unended: list[bytes] = []
         length = 0
         has_line_feed = False
-        for block in utf8_blocks(self.blocks(size)):
+        for block in map(_utf8, self.text_blocks(size)):
             end = block.rfind(b"\n") + 1
             if length + (block.find(b"\n") if end else len(block)) > limits.LINE_BYTES:
                 raise self._beyond(
@@ -104,7 +126,7 @@ class Source:
         A lone carriage return ends a line too, so that progress text stands apart from what overwrote it.
         """
         for number, chunk in self._chunks_near(near):
-            *ended, last = repaired(chunk.decode()).split("\n")
+            *ended, last = tidied(chunk.decode()).split("\n")
             whole_lines = [*ended, last] if last else ended
             if last and not last.endswith("\r"):
                 self.unfinished_line = number + len(whole_lines) - 1
@@ -131,7 +153,7 @@ class Source:
                 end = 0
                 while (found := chunk.find(cue, end)) >= 0:
                     end = chunk.find(b"\n", found) + 1 or len(chunk)
-                    whole = repaired(chunk[chunk.rfind(b"\n", 0, found) + 1 : end].decode())
+                    whole = tidied(chunk[chunk.rfind(b"\n", 0, found) + 1 : end].decode())
                     for line in whole.rstrip("\r\n").split("\r"):
                         yield line if margins else without_margin(line)
 
@@ -155,7 +177,7 @@ class Source:
             found: set[str] = set()
             border = b""
             reach = max(len(cue.encode()) for cue in wanted)
-            blocks = utf8_blocks(self.blocks(SEARCH_BYTES))
+            blocks = map(_utf8, self.text_blocks(SEARCH_BYTES))
             for block, inside in prefetched(lambda block: (block, _occurring(wanted - found, block)), blocks):
                 found.update(inside, _occurring(wanted, border + block[:reach]))
                 border = block[-reach:]
@@ -173,7 +195,7 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The start of the text, for detection. It may end in the middle of a line."""
-        return repaired(next(utf8_blocks(self.blocks(HEAD_BYTES)), b"").decode())
+        return tidied(without_escapes(next(self.text_blocks(HEAD_BYTES), "")))
 
     def check_size(self) -> None:
         """For formats that are held in memory."""
@@ -187,6 +209,10 @@ class Source:
 
     def _beyond(self, cause: str, remedy: str) -> InputError:
         return InputError(f"{cause}, which is the limit", source=self.name, remedy=remedy)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _occurring(cues: Collection[str], utf8: bytes) -> set[str]:

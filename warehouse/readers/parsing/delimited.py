@@ -17,10 +17,6 @@ _LIKE_A_NUMBER = re.compile(r"[-+\d.,eE]+")
 _OTHER_FORMAT = re.compile(r'\s*(?:\[?\{\s*"|"\w+"\s*:|[\]}],$|INSERT INTO |\w+ (?:TEXT|INTEGER|REAL),$)')
 _LONGEST_HEADER = 1 << 16
 _MOST_LINES_IN_A_ROW = 50
-_OPEN_QUOTE = {
-    delimiter: re.compile(rf'(?:(?: *"(?:[^"]|"")*+"| *+(?!"))[^{delimiter}]*+[{delimiter}])*+ *"(?:[^"]|"")*+')
-    for delimiter in _DELIMITERS
-}
 
 IsHeader = Callable[[Sequence[str]], bool]
 
@@ -62,8 +58,8 @@ def delimited_rows(
     """
     header: _Header | None = None
     lines = source.lines(near, margins=True)
-    ahead: deque[tuple[int, str]] = deque()
-    while numbered := ahead.popleft() if ahead else next(lines, None):
+    unread: deque[tuple[int, str]] = deque()
+    while numbered := unread.popleft() if unread else next(lines, None):
         number, line = numbered
         if found := _header_in(line, is_header, header.delimiter if header else _DELIMITERS):
             header = found
@@ -72,9 +68,9 @@ def delimited_rows(
             continue
         if header.has_margin:
             line = without_margin(line)
-        if '"' in line and _OPEN_QUOTE[header.delimiter].fullmatch(line):
-            ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
-            line = _continued(line, ahead, header)
+        if '"' in line and _split(line, header.delimiter) is None:
+            unread.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(unread)))
+            line = _continued(line, unread, header)
         if _OTHER_FORMAT.match(line):
             continue
         if header.delimiter in line:
@@ -84,14 +80,13 @@ def delimited_rows(
 
 
 def _split(line: str, delimiter: str) -> list[str] | None:
-    if '"' not in line:
-        return [cell.strip() for cell in line.split(delimiter)]
-    if _OPEN_QUOTE[delimiter].fullmatch(line):
-        return None
+    """The cells, or None if a quoted one does not end in this line."""
+    reader = csv.reader([line, ""], delimiter=delimiter, skipinitialspace=True)
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        cells = next(reader)
     except csv.Error:
         return None
+    return [cell.strip() for cell in cells] if reader.line_num == 1 else None
 
 
 def _header_in(line: str, is_header: IsHeader, delimiters: str) -> _Header | None:
@@ -104,16 +99,16 @@ def _header_in(line: str, is_header: IsHeader, delimiters: str) -> _Header | Non
     return None
 
 
-def _continued(line: str, ahead: deque[tuple[int, str]], header: _Header) -> str:
+def _continued(line: str, unread: deque[tuple[int, str]], header: _Header) -> str:
     """Joins the lines of a cell with line breaks, if that gives a whole row. A row that was cut stays as it is."""
     joined = line
-    for count, (_, following) in enumerate(ahead, 1):
+    for count, (_, following) in enumerate(unread, 1):
         if following.count('"') % 2 == 0 and len(_split(following, header.delimiter) or ()) == len(header.names):
             break
         joined += "\n" + (without_margin(following) if header.has_margin else following)
         if len(_split(joined, header.delimiter) or ()) == len(header.names):
             for _ in range(count):
-                ahead.popleft()
+                unread.popleft()
             return joined
     return line
 

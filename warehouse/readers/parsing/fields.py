@@ -8,8 +8,6 @@ from typing import Any
 from warehouse.readers.records import Diagnostic, Record, Setting
 
 _PER_SECOND = {"ps": 1e12, "ns": 1e9, "us": 1e6, "µs": 1e6, "μs": 1e6, "ms": 1e3, "s": 1.0}
-# The micro sign is the only prefix that a wrong encoding can damage.
-_DAMAGED_MICRO = re.compile(r"(?:[^\x00-\x7f]|\?){1,3}s")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 
 
@@ -87,4 +85,4 @@ def in_utc(time: datetime) -> datetime:
 
 def per_second(unit: str) -> float | None:
     """How many of a time unit make a second; None for any other unit."""
-    return 1e6 if _DAMAGED_MICRO.fullmatch(unit) else _PER_SECOND.get(unit)
+    return _PER_SECOND.get(unit)

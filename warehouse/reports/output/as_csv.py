@@ -1,9 +1,12 @@
 """CSV with numbers in full, and maps and lists as JSON."""
 
+import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 from warehouse.reports.output import Batches
@@ -11,8 +14,8 @@ from warehouse.reports.output.as_json import plain
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
-# More than the csv module quotes: a spreadsheet may also split at a lone CR, a tab or a semicolon.
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+# The csv module quotes a cell that has any of these, and a spreadsheet may split at each of them.
+_TERMINATOR = ";\t\r\n"
 
 
 def _cell(value: Any) -> str:
@@ -23,17 +26,12 @@ def _cell(value: Any) -> str:
     value = plain(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     # A spreadsheet would run this as a formula; the apostrophe marks it as text.
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
-
-
-def _line(row: Sequence[Any]) -> str:
-    # Readers skip a blank line.
-    return (",".join(map(_cell, row)) or '""') + "\n"
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def pieces(columns: Sequence[str], batches: Batches) -> Iterator[str]:
-    yield _line(columns)
-    for batch in batches:
-        yield "".join(map(_line, batch))
+    # `writerow` returns what `write` does.
+    lines = SimpleNamespace(write=lambda line: line.removesuffix(_TERMINATOR) + "\n")
+    writer = csv.writer(lines, lineterminator=_TERMINATOR)
+    for batch in chain([[columns]], batches):
+        yield "".join(writer.writerow(map(_cell, row)) for row in batch)

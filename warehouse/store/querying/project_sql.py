@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from warehouse.decoding import whole_text
 from warehouse.errors import InputError
 from warehouse.home import project_folder
 from warehouse.store.database import Database, all_names, lists_the_catalog
@@ -19,16 +20,9 @@ _DEFINED = re.compile(
 
 def read_sql_file(path: Path) -> str:
     try:
-        return decode_sql(path.read_bytes())
+        return whole_text(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", source=str(path), remedy="Check the path.") from error
-
-
-def decode_sql(content: bytes) -> str:
-    try:
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
 
 
 class ProjectSql:

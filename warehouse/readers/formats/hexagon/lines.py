@@ -119,8 +119,7 @@ def _merged(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
 def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
     """Undoes what terminals, editors and other writers did to records, and puts each in a row of its own."""
     text = (
-        _text.str.replace_all(r"\x1b\[[0-9;?]*[A-Za-z]", "")
-        .str.replace_all(r"[\s\x00]+", " ")
+        _text.str.replace_all(r"[\s\x00]+", " ")
         .str.replace_all(rf"(?:{MARK})?([^ ]+ {_KEYWORD} )", MARK + "$1")
         .str.replace(rf"^(?:> )*({_KEYWORD} )", MARK + "HTP0 $1")
         .str.replace(f"{MARK}{MARK}", f"{MARK}HTP0 ", literal=True)

@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Any
 
 from warehouse.readers.input import limits
-from warehouse.readers.input.decoding import utf8_blocks
 from warehouse.readers.input.source import Source
 from warehouse.readers.records import Diagnostic
 
@@ -32,7 +31,7 @@ _UNREADABLE = (ValueError, RecursionError, ArithmeticError)
 
 def trace_events(source: Source) -> Iterator[list[Any] | Diagnostic]:
     """Lists of events, and a diagnostic for each one that was mended or lost."""
-    blocks = (block.decode() for block in utf8_blocks(source.blocks(BLOCK_BYTES)))
+    blocks = source.text_blocks(BLOCK_BYTES)
     text, line = "", 1
     while not (begin := _EVENTS_BEGIN.search(text)):
         if (block := next(blocks, None)) is None:
