@@ -84,9 +84,9 @@ def main() -> None:
                 serve.terminate()
     mean, margin = statistics.mean(log_ratios), 2 * statistics.stdev(log_ratios) / math.sqrt(pairs)
     low, middle, high = (100 * math.expm1(bound) for bound in (mean - margin, mean, mean + margin))
-    print("| figure | measured | target |\n|---|---|---|")
-    print(f"| time that `run` adds, median of {pairs} | {statistics.median(overheads):.2f} s | at most 3 s |")
-    print(f"| result under `run` against bare | {middle:+.2f}% (95%: {low:+.2f}% to {high:+.2f}%) | under 1% |")
+    print("| figure | measured |\n|---|---|")
+    print(f"| time that `run` adds, median of {pairs} | {statistics.median(overheads):.2f} s |")
+    print(f"| result under `run` against bare | {middle:+.2f}% (95%: {low:+.2f}% to {high:+.2f}%) |")
 
 
 if __name__ == "__main__":

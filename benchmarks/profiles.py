@@ -1,8 +1,8 @@
 """Times `benchhouse profile` beside llama.cpp's ggml-hexagon-profile.py, as whole processes, on synthetic logs.
 
-    python benchmarks/profiles.py --script ggml-hexagon-profile.py --generator make_hexagon_log.py --cache FOLDER
+    python benchmarks/profiles.py --script ggml-hexagon-profile.py --cache FOLDER
 
-The generator prints a log for --tokens, --mode, --seed and --slow. The cached logs take 2.9 GB.
+The script is in llama.cpp's scripts/snapdragon/. The logs are written to the cache once, and take 2.5 GB.
 """
 
 import argparse
@@ -16,14 +16,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_high
 
+from benchhouse.demo.synthetic import hexagon_batches
 from warehouse.known_files import SETTLED_NS
 
-OPS = 5200 * 192
+LAYERS = 28
+TOKENS = 5100
+OPS = TOKENS * LAYERS * 7
 LOGS = {
-    "a": ["--tokens", "5200"],
-    "b": ["--tokens", "5200", "--seed", "2", "--slow", "ROPE:1.5"],
-    "trace": ["--tokens", "651", "--mode", "trace"],
-    "long": ["--tokens", "52000"],
+    "a": hexagon_batches(1, {}, TOKENS, LAYERS, traced=False),
+    "b": hexagon_batches(2, {"ROPE": 1.5}, TOKENS, LAYERS, traced=False),
+    "trace": hexagon_batches(1, {}, 503, LAYERS, traced=True),
+    "long": hexagon_batches(1, {}, 10 * TOKENS, LAYERS, traced=False),
 }
 REPEATS = 3
 ROUNDS = 3
@@ -59,13 +62,13 @@ def our_costs(home: Path, *arguments: str | Path, landing: bool = False) -> list
     return costs
 
 
-def cached_logs(generator: Path, cache: Path) -> dict[str, Path]:
+def cached_logs(cache: Path) -> dict[str, Path]:
     cache.mkdir(parents=True, exist_ok=True)
     logs = {name: cache / f"hexagon-{name}.log" for name in LOGS}
     for name, log in logs.items():
         if not log.exists():
-            with log.with_suffix(".part").open("wb") as part:
-                subprocess.run([sys.executable, generator, *LOGS[name]], stdout=part, check=True)
+            with log.with_suffix(".part").open("w") as part:
+                part.writelines(LOGS[name])
             Path(part.name).rename(log)
             time.sleep(SETTLED_NS / 1e9)
     return logs
@@ -73,10 +76,10 @@ def cached_logs(generator: Path, cache: Path) -> dict[str, Path]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for flag in ("--script", "--generator", "--cache"):
+    for flag in ("--script", "--cache"):
         parser.add_argument(flag, type=Path, required=True)
     options = parser.parse_args()
-    logs = cached_logs(options.generator, options.cache)
+    logs = cached_logs(options.cache)
 
     def in_turns(home: Path, *arguments: str | Path, landing: bool = False) -> tuple[Cost, Cost]:
         """The script's median cost and ours. They take turns, so that a slow spell of the machine falls on both."""
@@ -86,35 +89,35 @@ def main() -> None:
             ours += our_costs(home, *arguments, landing=landing)
         return median_high(theirs), median_high(ours)
 
-    def show(work: str, theirs: Cost | str, ours: Cost | str, result: str, target: str) -> None:
-        print(f"| {work} | {theirs} | {ours} | {result} | {target} |", flush=True)
+    def show(work: str, theirs: Cost | str, ours: Cost | str, result: str) -> None:
+        print(f"| {work} | {theirs} | {ours} | {result} |", flush=True)
 
-    def race(work: str, theirs: Cost, ours: Cost, target: str) -> None:
-        show(work, theirs, ours, f"{theirs.seconds / ours.seconds:.1f} times as fast", target)
+    def race(work: str, theirs: Cost, ours: Cost) -> None:
+        show(work, theirs, ours, f"{theirs.seconds / ours.seconds:.1f} times as fast")
 
-    print("| work | script | benchhouse | result | target |\n| --- | --- | --- | --- | --- |")
+    print("| work | script | benchhouse | result |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory(dir=options.cache) as scratch:
         home = Path(scratch) / "home"
         rollup, first = in_turns(home, logs["a"], landing=True)
-        race("first report on a million ops, landing included", rollup, first, "10 times, 500 MB")
+        race("first report on a million ops, landing included", rollup, first)
         stored = sum(file.stat().st_size for file in home.rglob("*") if file.is_file())
-        race("the same report again", rollup, median_high(our_costs(home, logs["a"])), "20 times")
+        race("the same report again", rollup, median_high(our_costs(home, logs["a"])))
 
         cost_of(*PROFILE, logs["b"], "--home", home)
         for work, arguments in [
             ("`--filter MUL_MAT`, landed", [logs["a"], "--filter", "MUL_MAT"]),
             ("`--compare`, both landed", [logs["a"], "--compare", logs["b"]]),
         ]:
-            race(work, *in_turns(home, *arguments), "20 times")
+            race(work, *in_turns(home, *arguments))
 
         bubbles = [logs["trace"], "--timeline", "bubbles", "--filter", "OPBATCH"]
         work = "`--timeline bubbles --filter OPBATCH` on a million lines, landing included"
-        race(work, *in_turns(home, *bubbles, landing=True), "4 times")
+        race(work, *in_turns(home, *bubbles, landing=True))
 
         long = median_high(our_costs(home, logs["long"], landing=True))
         growth = f"{long.seconds / first.seconds:.1f} times the time, {long.megabytes / first.megabytes:.2f} the memory"
-        show("first report on ten million ops, against one million", "", long, growth, "12 and 1.5")
-        show("a million ops on disk", "", f"{stored / 1e6:.1f} MB", f"{stored / OPS:.1f} bytes an op", "16")
+        show("first report on ten million ops, against one million", "", long, growth)
+        show("a million ops on disk", "", f"{stored / 1e6:.1f} MB", f"{stored / OPS:.1f} bytes an op")
 
 
 if __name__ == "__main__":

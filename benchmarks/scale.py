@@ -38,13 +38,13 @@ START = datetime(2020, 1, 1, tzinfo=UTC)
 
 YARDSTICK = '`python -c "import duckdb"`'
 EMPTY_INGEST = "`ingest` of one small file, empty warehouse"
-# Each command, what it is measured against, and the most that the ratio should be at 10,000 runs.
-TARGETS = {
-    "`sql`: one series' history": (YARDSTICK, 4.5),
-    "`compare` of two runs": (YARDSTICK, 6),
-    "`sql`: op rollup over all runs": (YARDSTICK, 5),
-    "`sql`: the raw ops of one run": (YARDSTICK, None),
-    "`ingest` of one small file": (EMPTY_INGEST, 1.5),
+# Each command, and what it is measured against.
+COMMANDS = {
+    "`sql`: one series' history": YARDSTICK,
+    "`compare` of two runs": YARDSTICK,
+    "`sql`: op rollup over all runs": YARDSTICK,
+    "`sql`: the raw ops of one run": YARDSTICK,
+    "`ingest` of one small file": EMPTY_INGEST,
 }
 
 
@@ -115,12 +115,12 @@ def measure(home: Path, runs: int, rounds: int, scratch: Path) -> dict[str, floa
     ]
     commands = [(benchhouse, *query, "--home", home) for query in queries]
     commands.append((benchhouse, "ingest", small, "--home", growing))
-    taken: dict[str, list[float]] = {name: [] for name in (YARDSTICK, EMPTY_INGEST, *TARGETS)}
+    taken: dict[str, list[float]] = {name: [] for name in (YARDSTICK, EMPTY_INGEST, *COMMANDS)}
     for number in range(rounds):
         small.write_text(json.dumps({"benchmarks": [{"name": "matmul", "mean_time_ms": 1 + random.random()}]}))
         taken[YARDSTICK].append(seconds(sys.executable, "-c", "import duckdb"))
         taken[EMPTY_INGEST].append(seconds(benchhouse, "ingest", small, "--home", scratch / f"empty-{runs}-{number}"))
-        for name, command in zip(TARGETS, commands, strict=True):
+        for name, command in zip(COMMANDS, commands, strict=True):
             taken[name].append(seconds(*command))
     return {name: statistics.median(values) for name, values in taken.items()}
 
@@ -135,13 +135,11 @@ def main() -> None:
         build(home, runs)
     with tempfile.TemporaryDirectory(dir=options.cache) as scratch:
         columns = [measure(home, runs, options.rounds, Path(scratch)) for runs, home in homes.items()]
-    print(
-        "\n| whole process | 1,000 runs, 5 million ops | 10,000 runs, 50 million ops | target |\n|---|---:|---:|---:|"
-    )
-    for name in (YARDSTICK, *list(TARGETS)[:-1], EMPTY_INGEST, list(TARGETS)[-1]):
-        against, target = TARGETS.get(name, (None, None))
+    print("\n| whole process | 1,000 runs, 5 million ops | 10,000 runs, 50 million ops |\n|---|---:|---:|")
+    for name in (YARDSTICK, *list(COMMANDS)[:-1], EMPTY_INGEST, list(COMMANDS)[-1]):
+        against = COMMANDS.get(name)
         cells = [f"{c[name]:.2f} s" + (f", {c[name] / c[against]:.1f}×" if against else "") for c in columns]
-        print(f"| {name} | {' | '.join(cells)} | {f'{target}×' if target else ''} |")
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

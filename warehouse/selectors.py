@@ -7,6 +7,7 @@ from pathlib import Path
 from warehouse.errors import InputError
 from warehouse.git import find_commit
 from warehouse.store.database import Database
+from warehouse.store.querying.selector_advice import EMPTY
 
 _REF_TERM = re.compile(r"(^|(?<!\\),)ref=([^,]*)")
 
@@ -22,8 +23,7 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
         if not database.snapshot.files("runs"):
-            remedy = "The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`."
-            raise InputError(f'no run matches "{text}"', remedy=remedy)
+            raise InputError(f'no run matches "{text}"', remedy=EMPTY)
         return _REF_TERM.sub(_commit_term, text)
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):

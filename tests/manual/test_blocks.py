@@ -19,7 +19,7 @@ CANNOT_RUN = {
     "uv run pytest": "it would run this test",
     "micromamba create": "it downloads PyTorch; .ci/run installs the same package",
     "uv venv examples/rust-vs-pytorch/.venv": "it downloads gigabytes of PyTorch and CUDA",
-    "python benchmarks/profiles.py": "it needs llama.cpp's script and a log generator, which live elsewhere",
+    "python benchmarks/profiles.py": "it needs llama.cpp's script, which lives elsewhere",
     '{"text": "kernels': "it is no input, but what the webhook gets",
     "from delta import": "Spark fetches Delta's jars from Maven Central as it starts",
 }

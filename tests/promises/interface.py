@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 from pathlib import Path
 
 import typer.main
@@ -16,7 +17,9 @@ from warehouse.store.querying.column_docs import describe_view, public_views
 from warehouse.store.tables import TABLES
 
 SNAPSHOT = Path(__file__).with_name("interface.txt")
-# What the public functions return, and what a reader in another package is made of.
+PYTHON_PAGES = [Path(__file__).parents[2] / "docs" / page for page in ("python.md", "formats.md")]
+# What the public functions return, and what a reader in another package is made of. Only the fields that those pages
+# show are promised.
 RECORDS = (Ingested, records.Reader, records.Case, records.Metric, records.Facts, records.Frame, records.Diagnostic)
 
 
@@ -43,6 +46,7 @@ def _views(database):
 
 
 def _python():
+    shown = re.findall(r"`(\w+)`", "".join(page.read_text(encoding="utf-8") for page in PYTHON_PAGES))
     for name in benchhouse.__all__:
         yield f"python {name}"
         if inspect.isfunction(function := getattr(benchhouse, name)):
@@ -50,7 +54,11 @@ def _python():
                 position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" {place}"
                 yield f"python {name} parameter{position} {parameter.name}"
     for record in RECORDS:
-        yield from (f"python {record.__name__} field {field.name}" for field in dataclasses.fields(record))
+        yield from (
+            f"python {record.__name__} field {field.name}"
+            for field in dataclasses.fields(record)
+            if field.name in shown
+        )
 
 
 def current(database):

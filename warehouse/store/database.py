@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import duckdb
 
-from warehouse.errors import InputError
 from warehouse.home import Home
 from warehouse.rows import Rows
 from warehouse.store.delta.log import Snapshot
 from warehouse.store.querying import catalog, regrouping
 from warehouse.store.querying.scanning import connect, list_literal, noticing_damage, scan_of
+from warehouse.store.querying.selector_advice import with_advice
 from warehouse.store.tables import TABLES
 
 STORED = "stored_"
@@ -88,7 +88,7 @@ class Database:
                 return Rows([column[0] for column in result.description], result.fetchall())
         except duckdb.InvalidInputException as error:
             # Raised by error() in a macro, for a selector that means nothing or two things.
-            raise InputError(str(error).removeprefix("Invalid Input Error: ")) from error
+            raise with_advice(error, self.query) from error
 
     def create_views_for(self, sql: str) -> None:
         self._create(all_names() if lists_the_catalog(sql) else re.findall(r"\w+", sql.lower()))

@@ -41,7 +41,7 @@ CREATE MACRO sweep_points(run_ids := NULL) AS TABLE
             seq,
             any_value(value) FILTER (WHERE metric = 'device_time' AND unit = 's') AS device_s,
             any_value(value) FILTER (WHERE metric = 'peak_rss' AND unit = 'B') / 1e6 AS peak_rss_mb
-        FROM stored_results
+        FROM series_results
         WHERE metric IN ('device_time', 'peak_rss') AND is_among(run_id, run_ids)
         GROUP BY run_id, seq
     ),

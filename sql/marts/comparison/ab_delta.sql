@@ -1,5 +1,6 @@
 -- One row a pair of series from the selectors a and b, or a series that only one of them has.
 -- Where the two series differ in a field, the row has b's.
+-- Leave `side_runs` out: through it, `benchhouse compare` passes the runs that it has selected already.
 --
 -- runs_a, runs_b: How many runs measured the series on each side.
 -- value_a, value_b: The mean of those runs' values, less any far outlier that `reason` mentions.
@@ -15,13 +16,29 @@
 -- series_id_a, series_id_b: The series on each side.
 -- run_ids_a, run_ids_b: The runs on each side.
 -- has_overlap: Whether the selectors picked some measurement for both sides.
-CREATE MACRO ab_delta(a, b) AS TABLE
-    WITH both_sides AS MATERIALIZED (
+CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
+    WITH selected_sides AS MATERIALIZED (  -- noqa: ST03
         FROM ab_sides(a, b)
+    ),
+
+    each_series AS MATERIALIZED (  -- noqa: ST03
+        FROM ab_series(side_runs)
+    ),
+
+    with_noise AS (  -- noqa: ST03
+        FROM ab_noise('each_series')
+    ),
+
+    each_pair AS (  -- noqa: ST03
+        FROM ab_pairs('with_noise')
+    ),
+
+    with_tests AS (  -- noqa: ST03
+        FROM ab_tests('each_pair')
     )
 
-    SELECT * FROM ab_verdicts('both_sides')
+    SELECT * FROM ab_verdicts('with_tests')
     UNION ALL BY NAME
     -- No row. It makes a bad selector fail even when there is nothing to join its runs to.
-    SELECT NULL AS suite FROM both_sides
+    SELECT NULL AS suite FROM query_table(side_runs)
     HAVING count(*) = 0;

@@ -3,9 +3,9 @@
 -- The noise is the size of the moves between nearby runs. An old step or a spike spoils only the few moves
 -- that cross it, and those are dropped as too large.
 -- earlier_values are those of the baseline runs just before side a's run, if that is a baseline run too.
-CREATE MACRO ab_noise(side_runs) AS TABLE
-    WITH sides AS MATERIALIZED (
-        FROM ab_series(side_runs)
+CREATE MACRO ab_noise(series_rows) AS TABLE
+    WITH sides AS NOT MATERIALIZED (
+        FROM query_table(series_rows)
     ),
 
     ordered_runs AS MATERIALIZED (
@@ -101,7 +101,7 @@ CREATE MACRO ab_noise(side_runs) AS TABLE
             list_sort(moves_over(levels, 1)) AS steps,
             moves_over(levels, span - 1) || moves_over(levels, span) AS moves,
             -- About 3.5 standard deviations, and more where few runs make the first guess unsure.
-            1.6 * t_critical(history_runs / 3) AS reach,
+            (thresholds()).step_reach * t_critical(history_runs / 3) AS reach,
             -- A coarse clock mostly repeats itself, and then moves by one tick, which is noise and no step.
             list_filter(steps, LAMBDA step: step > 0) AS ticks,
             -- Two thirds of a normal distribution lie within 0.967 standard deviations.

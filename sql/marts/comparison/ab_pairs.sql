@@ -1,6 +1,6 @@
 -- Internal: one row a pair of rows of ab_noise, as the structs x (side a) and y (side b).
 -- A series that has no partner, or several that fit equally well, has a row of its own.
-CREATE MACRO ab_pairs(side_runs) AS TABLE
+CREATE MACRO ab_pairs(noise_rows) AS TABLE
     WITH sides AS (
         SELECT
             noise AS series,
@@ -9,7 +9,7 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
             row_number() OVER () AS id,
             noise.asked,
             noise.are_single_runs
-        FROM ab_noise(side_runs) AS noise
+        FROM query_table(noise_rows) AS noise
     ),
 
     keyed AS MATERIALIZED (
@@ -72,7 +72,9 @@ CREATE MACRO ab_pairs(side_runs) AS TABLE
             list_filter(own.settings, LAMBDA setting: split_part(setting, chr(31), 1) IN other.names) AS shared
         FROM left_over AS own
         INNER JOIN layouts AS other ON own.case_key = other.case_key
-        WHERE own.side != other.side AND len(shared) >= 2 / 3 * least(len(own.names), len(other.names))
+        WHERE
+            own.side != other.side
+            AND len(shared) >= (thresholds()).shared_params * least(len(own.names), len(other.names))
     ),
 
     candidates AS (

@@ -1,6 +1,6 @@
 -- Internal: one row a side ('a' or 'b') and series, with its mean and its spread between and within runs.
 -- A measurement on both sides is left out of a side that has others.
--- `side_runs`, here and in the macros built on this one, names a table or CTE with the rows of ab_sides.
+-- Like every stage of ab_delta, it takes the name of a table or CTE with the rows of the stage before: ab_sides.
 CREATE MACRO ab_series(side_runs) AS TABLE
     WITH measured AS MATERIALIZED (
         SELECT
@@ -69,7 +69,9 @@ CREATE MACRO ab_series(side_runs) AS TABLE
     cored AS (
         SELECT
             *,
-            list_select(all_values, list_grade_up([abs(v - middle) FOR v IN all_values]))[:runs - runs // 5] AS core,
+            list_select(
+                all_values, list_grade_up([abs(v - middle) FOR v IN all_values])
+            )[:runs - runs // (thresholds()).runs_an_outlier] AS core,
             list_max(core) - list_min(core) AS core_range
         FROM parts
     ),

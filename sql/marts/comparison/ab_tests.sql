@@ -1,6 +1,6 @@
 -- Internal: one row a row of ab_pairs, with Welch's or Student's t test of its change.
 -- Positive values are tested as a log ratio, others as a difference.
-CREATE MACRO ab_tests(side_runs) AS TABLE
+CREATE MACRO ab_tests(pair_rows) AS TABLE
     WITH sourced AS (
         SELECT
             *,
@@ -16,7 +16,7 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
                 WHEN greatest(x.repeats, y.repeats) > 1 THEN 'repeats'
                 WHEN x.sample_error + y.sample_error IS NOT NULL THEN 'samples'
             END AS noise_source
-        FROM ab_pairs(side_runs)
+        FROM query_table(pair_rows)
     ),
 
     -- Each side's evidence about the variance of one run: a sum of squares and its degrees of freedom.
@@ -36,7 +36,7 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
             least(df_a, df_b) = 0
             OR (uses_history AND least(x.history_df, y.history_df) = 0)
             -- So few runs cannot tell two variances apart, and with equal counts it matters little.
-            OR (noise_source = 'repeats' AND df_a = df_b AND df_a < 4) AS is_pooled,
+            OR (noise_source = 'repeats' AND df_a = df_b AND df_a + 1 < (thresholds()).repeats_for_welch) AS is_pooled,
             if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_a / df_a) / x.repeats AS variance_a,
             if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_b / df_b) / y.repeats AS variance_b
         FROM evidence
@@ -88,7 +88,8 @@ CREATE MACRO ab_tests(side_runs) AS TABLE
             *,
             CASE
                 WHEN
-                    noise_source = 'history' AND x.runs = 1 AND NOT is_constant AND pair_p_value <= 0.05
+                    noise_source = 'history' AND x.runs = 1 AND NOT is_constant
+                    AND pair_p_value <= (thresholds()).significance
                     AND is_ratio = x.is_history_relative
                     AND len(x.earlier_values) = (thresholds()).earlier_runs
                     AND greatest(list_max(level_values) - level, level - list_min(level_values))

@@ -1,5 +1,5 @@
 -- Internal: one row a row of ab_tests, with its verdict and reason. These are the rows of ab_delta.
-CREATE MACRO ab_verdicts(side_runs) AS TABLE
+CREATE MACRO ab_verdicts(test_rows) AS TABLE
     WITH sized AS (
         SELECT
             *,
@@ -12,7 +12,7 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
             ) AS bounds,
             coalesce(abs(delta_pct), cast('infinity' AS double)) AS size_pct,
             thresholds() AS limits
-        FROM ab_tests(side_runs)
+        FROM query_table(test_rows)
     ),
 
     judged AS (
@@ -23,11 +23,11 @@ CREATE MACRO ab_verdicts(side_runs) AS TABLE
                 WHEN x.is_shared AND y.is_shared THEN 'itself'
                 WHEN x.has_failed OR y.has_failed THEN 'failed'
                 WHEN noise_source IS NULL THEN 'lone'
-                WHEN noise_source = 'samples' AND size_pct < limits.large_change_pct AND p_value <= 0.05
+                WHEN noise_source = 'samples' AND size_pct < limits.large_change_pct AND p_value <= limits.significance
                     THEN if(size_pct < limits.usual_noise_pct, 'usual', 'unproven')
                 WHEN q_value <= limits.false_discovery_rate THEN 'real'
-                WHEN p_value <= 0.05 THEN 'chance'
-                WHEN pair_p_value <= 0.05 THEN 'level'
+                WHEN p_value <= limits.significance THEN 'chance'
+                WHEN pair_p_value <= limits.significance THEN 'level'
                 WHEN change != 0 AND abs(change) + margin > limits.widest_same * if(is_ratio, 1, abs(x.value))
                     THEN 'noisy'
                 ELSE 'within'

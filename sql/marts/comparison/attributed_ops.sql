@@ -10,11 +10,11 @@ CREATE MACRO attributed_ops(side_runs) AS TABLE
 
     landed AS (  -- noqa: ST03
         SELECT
-            stored_op_totals.*,
+            op_totals.*,
             profiled.*
-        FROM stored_op_totals
+        FROM op_totals
         CROSS JOIN profiled
-        WHERE stored_op_totals.run_id IN (SELECT run.run_id FROM query_table(side_runs) AS run)
+        WHERE op_totals.run_id IN (SELECT run.run_id FROM query_table(side_runs) AS run)
     ),
 
     split AS (

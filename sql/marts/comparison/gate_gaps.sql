@@ -69,7 +69,7 @@ CREATE MACRO gate_gaps(deltas, side_runs) AS TABLE
         'unmatched' AS gap,
         NULL AS commit_sha
     FROM new_in_b
-    INNER JOIN stored_results AS earlier ON new_in_b.landed_series_id = earlier.series_id
+    INNER JOIN series_results AS earlier ON new_in_b.landed_series_id = earlier.landed_series_id
     INNER JOIN runs ON earlier.run_id = runs.run_id
     INNER JOIN ordered AS earlier_order ON earlier.run_id = earlier_order.run_id
     INNER JOIN ordered AS own_order ON new_in_b.run_ids_b[1] = own_order.run_id

@@ -3,15 +3,15 @@
 CREATE MACRO dashboard_calls(of_run) AS TABLE
     WITH traced AS (
         SELECT DISTINCT unnest([batch_seq, first_seq, last_seq]) AS seq
-        FROM stored_spans
-        WHERE run_id = of_run AND event IS NOT NULL
+        FROM spans
+        WHERE run_id = of_run
     ),
 
     typical AS (
         SELECT
             quantile_disc(struct_pack(cycles, seq), 0.5) AS middle,
             sum(usec) AS group_usec
-        FROM stored_ops
+        FROM op_records
         WHERE
             run_id = of_run AND start_cycles IS NOT NULL AND cycles > 0 AND seq IN (SELECT traced.seq FROM traced)
         GROUP BY op, if(category = 'batch', NULL, dims), dtypes
@@ -20,10 +20,10 @@ CREATE MACRO dashboard_calls(of_run) AS TABLE
     )
 
     SELECT
-        stored_ops.*,
+        op_records.*,
         row_number()
-            OVER (ORDER BY stored_ops.category = 'batch', typical.group_usec DESC, stored_ops.seq ASC)
+            OVER (ORDER BY op_records.category = 'batch', typical.group_usec DESC, op_records.seq ASC)
             AS position
-    FROM stored_ops
-    INNER JOIN typical ON stored_ops.seq = typical.middle.seq
-    WHERE stored_ops.run_id = of_run;
+    FROM op_records
+    INNER JOIN typical ON op_records.seq = typical.middle.seq
+    WHERE op_records.run_id = of_run;

@@ -6,8 +6,8 @@ CREATE MACRO dashboard_logs(run_ids, last_bytes) AS TABLE
             source,
             cast(sum(octet_length(bytes)) AS bigint) AS size,
             max_by(bytes[-last_bytes:], piece, 2) AS pieces
-        FROM stored_sources
-        WHERE role != 'input' AND is_among(run_id, run_ids)
+        FROM log_pieces
+        WHERE is_among(run_id, run_ids)
         GROUP BY run_id, source
     )
 

@@ -25,7 +25,8 @@ CREATE MACRO dashboard_steps(found, left_out) AS TABLE
         runs.label,
         coalesce(runs.commit_time, runs.started_at) AS stepped_at,
         arg_max(described.value_after, runs.position) OVER (PARTITION BY described.series_id) AS level_now,
-        (level_now - described.value_before) / (described.value_after - described.value_before) <= 0.25 AS is_undone
+        (level_now - described.value_before) / (described.value_after - described.value_before)
+        <= (thresholds()).left_of_an_undone_step AS is_undone
     FROM described_steps('stepped', 'courses', (SELECT searched.steps FROM searched)) AS described
     INNER JOIN dashboard_runs AS runs ON described.run_id = runs.run_id
     ORDER BY stepped_at DESC, runs.position DESC, abs(described.delta_pct) DESC NULLS FIRST, described.series_id ASC;

@@ -17,11 +17,11 @@ CREATE MACRO op_delta(a, b) AS TABLE
 
     landed AS (  -- noqa: ST03
         SELECT
-            stored_op_totals.*,
+            op_totals.*,
             sides.*
-        FROM stored_op_totals
+        FROM op_totals
         CROSS JOIN sides
-        WHERE stored_op_totals.run_id IN (SELECT unnest(list_concat(wanted.ids_a, wanted.ids_b)) FROM sides AS wanted)
+        WHERE op_totals.run_id IN (SELECT unnest(list_concat(wanted.ids_a, wanted.ids_b)) FROM sides AS wanted)
     )
 
     SELECT * EXCLUDE (level, avg_mhz_a, avg_mhz_b, is_op)

@@ -22,7 +22,7 @@ WITH sums AS (
         max(max_usec) AS max_usec,
         sum(tot_cycles) / sum(calls) AS avg_cycles,
         max(max_cycles) AS max_cycles
-    FROM stored_op_totals
+    FROM op_totals
     WHERE is_op(category)
     GROUP BY run_id, op, dims, dtypes
 )

@@ -45,8 +45,8 @@ CREATE MACRO speedup(baseline, contender, run_ids := NULL) AS TABLE
         if(has_interval, ratio / exp(below), NULL) AS speedup_low,
         if(has_interval, ratio * exp(above), NULL) AS speedup_high,
         CASE
-            WHEN ratio > greatest(1.05, exp(below)) THEN 'faster'
-            WHEN 1 / ratio > greatest(1.05, exp(above)) THEN 'slower'
+            WHEN ratio > greatest((thresholds()).least_speedup, exp(below)) THEN 'faster'
+            WHEN 1 / ratio > greatest((thresholds()).least_speedup, exp(above)) THEN 'slower'
             ELSE 'unsure'
         END AS verdict,
         b.backend AS baseline_backend,

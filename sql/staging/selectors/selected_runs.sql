@@ -36,39 +36,13 @@ CREATE MACRO selected_runs(selector) AS TABLE
             ) = 1
     ),
 
-    recent AS (
-        SELECT
-            max_by(
-                [
-                    run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label,
-                    'commit=' || if(is_hash(commit_sha), commit_sha[:10], commit_sha), status
-                ],
-                landed_at,
-                5
-            ) AS runs
-        FROM runs
-    ),
-
     complaint AS (
         SELECT
             CASE
-                WHEN bool_or(status = 'ok') THEN NULL
-                WHEN count(*) > 0
-                    THEN concat(
-                            '"', selector, '" matches no ok run, only ',
-                            array_to_string(list(run_id || ' (' || status || ')')[:5], ', '),
-                            chr(10), '  `benchhouse log RUN` shows what went wrong.'
-                        )
-                ELSE concat(
-                        'no run matches "', selector, '"', chr(10),
-                        if(names_a_commit(selector), '  `benchhouse run --ref REF` measures a commit.' || chr(10), ''),
-                        coalesce(
-                            '  The newest runs are:' || chr(10) || '    ' || nullif(array_to_string(
-                                list_transform((FROM recent), LAMBDA run: array_to_string(run, ' ')), chr(10) || '    '
-                            ), ''),
-                            '  The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`.'
-                        )
-                    )
+                WHEN count(*) = 0 THEN 'no run matches "' || selector || '"'
+                WHEN NOT bool_or(status = 'ok')
+                    THEN 'no ok run matches "' || selector || '", only '
+                        || array_to_string(list(run_id || ' (' || status || ')')[:5], ', ')
             END AS message
         FROM matched
     )

@@ -95,8 +95,7 @@ CREATE MACRO selector_matches(selector) AS TABLE
     ambiguities AS (
         SELECT
             '"' || selector || '" could mean ' || array_to_string(list(meaning ORDER BY meaning)[:10], ' or ')
-            || chr(10) || '  Write more of '
-            || if(term IS NULL, 'the run id, or label=LABEL, or run_id=ID.', 'it.') AS message
+                AS message
         FROM readings
         GROUP BY term
         HAVING count(*) > 1

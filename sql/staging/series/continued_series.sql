@@ -57,7 +57,7 @@ CREATE MACRO continued_series(measured) AS TABLE
         WHERE
             params_agree(older.params, newer.params)
             AND len(list_intersect(map_keys(older.params), map_keys(newer.params)))
-            >= 2 / 3 * least(cardinality(older.params), cardinality(newer.params))
+            >= (thresholds()).shared_params * least(cardinality(older.params), cardinality(newer.params))
             AND coalesce(older.surroundings[1] = newer.surroundings[1], TRUE)
             AND coalesce(older.surroundings[2] = newer.surroundings[2], TRUE)
             AND NOT (older.omits_defaults AND newer.omits_defaults)

@@ -34,7 +34,7 @@ def judge(database: Database, summary: Row, pct: float) -> Gate:
     worse = list(database.query("FROM gate_blockers('compared', $1)", pct))
     regressions, unproven, noise = (
         [f"{case_name(row)} {percent(row['delta_pct'])}" for row in worse if row["standing"] == standing]
-        for standing in ("regression", "doubt", "noise")
+        for standing in ("regression", "unproven", "noise")
     )
     unread, unmatched = ([case_name(row) for row in gaps if row["gap"] == gap] for gap in ("unread", "unmatched"))
     if regressions:

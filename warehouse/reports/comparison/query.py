@@ -23,7 +23,7 @@ class Comparison:
 
 
 def compare(database: Database, a: str, b: str, fail_on_regression: float | None = None) -> Comparison:
-    """Resolving selectors and testing are the slow parts, so each is done once, into a temporary table."""
+    """The sides and ab_delta are kept in temporary tables, since the summary, the ops and the gate all read them."""
     failures = None if fail_on_regression is None else failure_among(database, b)
     try:
         database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
@@ -47,7 +47,7 @@ def compare_with_baseline(
 
 
 def _judged(database: Database, a: str, b: str, fail_on_regression: float | None, failures: Gate | None) -> Comparison:
-    database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_verdicts('compared_runs')")
+    database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2, side_runs := 'compared_runs')", a, b)
     (summary,) = database.query("FROM verdict_summary('compared')")
     ops = Rows([], [])
     if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:

@@ -13,6 +13,7 @@ from warehouse.store.database import Database
 from warehouse.store.querying import read_only
 from warehouse.store.querying.project_sql import ProjectSql
 from warehouse.store.querying.scanning import noticing_damage
+from warehouse.store.querying.selector_advice import with_advice
 
 BATCH_ROWS = 5000
 
@@ -78,7 +79,7 @@ class Session:
         except duckdb.InterruptException as error:
             raise KeyboardInterrupt from error
         except (duckdb.Error, UnicodeError, OverflowError) as error:
-            raise InputError(str(error).removeprefix("Invalid Input Error: ")) from error
+            raise with_advice(error, self.database.query) from error
         except RuntimeError as error:
             # How DuckDB passes on Ctrl-C.
             if "interrupted" in str(error):
