@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from prefect import flow
 
 from flows.measuring import tasks
-from flows.measuring.builds import Build, Builds
+from flows.measuring.build_cache import Build, Builds
 from flows.measuring.trial import Landed, Trial
 from flows.orchestration.launch import Outcome, ending_in_a_state
 from flows.orchestration.scheduler import Scheduler

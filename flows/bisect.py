@@ -4,9 +4,8 @@ from prefect import flow
 
 from flows.bisecting.evidence import Evidence
 from flows.bisecting.history import commits_between
-from flows.bisecting.question import Question
-from flows.bisecting.search import Search
-from flows.measuring.builds import Builds
+from flows.bisecting.search import Question, Search
+from flows.measuring.build_cache import Builds
 from flows.measuring.trial import Landed
 from flows.orchestration.launch import Outcome, command_plan, ending_in_a_state
 from flows.orchestration.steps import step

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from flows.bisecting.question import Question
+from flows.bisecting.history import commits_between
 from flows.orchestration.prefect_server import Server, any_server, lasting_server, running_server
 from flows.planning.plan import make_plan
 from flows.planning.request import Request
@@ -34,7 +34,8 @@ def run(request: Request) -> "Outcome[Report]":
         return launch(benchmark, plan.suite.name, plan, server, **shown)
 
 
-def bisect(request: Request, question: Question) -> "Outcome[Finding]":
+def bisect(request: Request, good: str, bad: str, **question: Any) -> "Outcome[Finding]":
+    good, *_, bad = commits_between(request.suite_file.parent, good, bad)
     plan = make_plan(request)
     if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
         raise InputError(
@@ -45,9 +46,7 @@ def bisect(request: Request, question: Question) -> "Outcome[Finding]":
         from flows.bisect import bisect as bisect_flow
         from flows.orchestration.launch import launch
 
-        ends = {"good": question.commits[0], "bad": question.commits[-1]}
-        asked = {"benchmark": question.benchmark, "params": question.params, "max_repeats": question.most_repeats}
-        return launch(bisect_flow, f"{plan.suite.name}-bisect", plan, server, **ends, **asked)
+        return launch(bisect_flow, f"{plan.suite.name}-bisect", plan, server, good=good, bad=bad, **question)
 
 
 def serve(

@@ -7,7 +7,7 @@ from typing import Any
 
 from flows.benchmark import measure
 from flows.checkouts.revision import at_ref
-from flows.measuring.builds import Builds
+from flows.measuring.build_cache import Builds
 from flows.measuring.trial import Landed
 from flows.planning.invocation import Side
 from flows.suite.jobs import Job, backends_in_order, jobs_of

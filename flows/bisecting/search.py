@@ -1,10 +1,10 @@
 """The search of a bisection: it shows that the ends differ, halves the range, then checks the step that is left."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from flows.bisecting.evidence import Evidence
 from flows.bisecting.history import described
-from flows.bisecting.question import Question
 from flows.planning.invocation import Invocation
 from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say, warn
@@ -19,6 +19,19 @@ RUNS_AT_THE_ENDS = 3
 RUNS_IN_BETWEEN = 2
 # Stricter than a single comparison, because the evidence is looked at after every repeat.
 DECIDING_P = 0.01
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a bisection is asked. `commits` run from GOOD to BAD."""
+
+    commits: list[str]
+    benchmark: str
+    params: Mapping[str, str]
+    most_repeats: int
+
+    def allows(self, params: Mapping[str, str]) -> bool:
+        return self.params.items() <= params.items()
 
 
 @dataclass

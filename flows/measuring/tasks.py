@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 
 from flows.devices.device import Probe
 from flows.measuring import conditions, machine
-from flows.measuring.build import run_build
-from flows.measuring.builds import Build, Builds
+from flows.measuring.build_cache import Build, Builds
+from flows.measuring.build_commands import run_build
 from flows.measuring.commands import after_failure, execute, run_commands, tool_versions
 from flows.measuring.lease import Lease
 from flows.measuring.pending import BUILD_LOG, Collected, Parsed

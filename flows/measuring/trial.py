@@ -10,7 +10,7 @@ from typing import Self
 
 from prefect.exceptions import Pause
 
-from flows.measuring.builds import Build
+from flows.measuring.build_cache import Build
 from flows.measuring.commands import after_failure
 from flows.measuring.pending import BUILD_LOG, Collected, Parsed, Pending
 from flows.planning.invocation import Invocation, Side

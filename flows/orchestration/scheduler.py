@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from flows.measuring import tasks
-from flows.measuring.builds import Builds
+from flows.measuring.build_cache import Builds
 from flows.measuring.trial import Landed, Trial
 from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation

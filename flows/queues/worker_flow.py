@@ -8,7 +8,7 @@ from prefect import flow
 from flows.benchmark import measure
 from flows.checkouts.revision import fetch
 from flows.lab.suite_lookup import suite_for
-from flows.measuring.builds import Builds
+from flows.measuring.build_cache import Builds
 from flows.orchestration.launch import Outcome, ending_in_a_state
 from flows.orchestration.steps import current_flow_run
 from flows.planning.invocation import Invocation

@@ -129,3 +129,9 @@ def test_a_cut_trace_keeps_its_whole_events(tail, read):
     parsed = read(trace(event("a", 0, 1), event("b", 2, 1), ending=tail))
     assert parsed.columns("op") == [("a",), ("b",)]
     assert "cut off" in parsed.diagnostics[-1][1]
+
+
+def test_an_event_that_is_longer_than_a_block_is_whole(read, monkeypatch):
+    monkeypatch.setattr(events, "BLOCK_BYTES", 50_000)
+    parsed = read(trace(event("a", 0, 1), event("long", 2, 1, stack="x" * 300_000), event("b", 4, 1)))
+    assert (parsed.columns("op"), parsed.diagnostics) == ([("a",), ("long",), ("b",)], [])

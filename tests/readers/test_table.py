@@ -187,34 +187,16 @@ def test_real_torch_measurements_keep_their_samples():
 @pytest.mark.parametrize(
     ("text", "doubted"),
     [
-        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,1", "value"),
-        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,14.75", None),
-        ("benchmark,unit,value\na,s,12.50\nb,s,13.25\nc,s,1\n", None),
-        ("benchmark,unit,value,threads\na,s,1,16\nb,s,2,16\nc,s,3,1", "threads"),
-        ("benchmark,unit,value,threads\na,s,1,1\nb,s,2,16\nc,s,3,1", None),
+        ("benchmark,unit,value\na,s,1200\nb,s,8123", "value"),
+        ("benchmark,unit,value\na,s,1200\nb,s,8123\n", None),
+        ("benchmark,unit,value,threads\na,s,1,1\nb,s,2,1", "threads"),
+        ("benchmark,value,unit\na,1,s\nb,2,ms", None),
     ],
 )
-def test_a_last_cell_that_looks_cut_is_read_with_a_warning(text, doubted):
+def test_a_last_cell_that_may_be_cut_is_read_with_a_warning(text, doubted):
     rows = read(text)
-    assert len(rows) == 3
-    assert messages(rows) == ([f"the last line has no line end, and its {doubted} may be cut off"] if doubted else [])
-
-
-@pytest.mark.parametrize(
-    ("rows", "doubted"),
-    [
-        ("a,1.50 b,2.25 c,3.00 d,113.2", True),
-        ("a,1.50 b,2.25 c,3.00 d,1132", True),
-        ("a,11.50 b,12.25 c,13.00 d,9.75", False),
-        ("a,1.5e-03 b,2.5e-03 c,3.5e+00 d,-12.5e-0", True),
-        ("a,1.5 b,2.25 c,1132.", True),
-        ("a,12 b,15 c,17 d,81234 d,8123", True),
-        ("a,1200 b,1500 c,1700 d,81 d,82", False),
-    ],
-)
-def test_a_last_value_is_held_against_the_columns_format_or_its_own_samples(rows, doubted):
-    text = "unit,benchmark,value" + "".join(f"\nB,{row}" for row in rows.split())
-    assert messages(read(text)) == ["the last line has no line end, and its value may be cut off"] * doubted
+    assert len(rows) == 2
+    assert messages(rows) == ([f"the last line has no line end, so its {doubted} may be cut off"] if doubted else [])
 
 
 def test_a_table_whose_columns_have_other_names_is_told_the_right_ones():

@@ -1,1 +1,1 @@
-"""The one way in: `ingest` and the flows both stage sources here and commit the landing."""
+"""The one way in: `ingest` and the flows both read sources into a landing here and commit the landing."""

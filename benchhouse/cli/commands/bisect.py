@@ -34,8 +34,6 @@ def command(
 
     Example: benchhouse bisect v1.4 main --benchmark matmul/1024
     """
-    from flows.bisecting.history import commits_between
-    from flows.bisecting.question import Question
     from flows.commands import bisect
     from flows.planning.request import Request
     from flows.suite.loading import find_suite
@@ -43,8 +41,9 @@ def command(
     from warehouse.reports.bisection import bisection_document, bisection_rows
 
     request = Request(find_suite(suite), resolve_home(home), "bisect", tuple(backend or ()), device=device, host=host)
-    commits = commits_between(request.suite_file.parent, good, bad)
-    outcome = bisect(request, Question(commits, benchmark, parse_tags(param, "--param"), max_repeats))
+    outcome = bisect(
+        request, good, bad, benchmark=benchmark, params=parse_tags(param, "--param"), max_repeats=max_repeats
+    )
     show_report(bisection_document(outcome.found), bisection_rows(outcome.found), format)
     if format.is_for_programs:
         tell(outcome.message)

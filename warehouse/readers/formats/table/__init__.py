@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from warehouse.readers.formats.table import rows as table_rows
-from warehouse.readers.formats.table.cuts import looks_cut
 from warehouse.readers.formats.table.dates import Dates
 from warehouse.readers.formats.table.figures import Figures
 from warehouse.readers.formats.table.rows import COLUMNS, TableRow
@@ -63,12 +62,13 @@ def read(source: Source) -> Iterator[Record]:
             rows.append(row)
             table_rows.check_row_count(source, len(rows))
     if rows and rows[-1].delimiter and rows[-1].line == source.unfinished_line:
-        column = list(rows[-1].cells)[-1]
-        if looks_cut(column, rows):
-            if column == "unit":
-                yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
-            else:
-                yield Diagnostic(f"the last line has no line end, and its {column} may be cut off", rows[-1].line)
+        *above, last = (row.text("unit") or "" for row in rows)
+        if (column := list(rows[-1].cells)[-1]) != "unit":
+            yield Diagnostic(f"the last line has no line end, so its {column} may be cut off", rows[-1].line)
+        elif last not in above and any(
+            unit.startswith(last) for unit in ("ms", "us", "µs", "μs", "ns", "ps", *above) if unit != last
+        ):
+            yield Diagnostic("the last line is cut off in its unit; skipped", rows.pop().line)
     if not rows:
         yield Diagnostic("the table has no complete row under its header")
     figures = Figures(source.name, rows)

@@ -1,4 +1,4 @@
-"""Builds a job, unless a private checkout still has the same build."""
+"""Runs a job's build commands, unless a private checkout still has the same build."""
 
 import json
 import re
