@@ -18,14 +18,14 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decoded(blocks: Iterable[bytes], encoding: str | None = None, errors: str = "replace") -> Iterator[str]:
-    """By the byte order mark if there is one, else in the named encoding, else as UTF-8. Nothing is guessed."""
+    """Decodes by the byte order mark if there is one, else in the named encoding, else as UTF-8."""
     name = encoding or "utf-8"
     fallback = webencodings.Encoding(name, codecs.lookup(name))
     return cast(Iterator[str], webencodings.iter_decode(blocks, fallback, errors)[0])
 
 
 def whole_text(content: bytes, source: str) -> str:
-    """For configuration and SQL, where no byte is harmless."""
+    """Decodes a suite file or SQL, and refuses it if any byte is undecodable."""
     try:
         return "".join(decoded([content], errors="strict"))
     except UnicodeDecodeError as error:
@@ -46,7 +46,7 @@ def encoding_named(name: str) -> str:
 
 
 def without_escapes(text: str) -> str:
-    """Without the codes that colour a terminal or move its cursor."""
+    """The text without the codes that colour a terminal or move its cursor."""
     if "\x1b" not in text:
         return text
     from wcwidth import strip_sequences
@@ -56,5 +56,5 @@ def without_escapes(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Without the lone surrogates that JSON escapes and undecodable file names bring, and Parquet refuses."""
+    """The text without the lone surrogates that JSON escapes and odd file names bring, and Parquet refuses."""
     return text if text.isascii() else _SURROGATE.sub(UNDECODABLE, text)

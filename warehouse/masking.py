@@ -36,7 +36,7 @@ class _Secrets(NamedTuple):
 
 
 def add_secrets(values: Iterable[str]) -> None:
-    """They are masked for the rest of this process."""
+    """Has these values masked for the rest of this process."""
     _added.update(values)
 
 

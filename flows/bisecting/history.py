@@ -9,7 +9,7 @@ from warehouse.git import ask_git
 
 
 def commits_between(folder: Path, good: str, bad: str) -> list[str]:
-    """From GOOD to BAD along first parents, so a merged branch counts as one commit."""
+    """The commits from GOOD to BAD along first parents, so a merged branch counts as one commit."""
     first, last = (commit.sha for ref in (good, bad) if (commit := at_ref(folder, ref, Baseline(None)).commit))
     if first == last or ask_git(folder, "merge-base", "--is-ancestor", first, last) is None:
         raise InputError(f"{good} does not come before {bad}", remedy="Name the older commit first.")

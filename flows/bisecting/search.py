@@ -42,7 +42,7 @@ class Search:
     judged: dict[str, str] = field(default_factory=dict)
 
     def run(self) -> Finding:
-        """Stored runs may be from when the machine was faster or slower, so no answer rests on them alone."""
+        """Searches, and again on new runs only if that fails: the machine's speed may have changed since."""
         jobs = self._jobs()
         has_stored_runs = any(
             run["invocation_id"] != self.invocation.id

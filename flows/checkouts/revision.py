@@ -15,7 +15,7 @@ FETCH_SECONDS = 600
 
 @dataclass(frozen=True)
 class Revision:
-    """`in_place` means the user's own folder; anything else is built in a private checkout.
+    """Code to measure: the user's own folder if it is `in_place`, else a commit in a private checkout.
 
     `tree` is the working tree of a folder that is at a commit.
     """

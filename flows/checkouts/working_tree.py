@@ -31,7 +31,7 @@ class Edits:
         return short_hash(self.files) if self.files else None
 
     def followed_by(self, later: "Edits") -> "Edits":
-        """For code that was built with these edits and run with those: if they differ, it is like neither."""
+        """The edits of code that was built with these and run with `later`. If they differ, it is like neither."""
         names = sorted({*self.files, *later.files})
         mixed = {name: f"{self.files.get(name)} then {later.files.get(name)}" for name in names}
         return self if self == later else Edits(mixed)

@@ -17,7 +17,7 @@ COMMAND_NOT_FOUND = 127
 
 @dataclass(frozen=True)
 class Device:
-    """`identity` stays the same across containers and reboots, and names the lock; the host needs none.
+    """One device. Its `identity` outlasts containers and reboots, and names its lock; a CPU needs none.
 
     A program that is told its device gets `program_id` and `env`; any other gets `confining_env`, which
     leaves it no other device to choose.
@@ -52,7 +52,7 @@ class MissingToolError(RunError):
 
 @dataclass(frozen=True)
 class Probe:
-    """`env` is what the backend adds to the machine's environment."""
+    """Asks a machine about its devices. `env` is what the backend adds to that machine's environment."""
 
     machine: Target
     env: Mapping[str, str] = field(default_factory=dict)
@@ -80,6 +80,6 @@ class Probe:
 
 
 def number_in(text: str) -> float | None:
-    """None for NA, -, [N/A] and other ways to say unknown."""
+    """The number in a tool's cell, or None for NA, -, [N/A] and other ways to say unknown."""
     found = re.match(r"\s*(\d+(?:\.\d+)?)", text)
     return float(found[1]) if found else None

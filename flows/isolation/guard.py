@@ -16,7 +16,7 @@ from flows.targets.target import Command
 
 
 class Guard:
-    """`takes_turns` says that other commits are built beside this one, and run in turns with it."""
+    """Keeps a job to its checkout's code. `takes_turns` says that other commits are built and run beside it."""
 
     def __init__(self, job: Job, checkout: Checkout, *, takes_turns: bool) -> None:
         self._checkout = checkout

@@ -37,7 +37,7 @@ def search_paths(checkout: Checkout) -> dict[str, str]:
 
 
 def refuse_other_code(checkout: Checkout, texts: Sequence[str], cargo_folders: Sequence[Path]) -> None:
-    """`texts` are commands and settings. `cargo_folders` are shared ones, which this checkout will not build in."""
+    """Raises if `texts`, the commands and settings, lead to other code or to the shared `cargo_folders`."""
     for text in texts:
         for path in _paths_in(text, _CARGO_FOLDER, checkout):
             raise _shared(path)
@@ -62,7 +62,7 @@ def programs_outside(checkout: Checkout, run: Sequence[str], env: Mapping[str, s
 def refuse_shared_build(
     checkout: Checkout, build: Sequence[str], run: Sequence[str], rewritten: Sequence[Path]
 ) -> None:
-    """For commits that are built first and then run in turns. `rewritten` are the programs that the build changed."""
+    """Raises if commits that run in turns would share a build. `rewritten` are programs that it changed."""
     used = [path for text in run for path in _paths_in(text, _NAMED, checkout)]
     outputs = (folder for text in build for folder in _paths_in(text, _BUILD_FOLDER, checkout))
     for path in (*rewritten, *(folder for folder in outputs if any(path.is_relative_to(folder) for path in used))):

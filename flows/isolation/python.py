@@ -18,7 +18,7 @@ _STARTUP = str(Path(__file__).with_name("startup"))
 
 
 def with_own_imports(command: Command, checkout: Checkout, report: Path) -> Command:
-    """`report` gets the modules that each Python process has imported."""
+    """The command, set to import the checkout's code. `report` gets the modules that each Python has imported."""
     env = {
         "BENCHHOUSE_OWN_CODE": str(_own_code(checkout)),
         "BENCHHOUSE_OTHER_CODE": "\n".join(map(str, _other_copies(checkout))),

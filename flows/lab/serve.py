@@ -31,7 +31,7 @@ TIDY_SECONDS = 30
 def serve(
     suites: Mapping[str, Path], home: str, server: Server, parallel: int, on_ready: Callable[[Server, str, str], None]
 ) -> None:
-    """`on_ready` gets the server, and the dashboard's address and login."""
+    """Serves the suites until stopped. `on_ready` gets the server, and the dashboard's address and login."""
     offer(suites, home)
     # A flow run puts its working folder first on sys.path, where a user's own `flows` would hide ours.
     os.chdir(prefect_folder(home))

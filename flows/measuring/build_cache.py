@@ -21,7 +21,7 @@ class Build:
 
 
 class Builds(ExitStack):
-    """Closing it frees the folders, and forgets the builds in them."""
+    """The last build in each folder, and the locks on those folders. Closing it frees and forgets them."""
 
     def __init__(self, invocation: Invocation) -> None:
         super().__init__()

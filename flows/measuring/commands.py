@@ -19,7 +19,7 @@ VERSION_SECONDS = 60
 
 
 class CommandError(RunError):
-    """`which` is "build" or "run". `code` is the command's exit code, or None if it ran out of time."""
+    """A build or run command that failed. `code` is its exit code, or None if it ran out of time."""
 
     def __init__(self, which: Literal["build", "run"], code: int | None, timeout: float | None) -> None:
         outcome = f"was ended after its timeout of {timeout:g} s" if code is None else f"failed with exit code {code}"
@@ -84,7 +84,7 @@ def execute(which: Literal["build", "run"], shown: str, command: Command, target
 
 
 def tool_versions(written: list[str], like: Command, target: Target) -> dict[str, str]:
-    """Asked in the same folder and environment as `like`, since both can select a toolchain."""
+    """The tools' versions, asked in the folder and environment of `like`, since both can select a toolchain."""
     if not (query := version_script(written)):
         return {}
     output: list[bytes] = []

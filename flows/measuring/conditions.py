@@ -22,7 +22,7 @@ def on_device(run: Run, device: Device) -> Run:
 
 
 def of_machine(run: Run, when: str, facts: dict[str, str], device: Device | None) -> Run:
-    """`when` is "before" or "after", and ends the names of the tags that change during a run."""
+    """Tags the run with the machine's facts. Those that change, such as load, get `when` in their name."""
     changing: dict[str, Setting] = {
         "load": facts.get("load"),
         "temperature": facts.get("temperature"),
@@ -34,7 +34,7 @@ def of_machine(run: Run, when: str, facts: dict[str, str], device: Device | None
 
 
 def of_code(run: Run, trial: Trial, *, reads_edits: bool) -> Run:
-    """People go on working in their folder while a long suite runs. An edit marks the run; another commit fails it."""
+    """Marks the run dirty if files were edited since the flow began, and raises if the commit has changed."""
     folder, revision = trial.side.checkout.folder, trial.side.checkout.revision
     if revision.in_place and (commit := revision.commit) and ask_git(folder, "rev-parse", "HEAD") != commit.sha:
         raise RunError(

@@ -51,7 +51,7 @@ def _hosted_provider() -> str | None:
 
 
 def hosted_ci_name(here: Target) -> str | None:
-    """Hosted runners get a new name for every job, which would start a new series each time."""
+    """One host name for all hosted CI runners of a kind: each job's own would start a new series."""
     if (provider := _hosted_provider()) is None:
         return None
     facts = describe(here)

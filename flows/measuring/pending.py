@@ -54,7 +54,7 @@ class Collected:
 
 
 class Pending:
-    """`latest` is what would land if nothing more happened. `is_complete` says that nothing more is to come."""
+    """A run's folder. `latest` is what would land if nothing more happened, and is final once `is_complete`."""
 
     def __init__(self, folder: Path, latest: Collected) -> None:
         self.folder = folder
@@ -76,7 +76,7 @@ class Pending:
         return run
 
     def save_in_case_of_kill(self) -> None:
-        """If this process is killed, `benchhouse land` can still make a run of its log."""
+        """Saves the run as killed, so that `benchhouse land` can still land its log if this process is."""
         self._save(Collected(replace(self.latest.run, status="cancelled", error="killed")))
 
     def complete(self, collected: Collected) -> Collected:
@@ -96,7 +96,7 @@ class Pending:
         (self.folder / "draft").replace(self.folder / _RECORD)
 
     def append_to_log(self, output: bytes) -> None:
-        """For what a full disk did not take while the command ran."""
+        """Adds to the log what a full disk did not take while the command ran."""
         size = (self.folder / RUN_LOG).stat().st_size
 
         def append() -> None:
@@ -108,7 +108,7 @@ class Pending:
             self.with_room(append)
 
     def with_room(self, write: Callable[[], T]) -> T:
-        """If the disk is full, tries again with less and less in reserve, and last among the temporary files."""
+        """Calls `write`. On a full disk it frees the reserve bit by bit, and last moves to the temporary folder."""
         for left in (RESERVED_BYTES - (8 << 10), RESERVED_BYTES - (64 << 10), 0, None):
             try:
                 return write()

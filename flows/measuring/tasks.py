@@ -44,7 +44,7 @@ class Measurement:
 
 @step("build", "build {job.title}{side.suffix}")
 def build(builds: Builds, job: Job, side: Side, after: list[Landed]) -> Build:
-    """`after` are the runs that this job needs."""
+    """Takes the side's folder, and runs the job's build commands there. `after` are the runs that it needs."""
     versions: dict[str, str] = {}
     failure = None
     # If the flow is cancelled or killed meanwhile, this trial lands with the log.

@@ -61,7 +61,7 @@ _FOR_ONE_FLOW = {
 
 @dataclass(frozen=True)
 class Server:
-    """`login` is None for the user's own server. A `temporary` one stops with this process."""
+    """A Prefect server. `login` is None for the user's own, and a `temporary` one stops with this process."""
 
     api_url: str
     login: str | None = None
@@ -79,7 +79,7 @@ def prefect_folder(home: str) -> Path:
 
 
 def served_dashboard_folder(home: str) -> Path:
-    """It has the logs, so it is kept where only its owner can read, and apart from the site that `dashboard` writes."""
+    """Where `serve` keeps its dashboard. That has the logs, so only the owner can read this folder."""
     return local_folder(home) / "prefect" / "dashboard"
 
 

@@ -27,7 +27,7 @@ task_results: list[Any] = []
 
 
 def current_flow_run() -> FlowRun:
-    """Only for a flow's own body, not for a task's."""
+    """The flow run that is under way. Call it from a flow's own body, not from a task's."""
     return cast(FlowRun, cast(Any, get_run_context()).flow_run)
 
 

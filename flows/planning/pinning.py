@@ -34,7 +34,7 @@ def pin(flow_run: FlowRun, plan: Plan) -> None:
 
 
 def pin_of(flow_run: FlowRun, home: str) -> Pin | None:
-    """From its labels or, where it has none, from its runs."""
+    """The code that the flow run first measured, from its labels or, where it has none, from its runs."""
     sha, branch, edits = (str(flow_run.labels.get(label, "")) or None for label in _LABELS)
     if not sha and flow_run.run_count > 1:
         with Database(home) as database:

@@ -19,7 +19,7 @@ from warehouse.errors import InputError
 
 @dataclass(frozen=True)
 class Placement:
-    """`kind` is None where nothing names one: the job runs on the CPU, unless its output says otherwise."""
+    """A job's target and device. With no `kind`, it runs on the CPU unless its output says otherwise."""
 
     scheme: str
     address: str
@@ -58,7 +58,7 @@ def _configured(backend: Backend) -> Placement:
 
 
 def placements(suite: Suite, names: list[str], flag: str | None) -> dict[str, Placement]:
-    """`flag` is --device: KIND:ID for the backends of that kind, or a bare ID for all that use an accelerator."""
+    """Places each backend. `flag` is --device: KIND:ID for those of that kind, or an ID for all accelerators."""
     placed = {name: _configured(suite.backends[name]) for name in names}
     if flag is None:
         return placed

@@ -21,7 +21,7 @@ REPEATS_AGAINST = 5
 
 @dataclass(frozen=True)
 class Plan:
-    """`placements` has the backends to run, each after those that it needs.
+    """What a flow will measure. `placements` has the backends to run, each after those that it needs.
 
     `measured_in` is set where a schedule finds nothing left to measure: it is the invocation that did so.
     """

@@ -68,7 +68,7 @@ class Delegation:
         self._last_sign: UUID | None = None
 
     def has_ended(self) -> bool:
-        """Also if no worker has taken it in time, or its worker has gone silent."""
+        """Whether the flow run is over, or no worker has taken it in time, or its worker has gone silent."""
         with get_client(sync_client=True) as client:
             self.flow_run = client.read_flow_run(self.flow_run.id)
             state = self.flow_run.state

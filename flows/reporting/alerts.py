@@ -31,7 +31,7 @@ _FIELDS = ("backend", "host", "device", "benchmark", "params", "metric", "unit",
 
 
 def alert(invocation: Invocation, deltas: Iterable[dict[str, Any]], database: Database) -> None:
-    """Sent alerts are remembered in the home. One that the webhook did not take waits there for the next run."""
+    """Sends an alert for each new regression. One that the webhook did not take waits in the home for the next run."""
     folder = invocation.local_home / "alerts" / short_hash(invocation.suite.name)
     folder.mkdir(parents=True, exist_ok=True)
     revision = invocation.plan.revision

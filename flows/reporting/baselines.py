@@ -15,7 +15,7 @@ _BASELINES = "SELECT DISTINCT commit_sha FROM compared_runs WHERE side = 'a' ORD
 
 @dataclass(frozen=True)
 class AgainstBaseline:
-    """`comparison` is None if nothing has a baseline. `lack` says what has none, and what to do about it."""
+    """A comparison with the baseline, or None if there is none. `lack` says what has none, and the remedy."""
 
     title: str
     comparison: Comparison | None

@@ -25,7 +25,7 @@ RUN_COLUMNS = ("run", "backend", "status", "commit", "host", "device")
 
 @dataclass
 class Report:
-    """`sections` are by the name of their artifact."""
+    """What a flow reports. `sections` are by the name of their artifact."""
 
     runs: Rows
     headline: str

@@ -14,7 +14,7 @@ from warehouse.store.database import Database
 
 @dataclass(frozen=True)
 class Verdicts:
-    """`deltas` is None where nothing was compared, and `gate` where none was asked for."""
+    """A flow's comparison. `deltas` is None where nothing was compared, and `gate` where none was asked for."""
 
     document: Document = field(default_factory=Document)
     headline: str = ""

@@ -24,7 +24,7 @@ Sink = Callable[[bytes], None]
 def process_group(
     argv: Sequence[str], *, grace: float = GRACE_SECONDS, **options: Any
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Also when this process is killed outright: a watchdog then sees its input close."""
+    """Starts a process, and ends its group on leaving. If we are killed outright, a watchdog does that."""
     process = subprocess.Popen(argv, start_new_session=True, **options)
     watchdog = None
     try:
@@ -73,7 +73,7 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
 
 @contextmanager
 def signals_ignored() -> Iterator[None]:
-    """For short clean-up after a first signal: a terminal's Ctrl-C and the parent's SIGTERM often both arrive."""
+    """Ignores signals during a short clean-up: a terminal's Ctrl-C and the parent's SIGTERM often both arrive."""
     numbers = (
         (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
     )

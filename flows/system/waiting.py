@@ -59,14 +59,14 @@ def _through_gate(
 
 
 def machine_alone(target: Target, purpose: str, deadline: Deadline) -> ExitStack:
-    """For measuring."""
+    """Waits until nothing else of ours runs on the machine, and keeps it so for a measurement."""
     return _through_gate(
         lambda name: target.try_lock(name, purpose), target.holders, target.name, deadline, target.poll_seconds
     )
 
 
 def machine_shared(purpose: str, seconds: float = float("inf")) -> ExitStack:
-    """For builds and parsing, which may overlap each other but no measurement."""
+    """Waits until nothing is being measured. Builds and parsing may overlap each other."""
 
     def take(name: str) -> ExitStack | None:
         return locks.try_lock(name, purpose, shared=name == MACHINE)
@@ -75,7 +75,7 @@ def machine_shared(purpose: str, seconds: float = float("inf")) -> ExitStack:
 
 
 def folder_alone(lock_name: str, purpose: str, seconds: float) -> ExitStack:
-    """Two flows in one folder would build over each other, and collect each other's files."""
+    """Waits for a folder: two flows in one would build over each other, and collect each other's files."""
     return Deadline(seconds).until(
         lambda: locks.try_lock(lock_name, purpose),
         "the suite's folder",

@@ -25,7 +25,7 @@ _START_MARK = ".benchhouse-start"
 
 
 class RemoteTarget(Target):
-    """`folder` is the suite's folder here, `remote_folder` the one that benchhouse owns on the target."""
+    """A target behind a shell. `folder` is the suite's folder here, and `remote_folder` ours on the target."""
 
     lock_folder = locks.DEFAULT_FOLDER
     forwards_input = False

@@ -26,7 +26,7 @@ class Noise:
     share: float = 0.0
 
     def costs(self, residuals: Values) -> tuple[Values, Values]:
-        """Of taking each residual for the usual mode, and for the second."""
+        """The cost of taking each residual for the usual mode, and for the second."""
         usual = (residuals / self.spread) ** 2 - 2 * np.log(1 - self.share)
         if not self.share:
             return usual, np.full_like(usual, np.inf)
@@ -39,7 +39,7 @@ class Noise:
 
 @dataclass(frozen=True)
 class Levelled:
-    """`cuts` index the first value of each new level. No fit should claim less noise than `least_spread`."""
+    """A series cut into levels, each starting at one of `cuts`. No fit may claim less noise than `least_spread`."""
 
     values: Values
     cuts: list[int]

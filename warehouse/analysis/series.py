@@ -8,7 +8,7 @@ from warehouse.store.database import Database
 
 @dataclass(frozen=True)
 class SeriesChoice:
-    """`pattern` and `metric` are part of a name, or a whole name with * and ?. No `metric` means the primary one."""
+    """Picks series by part of a name, or a whole name with * and ?. No `metric` means the primary one."""
 
     pattern: str | None = None
     suite: str | None = None

@@ -23,7 +23,7 @@ SAME_COMMIT_COST = 6.0
 
 @dataclass(frozen=True)
 class Step:
-    """`index` is that of the first value after the step. `t` is its size in standard errors."""
+    """A change of level. `index` is that of the first value after it, and `t` its size in standard errors."""
 
     index: int
     before: float

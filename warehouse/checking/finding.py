@@ -10,7 +10,7 @@ from warehouse.home import local_folder
 
 @dataclass(frozen=True)
 class Finding:
-    """`file` is relative to the warehouse's folder."""
+    """A piece of damage. `file` is relative to the warehouse's folder."""
 
     file: str | None
     problem: str

@@ -30,7 +30,7 @@ def find(database: Database) -> list[Finding]:
 
 
 def mend(database: Database, findings: list[Finding]) -> list[Finding]:
-    """Half a run would give wrong answers. Once it is gone, its input or an export of it can land again."""
+    """Removes the runs that are not whole, which would give wrong answers. Their input can then land again."""
     run_ids = {run_id for finding in findings for run_id in finding.run_ids}
     if not run_ids:
         return []

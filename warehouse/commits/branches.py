@@ -48,7 +48,7 @@ class Baseline:
         return bool(self.name) and self.name in map(os.environ.get, _PULL_REQUEST_VARIABLES)
 
     def branch_of(self, folder: Path, sha: str) -> str:
-        """For a commit that no branch names: the baseline if that holds it, else "detached"."""
+        """The branch to file a bare commit under: the baseline if that holds it, else "detached"."""
         held = (ask_git(folder, "merge-base", "--is-ancestor", sha, tip) for tip in self.tips(folder).values())
         return self.name if self.name and any(answer is not None for answer in held) else DETACHED
 
@@ -62,7 +62,7 @@ class Baseline:
 
 
 def find_baseline(folder: Path, database: Database, configured: str | None, follow: str | None) -> Baseline:
-    """`configured` is the suite's key `baseline_branch`."""
+    """Finds the baseline branch. `configured` is the suite's key `baseline_branch`."""
     return Baseline((configured or "").removeprefix("origin/") or _main_branch(folder, database), follow)
 
 

@@ -81,7 +81,7 @@ def _key_of(facts: Facts | None) -> str:
 
 
 class RunAssembly:
-    """Call `read` for each source, then `finish`, then commit the landing."""
+    """Turns sources into the rows of runs. Call `read` for each source, then `finish`, then commit the landing."""
 
     def __init__(self, landing: Landing, run_id: str) -> None:
         self.landing = landing

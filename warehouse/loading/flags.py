@@ -17,7 +17,7 @@ from warehouse.readers.values import canonical
 
 @dataclass
 class Flags:
-    """Checked when made, so that a bad flag is reported once and not for every path. `at` comes from `moment`."""
+    """The flags of `ingest`, checked here so that a bad one is reported once. `at` comes from `moment`."""
 
     format: str | None = None
     label: str | None = None
@@ -77,7 +77,7 @@ class Flags:
 
 
 def moment(at: datetime | str | None) -> datetime | None:
-    """In UTC, so that one moment is one identity in whichever zone it was written."""
+    """Reads --at as a time in UTC, so that one moment is one identity in whichever zone it was written."""
     if not at:
         return None
     try:

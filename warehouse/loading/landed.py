@@ -11,7 +11,7 @@ FROM stored_runs WHERE content_hash = $1 ORDER BY landed_at, input_part
 
 
 def runs_with(database: Database, content_hash: str) -> list[Row]:
-    """Under any flags, oldest first."""
+    """The runs that have this content, under any flags, oldest first."""
     database.snapshot.refresh()
     return list(database.query(_WITH_CONTENT, content_hash)) if database.snapshot.files("runs") else []
 

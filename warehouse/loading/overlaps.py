@@ -13,7 +13,7 @@ _ROUNDING = 1e-3
 
 
 class Overlaps:
-    """Give it each frame of ops with the name of its source."""
+    """Finds ops that several sources of a run repeat. Give it each frame of ops with the name of its source."""
 
     def __init__(self) -> None:
         self._executions: dict[str, list[pl.Series]] = {}
@@ -23,7 +23,7 @@ class Overlaps:
         self._outvoted: Counter[str] = Counter()
 
     def new_rows(self, ops: pl.DataFrame, source: str) -> pl.DataFrame:
-        """Without what another source had. Summaries wait for `new_summaries`."""
+        """The rows that no other source had. Summaries wait for `new_summaries`."""
         if "max_usec" in ops:
             self._summaries.append((source, ops))
             return ops.clear()

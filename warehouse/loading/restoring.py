@@ -28,7 +28,7 @@ def has_source(database: Database, run: Row) -> bool:
 
 
 def missing_parts(database: Database, parts: Sequence[Part], present: Sequence[Row], source: str) -> list[Part]:
-    """Those that have no run, under their old ids and dated like a neighbour, which keeps the file's order."""
+    """The parts that have no run, under their old ids and dated like a neighbour, which keeps the file's order."""
     holder = holder_among(present)
     run_ids = Provenance.from_json(holder["given"]).run_ids if holder else {}
     parts = [replace(part, run=replace(part.run, run_id=run_ids.get(part.key, part.run.run_id))) for part in parts]

@@ -20,7 +20,7 @@ def _params(case: Case, run: Run) -> dict[str, str]:
 
 
 def result_rows(run: Run, cases: Iterable[tuple[str, Case]]) -> Iterator[dict[str, Any]]:
-    """`cases` pairs each case with the name of its format."""
+    """The rows of `results` for a run. `cases` pairs each case with the name of its format."""
     seen: Counter[object] = Counter()
     for seq, (format, case) in enumerate(cases):
         params = _params(case, run)

@@ -39,7 +39,7 @@ def _sha256(block: bytes) -> bytes:
 
 
 def keep(landing: Landing, run_id: str, role: str, name: str, files: dict[str, Source]) -> None:
-    """`role` is "input" for what was parsed, "log" for what a command printed, and "output" for what is both."""
+    """Stores files with a run. `role` is "input" if they were parsed, "log" if printed, and "output" if both."""
     mask = Mask()
     for member, file in files.items():
         # Masking would break a Parquet file.

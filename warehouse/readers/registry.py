@@ -39,7 +39,7 @@ def _readers_in(target: Reader | ModuleType) -> list[Reader]:
 
 @cache
 def readers() -> dict[str, Reader]:
-    """By name. A plug-in replaces the built-in reader of its name."""
+    """All readers by name. A plug-in replaces the built-in reader of its name."""
     found: dict[str, Reader] = {}
     for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name != BUILT_IN, point.name)):
         try:

@@ -11,7 +11,7 @@ from warehouse.readers.records import Metric, Setting
 
 
 def canonical(settings: Mapping[str, Setting]) -> dict[str, str]:
-    """Sorted keys, since DuckDB compares maps in order, and one spelling for each value."""
+    """The settings as stored: sorted, since DuckDB compares maps in order, with one spelling for each value."""
     if not settings:
         return {}
     return {composed(key): spelt(value) for key, value in sorted(settings.items()) if value is not None}

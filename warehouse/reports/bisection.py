@@ -17,7 +17,7 @@ _FROM_THE_STEP = (
 
 @dataclass(frozen=True)
 class Finding:
-    """`step` is the row of ab_delta across the commit, or None if no commit was found. `ops` are rows of op_delta."""
+    """A bisection's answer. `step` is the row of ab_delta across the commit, if found; `ops` are rows of op_delta."""
 
     headline: str
     step: dict[str, Any] | None = None
@@ -26,7 +26,7 @@ class Finding:
     ops: Rows | None = None
 
     def ops_behind(self) -> list[dict[str, Any]]:
-        """Those that moved the way that the benchmark did."""
+        """The op groups that moved the way that the benchmark did."""
         slower = self.step is not None and self.step["verdict"] == "slower"
         return [op for op in self.ops or [] if (op["delta_usec"] > 0) == slower][:OPS_SHOWN]
 

@@ -82,7 +82,7 @@ def first_few(names: Sequence[str], most: int = 3) -> str:
 
 
 def short_commit(commit: str) -> str:
-    """Only a hash is shortened: the names of releases, and build numbers, often differ at their ends."""
+    """Shortens a hash, and nothing else: the names of releases, and build numbers, often differ at their ends."""
     return commit[:10] if re.fullmatch("(?![0-9]{,15}$)[0-9a-f]+", commit) else commit
 
 

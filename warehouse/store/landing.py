@@ -46,7 +46,7 @@ class Landing:
             self._removed.setdefault(table, set()).update(ids)
 
     def commit(self) -> bool:
-        """False, with nothing changed, if this input had landed already or a run to replace has been forgotten."""
+        """Commits, unless this input had landed already or a run to replace has been forgotten. Says whether it did."""
         with explaining("write to", self.home):
             landed = self._change.commit(self._prepare)
         if landed:

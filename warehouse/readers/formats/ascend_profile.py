@@ -27,7 +27,7 @@ def detect(source: Source) -> bool:
 
 
 def members(folder: Path) -> list[Path]:
-    """Both kinds of file hold the same ops, so only one kind is read. A later export of a capture repeats it."""
+    """The files to read in a folder. Both kinds, and every export of a capture, hold the same ops, so one is read."""
     if details := sorted(folder.rglob("kernel_details.csv")):
         return details
     newest = {(path.parent, path.stem.rstrip("0123456789")): path for path in sorted(folder.rglob("op_summary*.csv"))}

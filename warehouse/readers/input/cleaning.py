@@ -24,7 +24,7 @@ _FENCE = re.compile(r"\s*(?:```+|~~~+)[\w+-]*\s*$")
 
 
 def tidied(text: str) -> str:
-    """Without colour codes that were made visible, and without invisible characters."""
+    """The text without colour codes that were made visible, and without invisible characters."""
     if any(stand_in in text for stand_in in _SHOWN_ESCAPE):
         text = _SHOWN_COLOUR.sub("", text)
     for invisible, plain in _INVISIBLE.items():
@@ -38,6 +38,6 @@ def prefix_pattern(prefix: str) -> str:
 
 
 def without_margin(line: str) -> str:
-    """Without reply marks and CI timestamps. A code fence becomes an empty line."""
+    """The line without reply marks and CI timestamps. A code fence becomes an empty line."""
     line = _MARGIN.sub("", line, count=1)
     return "" if _FENCE.match(line) else line

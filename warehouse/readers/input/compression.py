@@ -21,7 +21,7 @@ _OPENERS: dict[str, Callable[[Any], Any]] = {"gz": gzip.open, "bz2": bz2.open, "
 
 
 def archive_kind(start: bytes) -> str:
-    """Such as gz, zip or tar, for a file that starts with these bytes. Empty for any other."""
+    """The kind of a file that starts with these bytes, such as gz, zip or tar. Empty for text."""
     kind = filetype.archive_match(start)
     return kind.extension if kind else ""
 

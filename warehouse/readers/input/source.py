@@ -198,7 +198,7 @@ class Source:
         return tidied(without_escapes(next(self.text_blocks(HEAD_BYTES), "")))
 
     def check_size(self) -> None:
-        """For formats that are held in memory."""
+        """Refuses a source that is too large for a format that is held in memory."""
         if any(size > limits.TEXT_BYTES for size in accumulate(map(len, self.blocks()))):
             raise self.too_large()
 

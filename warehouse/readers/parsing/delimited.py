@@ -43,7 +43,7 @@ class _Header:
 
 
 def has_header(source: Source, is_header: IsHeader, cues: Collection[str]) -> bool:
-    """`cues` are texts of which every header has one."""
+    """Whether any line is such a header. `cues` are texts of which every header has one."""
     return any(_header_in(line, is_header, _DELIMITERS) for line in source.lines_with(cues, margins=True))
 
 

@@ -22,7 +22,7 @@ _MOST_REPAIRS = 200
 
 @dataclass(frozen=True)
 class JsonObject:
-    """`key` is what it was the value of, if the object around it is broken."""
+    """A complete object in a text. `key` is what it was the value of, if the object around it is broken."""
 
     value: dict[str, Any]
     line: int

@@ -7,7 +7,7 @@ _KINDS = {"mtl": "metal", "htp": "hexagon", "cann": "ascend", "hip": "rocm", "gp
 
 
 def kind_of(backends: str) -> str:
-    """`MTL,BLAS` is metal. A name that is not known stands for itself, so that it is never taken for the CPU."""
+    """The kind of device: metal for `MTL,BLAS`. An unknown name stands for itself, so it is never the CPU."""
     names = {name.strip().lower() for name in re.split(r"[,+]", backends)} - _HOST_LIBRARIES - {""}
     kinds = {_KINDS.get(name, name) for name in names}
     # Release builds load RPC whether or not it is used.

@@ -37,7 +37,7 @@ def with_point(text: str, mark: str) -> str:
 
 
 def written_number(value: object, field: str, mark: str | None = None) -> float:
-    """`mark` settles 1,234 and 1.234. Without it, a point is a decimal point and such a comma is refused."""
+    """Reads a number. `mark` settles 1,234 and 1.234; without it the first is refused and the second a fraction."""
     if isinstance(value, str) and mark != "," and _PLAIN.fullmatch(value):
         return float(value)
     if isinstance(value, str) and (marks := decimal_marks(value)):

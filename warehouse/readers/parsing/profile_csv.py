@@ -72,7 +72,7 @@ class Cells:
         return None if number is None else int(number)
 
     def nanoseconds(self, *names: str) -> Decimal | None:
-        """Exact, since a start time has more digits than a float holds."""
+        """A time as an exact number, since a start time has more digits than a float holds."""
         header = self._header(names)
         units_a_second = per_second((name_and_unit(header)[1] or self._default_unit).replace("sec", "s"))
         if units_a_second is None:
@@ -86,7 +86,7 @@ class Cells:
         return nanoseconds
 
     def start(self, *names: str) -> int | None:
-        """Only the exported timeline needs a start, so an op without a readable one still counts."""
+        """An op's start, or None if it is unreadable. Only the exported timeline needs it, so the op still counts."""
         try:
             nanoseconds = self.nanoseconds(*names)
         except Malformed:
@@ -140,7 +140,7 @@ def _bounded(number: Decimal, header: str) -> Decimal:
 
 
 def op_frames(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], dict[str, Any] | None]) -> Iterator[Record]:
-    """`op_of` gives a row's columns of `ops`, or None for a row of another report."""
+    """Gathers rows into frames. `op_of` gives a row's columns of `ops`, or None for a row of another report."""
     ops: list[dict[str, Any]] = []
     for row in rows:
         if isinstance(row, Diagnostic):

@@ -10,7 +10,7 @@ from warehouse.store.database import Database
 
 @dataclass(frozen=True)
 class Gate:
-    """Exit code 0 is a pass, 1 a regression or a failed run, and 2 too little evidence."""
+    """The gate's answer. Exit code 0 is a pass, 1 a regression or a failed run, and 2 too little evidence."""
 
     exit_code: int
     reason: str

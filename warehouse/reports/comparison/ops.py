@@ -10,7 +10,7 @@ _CATEGORIES = {"op": "Op", "host": "Host op", "kernel": "GPU kernel"}
 
 
 def ops_blocks(ops: Rows) -> list[Block]:
-    """`ops` are leading rows of ab_ops, each with an `unexplained_pct`."""
+    """The report's section on ops. `ops` are leading rows of ab_ops, each with an `unexplained_pct`."""
     blocks: list[Block] = [Heading("The ops behind the change", 3)] if ops else []
     for category, group in groupby(ops, key=lambda row: row["category"]):
         rows = list(group)

@@ -104,7 +104,7 @@ class Site:
 
 
 def edition_in(out: Path) -> list[Any]:
-    """That of the folder's site. It is empty if there is none."""
+    """The edition of the site in this folder. It is empty if there is none."""
     try:
         return list(json.loads((out / FILES / _STATE).read_bytes())["edition"])
     except (OSError, ValueError, LookupError, TypeError):

@@ -68,7 +68,7 @@ def checked_side(database: Database, selector: str, name: str, choice: Choice) -
 
 
 def prepare_raw_ops(database: Database, run_ids: list[str], choice: Choice) -> None:
-    """Call before a query over `CHOSEN_OPS`."""
+    """Readies the database for a query over `CHOSEN_OPS`."""
     kept = database.query("SELECT run_id FROM stored_ops WHERE seq = 0 AND run_id IN (SELECT unnest($1))", run_ids)
     if pruned := sorted(set(run_ids) - set(kept.column("run_id"))):
         raise InputError(

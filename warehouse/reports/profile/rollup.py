@@ -106,7 +106,7 @@ def roll_up(database: Database, side: Side, choice: Choice, grouping: Grouping) 
 
 
 def rollup_rows(groups: Rows, top: int | None) -> Rows:
-    """For programs, which add rows up: batches and overheads are there only if no op is."""
+    """The rollup as rows. Programs add these up, so batches and overheads are there only if no op is."""
     rows = [row for row in groups if row["is_op"]] or list(groups)
     return without(("is_op",), groups, rows[:top])
 

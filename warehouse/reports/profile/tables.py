@@ -45,7 +45,7 @@ def change(percent: float | None) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """`field` is the view's column; --width calls it `name`, or else the same with hyphens."""
+    """A column of a report. `field` is the view's; --width calls it `name`, or else `field` with hyphens."""
 
     field: str
     header: str
@@ -99,7 +99,7 @@ def _telling_width(texts: list[str], others: list[list[str]], preferred: int | N
 
 
 def present(columns: Sequence[Column], rows: Sequence[Row]) -> list[Column]:
-    """Without the columns that the profiler does not fill."""
+    """The columns that the profiler fills."""
     return [column for column in columns if any(row[column.field] is not None for row in rows)]
 
 

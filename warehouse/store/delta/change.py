@@ -34,7 +34,7 @@ def scratch_folder(home: str) -> Path:
 
 
 class Change:
-    """Call `close` when done with it: that removes its files unless they were committed."""
+    """One commit of the log in the making. `close` removes its files unless they were committed."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         snapshot.open_for_writing()
@@ -55,7 +55,7 @@ class Change:
             self._open[table].write(batch)
 
     def added_runs(self) -> list[str]:
-        """Known once `commit` has begun."""
+        """The runs that this change adds. They are known once `commit` has begun."""
         files = [file for file in self._added if table_of(file.path) == "runs" and not file.made_from]
         return [run_id for file in files for run_id in file.run_ids]
 

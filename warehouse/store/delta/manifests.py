@@ -25,7 +25,7 @@ class DataFile:
     made_from: list[str]
 
     def stats(self) -> str:
-        """For the log."""
+        """The file's statistics, as the Delta log holds them."""
         return json.dumps({"numRecords": self.rows})
 
 
@@ -51,7 +51,7 @@ def commit_of(path: str) -> str:
 
 
 def read_manifest(storage: Storage, commit_id: str) -> Manifest | None:
-    """None if it is missing or unreadable."""
+    """A commit's manifest, or None if it is missing or unreadable."""
     try:
         fields = json.loads(storage.read(manifest_path(commit_id)) or b"")
         return Manifest(**fields | {"added": [DataFile(**file) for file in fields["added"]]})
@@ -78,7 +78,7 @@ def checksum(file: IO[bytes]) -> int:
 
 
 def fault_in(storage: Storage, file: DataFile) -> str | None:
-    """None if the file is as it was written."""
+    """How the file differs from what was written, or None if it does not."""
     try:
         with storage.open(file.path) as content:
             return None if checksum(content) == file.crc32 else "damaged"

@@ -80,7 +80,7 @@ class Storage(ABC):
 
     @abstractmethod
     def has_other_readers(self) -> bool:
-        """True also where it cannot be known."""
+        """Whether another process may be reading. True also where it cannot be known."""
 
 
 class FolderStorage(Storage):

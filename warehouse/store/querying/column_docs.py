@@ -28,7 +28,7 @@ _TABLE_MACRO = re.compile(r"CREATE MACRO \w+\((.*?)\)\s+AS\s+TABLE\b", re.DOTALL
 
 @dataclass(frozen=True)
 class View:
-    """`parameters` is None for a view, and a table macro's as they are declared."""
+    """A view or table macro. `parameters` is None for a view, and a macro's as they are declared."""
 
     name: str
     parameters: list[str] | None

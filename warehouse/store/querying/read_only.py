@@ -18,7 +18,7 @@ _MAY_WRITE = re.compile(r'(?<!")\bcopy .* to |\b(query|json_execute_serialized_s
 
 
 def lock(connection: duckdb.DuckDBPyConnection) -> None:
-    """Table functions such as enable_profiling() write files by changing settings."""
+    """Freezes the settings, since table functions such as enable_profiling() write files by changing them."""
     connection.execute("SET lock_configuration = true")
 
 

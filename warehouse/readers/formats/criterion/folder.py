@@ -30,7 +30,7 @@ class Written:
 
 
 def members(root: Path) -> list[Path]:
-    """They make a run's identity, so the file that names the unit is among them only if that is a custom one."""
+    """The files that are read, and that identify a run. One that names the unit counts only for a custom unit."""
     folders = _result_folders(root)
     units = filter(None, (_unit(folder, root) for folder in folders))
     files = [folder / file for folder in folders for file in _FILES]
@@ -58,7 +58,7 @@ def read(root: Path) -> Iterator[Record]:
 
 
 def written_results(root: Path) -> Iterator[Written]:
-    """Those that can be read."""
+    """The folder's results that can be read."""
     for folder in _result_folders(root):
         with suppress(Malformed, OSError):
             *_, case = _benchmark(folder, "", _unit(folder, root))

@@ -17,7 +17,7 @@ def rate(of: str, value: float, low: float | None = None, high: float | None = N
 
 
 def rates(work: dict[str, float], time: Metric) -> list[Metric]:
-    """`work` is what one iteration gets through."""
+    """The throughput metrics. `work` is what one iteration gets through."""
     if not time.value or time.unit != "s":
         return []
     return [

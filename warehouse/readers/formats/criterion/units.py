@@ -31,7 +31,7 @@ class Unit:
 
 
 def custom_unit(folder: Path, root: Path, mean: float | None, first_sample: float | None) -> Unit | None:
-    """None where nothing says that the numbers are other than nanoseconds."""
+    """The benchmark's unit, or None where nothing says that it is other than nanoseconds."""
     left_over = None
     for unit in _named_units(folder, root, mean, first_sample):
         _, stored, divisor = measured(unit.spelt)

@@ -41,7 +41,7 @@ class Records:
 
 
 class RecordFinder:
-    """Safe to call from several threads."""
+    """Finds the records in a chunk. It is safe to call from several threads."""
 
     def __init__(self) -> None:
         self._op_shapes = KnownShapes(op_shapes)

@@ -138,7 +138,7 @@ def fitted(pieces: list[str], header: Header, follows_row: bool) -> list[str] | 
 
 
 def own_header(pieces: list[str]) -> Header | None:
-    """For a row without a header: the columns that llama-bench always prints, and numbers for the rest."""
+    """A header for a row without one: the columns that llama-bench always prints, and numbers for the rest."""
     cells = inner_cells(pieces) if len(pieces) > 5 else []
     if len(cells) < 6 or not _SIZE.fullmatch(cells[1]) or not cells[-2] or not TEST.fullmatch(cells[-2]):
         return None
