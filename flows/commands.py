@@ -10,6 +10,7 @@ from flows.planning.plan import make_plan
 from flows.planning.request import Request
 from flows.suite.loading import load_suite
 from warehouse.errors import InputError
+from warehouse.masking import masked
 
 if TYPE_CHECKING:
     from flows.orchestration.launch import Outcome
@@ -29,7 +30,7 @@ def run(request: Request) -> "Outcome[Report]":
             "backends": list(request.backends),
             "ref": request.ref,
             "repeats": plan.repeats,
-            "label": request.label,
+            "label": request.label and masked(request.label),
         }
         return launch(benchmark, plan.suite.name, plan, server, **shown)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from warehouse.errors import RunError
 from warehouse.git import ask_git, run_git
 from warehouse.home import SUITE_FILE
+from warehouse.own_outputs import own_outputs
 
 # A larger file is data, and its size and time stand for its content.
 HASHED_BYTES = 16 << 20
@@ -26,7 +27,7 @@ class Edited:
 
 
 def edited_files(root: Path) -> Edited:
-    """What differs from HEAD, also within submodules. A benchhouse.toml is no part of the code."""
+    """What differs from HEAD, also within submodules. benchhouse.toml and our own outputs are no part of the code."""
     entries = [(entry[:2], entry[3:]) for entry in _listed(root, "--no-optional-locks", *_STATUS)]
     tracked, untracked = {name for code, name in entries if code != "??"}, {n for code, n in entries if code == "??"}
     tracked |= _hidden_edits(root)
@@ -36,6 +37,8 @@ def edited_files(root: Path) -> Edited:
         untracked.update(f"{name}/{file}" for file in inner.untracked)
         if ask_git(root / name, "rev-parse", "HEAD") == ask_git(root, "rev-parse", f"HEAD:{name}"):
             tracked.remove(name)
+    if untracked and (outputs := own_outputs()):
+        untracked = {name for name in untracked if outputs.isdisjoint([root / name, *(root / name).parents])}
     return Edited(*(sorted(name for name in names if Path(name).name != SUITE_FILE) for names in (tracked, untracked)))
 
 

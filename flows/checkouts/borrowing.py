@@ -6,6 +6,7 @@
 import re
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from warehouse.errors import RunError
@@ -122,7 +123,12 @@ def _check_out_submodule(
     env = {"GIT_CONFIG_COUNT": str(len(settings)), "GIT_TERMINAL_PROMPT": "0"}
     for number, (key, value) in enumerate(settings):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    _git(root, "--literal-pathspecs", "submodule", "update", "--init", "--force", "--recursive", "--", path, env=env)
+    update = ("--literal-pathspecs", "submodule", "update", "--init", "--force", "--recursive", "--", path)
+    # The user does without one that they have left empty, so it need not be reachable.
+    with (
+        suppress(RunError) if (their_tree / path).is_dir() and not any((their_tree / path).iterdir()) else nullcontext()
+    ):
+        _git(root, *update, env=env)
     if (root / path / ".git").exists():
         _refuse_pointers(root / path, their_tree / path)
 

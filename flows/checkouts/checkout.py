@@ -1,6 +1,9 @@
 """Private checkouts of single commits, kept so that their builds can be used again."""
 
+import os
+import re
 import shutil
+from functools import cached_property
 from pathlib import Path
 
 from flows.checkouts.borrowing import check_out
@@ -34,6 +37,18 @@ class Checkout:
         self.lock_name = _lock_name(self.root)
 
     @property
+    def code(self) -> Path:
+        """The top of the working tree that is measured."""
+        return self.repository if self.revision.in_place else self.root
+
+    @cached_property
+    def worktrees(self) -> list[Path]:
+        """The user's working trees of this repository, `repository` among them."""
+        listing = ask_git(self.repository, "worktree", "list", "--porcelain") or ""
+        linked = {Path(path).resolve() for path in re.findall(r"^worktree (.*)\nHEAD ", listing, re.MULTILINE)}
+        return sorted({self.repository, *linked}, reverse=True)
+
+    @property
     def records(self) -> Path | None:
         """Where a private checkout remembers its builds. It exists once the checkout is whole."""
         return None if self.revision.in_place else self.root / ".git" / "benchhouse-builds"
@@ -45,11 +60,34 @@ class Checkout:
         if not self.records.is_dir() or ask_git(self.root, "rev-parse", "HEAD") != sha:
             shutil.rmtree(self.root, ignore_errors=True)
         check_out(self.repository, sha, self.root)
+        self._redirect_links()
+        self._copy_version_modules()
         self.records.mkdir(exist_ok=True)
         self.root.touch()
         self._remove_least_used()
         if not self.folder.is_dir():
             raise RunError(f"the folder {self.folder.relative_to(self.root)} does not exist at commit {sha[:10]}")
+
+    def _redirect_links(self) -> None:
+        """Points tracked links that lead to a file of the user's tree at the same file of this commit."""
+        listing = ask_git(self.root, "ls-files", "-z", "--stage") or ""
+        for link in (self.root / name for name in re.findall(r"(?:^|\0)120000 [^\t]*\t([^\0]+)", listing)):
+            target = Path(os.path.realpath(link))
+            tree = next((tree for tree in self.worktrees if target.is_relative_to(tree)), None)
+            own = self.root / target.relative_to(tree) if tree and not target.is_relative_to(self.root) else link
+            if own != link and own.exists():
+                link.unlink()
+                link.symlink_to(own)
+
+    def _copy_version_modules(self) -> None:
+        """setuptools-scm and hatch-vcs write a package's version to an ignored file, which the package imports."""
+        ignored = ask_git(
+            self.repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        )
+        for name in (ignored or "").split("\0"):
+            own = self.root / name
+            if re.fullmatch(r"_*version_*\.py", own.name) and own.parent.is_dir() and not own.exists():
+                shutil.copyfile(self.repository / name, own)
 
     def _remove_least_used(self) -> None:
         for root in sorted(self.private_roots.iterdir(), key=_last_use, reverse=True)[KEPT_CHECKOUTS:]:

@@ -22,6 +22,7 @@ class Edits:
     """A hash of each edited file, by its path. It is false if there is none."""
 
     files: Mapping[str, str] = field(default_factory=dict)
+    any_tracked: bool = field(default=False, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.files)
@@ -62,15 +63,16 @@ class WorkingTree:
         own = {name for name in names if name in written or _identity(self._root / name) in redirected}
         # What was an edit when the flow began stays one, so that its repeats are of the same code.
         before = {name: state for name, state in self.at_start.files.items() if name in own}
-        return Edits(before | {name: edits_hash(self._root, [name]) for name in names if name not in own})
+        files = before | {name: edits_hash(self._root, [name]) for name in names if name not in own}
+        return Edits(files, any_tracked=not files.keys().isdisjoint(tracked))
 
     @contextmanager
-    def watching(self, command: str) -> Iterator[list[str]]:
-        """Notes the files that are written meanwhile. Afterwards the list has those that turned out to be edits."""
-        written, misjudged = self._written(), list[str]()
+    def watching(self, command: str) -> Iterator[None]:
+        """Notes the files that are written meanwhile."""
+        written = self._written()
         before = {name: self._state(name) for names in self._changed() for name in names}
         try:
-            yield misjudged
+            yield
         finally:
             tracked, untracked = self._changed()
             outputs = self._matching_outputs()
@@ -79,7 +81,6 @@ class WorkingTree:
                     written.setdefault(name, command if name in before else None)
                 elif written.get(name) == command:
                     del written[name]
-                    misjudged += [] if _is_under(name, outputs) else [name]
             self._remember(
                 {name: written[name] for name in (*tracked, *untracked) if name in written}, tracked, outputs
             )

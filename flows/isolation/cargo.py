@@ -1,4 +1,4 @@
-"""Keeps cargo's build folder inside a private checkout.
+"""Keeps cargo's build folder inside the checkout that is measured.
 
 cargo takes checkouts that share a build folder for each other, and then one's binary runs for both.
 """
@@ -27,12 +27,12 @@ def shared_folders(checkout: Checkout, env: Mapping[str, str]) -> list[tuple[str
             # A template stands for a folder that may be anywhere.
             named += [(_CONFIG_KEYS[k], Path("/", v) if "{" in v else file.parents[1] / v) for k, v in folders.items()]
     resolved = [(variable, Path(os.path.realpath(folder))) for variable, folder in named]
-    return [(variable, folder) for variable, folder in resolved if not folder.is_relative_to(checkout.root)]
+    return [(variable, folder) for variable, folder in resolved if not folder.is_relative_to(checkout.code)]
 
 
 def _config_files(checkout: Checkout, env: Mapping[str, str]) -> Iterator[Path]:
-    own = ask_git(checkout.root, "ls-files", "-z", "--", ":(glob)**/.cargo/config*") or ""
-    yield from (checkout.root / name for name in own.split("\0") if name)
+    own = ask_git(checkout.code, "ls-files", "-z", "--", ":(glob)**/.cargo/config*") or ""
+    yield from (checkout.code / name for name in own.split("\0") if name)
     cargo_home = Path(env.get("CARGO_HOME") or Path.home() / ".cargo")
-    for folder in (*(parent / ".cargo" for parent in checkout.root.parents), cargo_home):
+    for folder in (*(parent / ".cargo" for parent in checkout.code.parents), cargo_home):
         yield from (folder / "config.toml", folder / "config")

@@ -13,6 +13,7 @@ from flows.suite.jobs import Job
 from flows.targets.files import fingerprint
 from flows.targets.local import command_environment
 from flows.targets.target import Command
+from warehouse.errors import RunError
 
 
 class Guard:
@@ -26,36 +27,43 @@ class Guard:
         self._variables = env, prepend = job.variables()
         self._build = [job.fill(command) for command in backend.build]
         self._run = [job.fill(command) for command in backend.run] if backend.target == "local" else []
-        self._cargo = cargo.shared_folders(checkout, os.environ | env) if self._is_private else []
-        if self._is_private:
-            settings = [value for name, value in (*env.items(), *prepend.items()) if not name.startswith("CARGO_")]
-            texts = [
-                *self._build,
-                *self._run,
-                *([job.fill(backend.cwd), *settings] if self._run or self._build else []),
-            ]
-            paths.refuse_other_code(checkout, texts, [folder for _, folder in self._cargo])
+        # The user's own folder, too, can be taken for another, where the repository has several worktrees.
+        self._has_twins = self._is_private or len(checkout.worktrees) > 1
+        self._cargo = cargo.shared_folders(checkout, os.environ | env) if self._has_twins else []
+        settings = [value for name, value in (*env.items(), *prepend.items()) if not name.startswith("CARGO_")]
+        self._texts = [*self._build, *self._run, job.fill(backend.cwd), *settings] if self._run or self._build else []
+        if self._has_twins:
+            paths.refuse_other_code(checkout, self._texts, [folder for _, folder in self._cargo])
 
     def confined(self, command: Command) -> Command:
-        """The command with cargo's build folder and the search paths inside a private checkout."""
-        if not self._is_private:
-            return command
+        """The command with cargo's build folder, the search paths and variables for the tree inside its checkout."""
         own_folders = {variable: str(self._checkout.folder / "target") for variable, _ in self._cargo}
         prepend = dict(command.prepend)
-        for name, first in paths.search_paths(self._checkout).items():
-            prepend[name] = ":".join(filter(None, [prepend.get(name), first]))
+        if self._is_private:
+            own_folders |= paths.tree_variables(self._checkout, self._texts)
+            for name, first in paths.search_paths(self._checkout).items():
+                prepend[name] = ":".join(filter(None, [prepend.get(name), first]))
         return replace(command, env={**command.env, **own_folders}, prepend=prepend)
 
     @contextmanager
-    def watching_imports(self, *, is_local: bool = True) -> Iterator[Callable[[Command], Command]]:
-        """Gives a function to pass each command through. Fails afterwards if Python has imported other code."""
-        if not (is_local and (self._is_private or self._takes_turns)):
+    def watching_imports(
+        self, *, is_local: bool = True, is_run: bool = False
+    ) -> Iterator[Callable[[Command], Command]]:
+        """Gives a function to pass each command through. Fails afterwards if Python has used other code."""
+        if not (is_local and (self._has_twins or self._takes_turns)):
             yield lambda command: command
             return
         with tempfile.TemporaryDirectory(prefix="benchhouse-") as scratch:
             report = Path(scratch, "imports")
-            yield lambda command: python.with_own_imports(command, self._checkout, report)
+            try:
+                yield lambda command: python.with_own_imports(command, self._checkout, report)
+            except RunError as error:
+                if unbuilt := python.unbuilt_module(self._checkout, report):
+                    error.remedy = f"{unbuilt.cause}. {unbuilt.remedy}"
+                raise
             python.refuse_foreign_imports(self._checkout, report)
+            if is_run and (unbuilt := python.unbuilt_module(self._checkout, report)):
+                raise unbuilt
 
     @contextmanager
     def watching_build(self) -> Iterator[None]:

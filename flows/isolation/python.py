@@ -1,5 +1,6 @@
 """Makes Python import the code of the checkout that is measured. startup/sitecustomize.py does that inside Python."""
 
+import glob
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 from flows.checkouts.checkout import Checkout
 from flows.targets.target import Command
 from warehouse.errors import RunError
+from warehouse.git import ask_git
 
 _STARTUP = str(Path(__file__).with_name("startup"))
 
@@ -20,7 +22,7 @@ _STARTUP = str(Path(__file__).with_name("startup"))
 def with_own_imports(command: Command, checkout: Checkout, report: Path) -> Command:
     """The command, set to import the checkout's code. `report` gets the modules that each Python has imported."""
     env = {
-        "BENCHHOUSE_OWN_CODE": str(_own_code(checkout)),
+        "BENCHHOUSE_OWN_CODE": str(checkout.code),
         "BENCHHOUSE_OTHER_CODE": "\n".join(map(str, _other_copies(checkout))),
         "BENCHHOUSE_IMPORTS": str(report),
         "BENCHHOUSE_STARTUP": _STARTUP,
@@ -33,9 +35,8 @@ def with_own_imports(command: Command, checkout: Checkout, report: Path) -> Comm
 
 def refuse_foreign_imports(checkout: Checkout, report: Path) -> None:
     """Fails if a module came from another copy of the repository, or from a package that was installed from one."""
-    lines = os.fsdecode(report.read_bytes()).splitlines() if report.exists() else []
     copies, installed = _other_copies(checkout), dict[Path, set[str]]()
-    for name, _, file in (line.partition("\t") for line in set(lines)):
+    for name, file in _reported(report, "imported"):
         path = Path(os.path.realpath(checkout.folder / file))
         if packages := next((folder for folder in path.parents if folder.name.endswith("-packages")), None):
             installed.setdefault(packages, set()).add(name)
@@ -51,22 +52,42 @@ def refuse_foreign_imports(checkout: Checkout, report: Path) -> None:
                         raise _foreign(name, f"as it was installed from {shlex.quote(str(source))}")
 
 
+def unbuilt_module(checkout: Checkout, report: Path) -> RunError | None:
+    """The error for a module that Python missed in a private checkout, and that the user has as an ignored file.
+
+    A package may fall back on slower code without it, as markupsafe does without its C extension.
+    """
+    for name, folder in _reported(report, "missed") if not checkout.revision.in_place else ():
+        if (own := Path(os.path.realpath(checkout.folder / folder))).is_relative_to(checkout.root):
+            for tree in checkout.worktrees:
+                for file in (tree / own.relative_to(checkout.root)).glob(f"{glob.escape(name.rpartition('.')[2])}.*"):
+                    if file.suffix in (".so", ".py") and ask_git(tree, "check-ignore", "--", str(file)):
+                        return RunError(
+                            f"Python looked for {name}, which you have built as {file} and the checkout lacks",
+                            remedy='Add a `build` that makes it, such as "python setup.py build_ext --inplace", '
+                            "or give each checkout an environment of its own, as `uv run` does.",
+                        )
+    return None
+
+
+def _reported(report: Path, kind: str) -> list[tuple[str, str]]:
+    """Each module that was `imported`, with its file, or `missed`, with a folder in which it was looked for."""
+    lines = set(os.fsdecode(report.read_bytes()).splitlines()) if report.exists() else set()
+    return [(found[1], found[2]) for line in sorted(lines) if (found := re.fullmatch(f"{kind}\t(.*?)\t(.*)", line))]
+
+
 def in_an_environment(path: Path) -> bool:
     """Whether the path belongs to a virtual or conda environment."""
     return any((folder / sign).exists() for folder in (path, *path.parents) for sign in ("pyvenv.cfg", "conda-meta"))
 
 
-def _own_code(checkout: Checkout) -> Path:
-    return checkout.repository if checkout.revision.in_place else checkout.root
-
-
 def _other_copies(checkout: Checkout) -> list[Path]:
     private = sorted(checkout.private_roots.iterdir()) if checkout.private_roots.is_dir() else []
-    return [copy for copy in (*private, checkout.repository) if copy != _own_code(checkout)]
+    return [copy for copy in (*private, *checkout.worktrees) if copy != checkout.code]
 
 
 def _is_in_a_copy(path: Path, checkout: Checkout, copies: list[Path]) -> bool:
-    return not path.is_relative_to(_own_code(checkout)) and any(map(path.is_relative_to, copies))
+    return not path.is_relative_to(checkout.code) and any(map(path.is_relative_to, copies))
 
 
 def _foreign(module: str, where: str) -> RunError:

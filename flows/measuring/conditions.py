@@ -33,7 +33,7 @@ def of_machine(run: Run, when: str, facts: dict[str, str], device: Device | None
     return run.tagged(**lasting, **{f"{name}_{when}": value for name, value in changing.items()})
 
 
-def of_code(run: Run, trial: Trial, *, reads_edits: bool) -> Run:
+def of_code(run: Run, trial: Trial) -> Run:
     """Marks the run dirty if files were edited since the flow began, and raises if the commit has changed."""
     folder, revision = trial.side.checkout.folder, trial.side.checkout.revision
     if revision.in_place and (commit := revision.commit) and ask_git(folder, "rev-parse", "HEAD") != commit.sha:
@@ -41,7 +41,7 @@ def of_code(run: Run, trial: Trial, *, reads_edits: bool) -> Run:
             f"the folder left commit {commit.sha[:10]} during the flow, so it is not known what was measured",
             remedy="With --ref HEAD it is measured in a private checkout, and you can go on working.",
         )
-    if not (reads_edits and revision.tree) or (now := revision.tree.edits()) == revision.edits:
+    if not revision.tree or (now := revision.tree.edits()) == revision.edits:
         return run
     changed = sorted({name for name, _ in revision.edits.files.items() ^ now.files.items()})
     warn(

@@ -5,7 +5,7 @@ A task that can still be followed by the next one returns its error as the `fail
 
 import shutil
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -92,13 +92,13 @@ def run(trial: Trial, lease: Lease) -> Measurement:
     fields = fields.tagged(**tool_versions([shown for shown, _ in commands], commands[0][1], target))
     before = machine.describe(target)
     fields = pending.note(conditions.of_machine(fields, "before", before, lease.device))
-    fields = pending.note(conditions.of_code(fields, trial, reads_edits=True))
+    fields = pending.note(conditions.of_code(fields, trial))
     pending.save_in_case_of_kill()
 
     is_local, has_started = isinstance(target, LocalTarget), False
-    watching: AbstractContextManager[list[str]] = tree.watching(f"run {job.title}") if tree else nullcontext([])
+    watching = tree.watching(f"run {job.title}") if tree else nullcontext()
     try:
-        with watching as misjudged, guard.watching_imports(is_local=is_local) as watched:
+        with watching, guard.watching_imports(is_local=is_local, is_run=True) as watched:
             fields, has_started = replace(fields, started_at=datetime.now(UTC)), True
             log, neighbours, started = CommandLog(pending.folder / RUN_LOG), machine.Neighbours(), time.monotonic()
             try:
@@ -110,7 +110,7 @@ def run(trial: Trial, lease: Lease) -> Measurement:
                 other_cores = neighbours.cores() if is_local else None
                 pending.append_to_log(log.unwritten)
         fields = replace(fields, exit_code=0)
-        fields = conditions.of_code(fields, trial, reads_edits=bool(misjudged))
+        fields = conditions.of_code(fields, trial)
     except FAILURES as error:
         if not has_started:
             raise

@@ -12,7 +12,7 @@ from flows.suite.loading import load_suite
 from warehouse.commits.branches import Baseline, find_baseline
 from warehouse.errors import BenchhouseError, InputError
 from warehouse.home import local_folder
-from warehouse.masking import add_secrets, secrets_among
+from warehouse.masking import add_secrets, secrets_among, secrets_in_command
 from warehouse.reports.comparison.gate import same_code
 from warehouse.store.database import Database
 
@@ -79,6 +79,7 @@ def _note_secrets(suite: Suite) -> None:
         add_secrets([expand(suite.webhook or "", "the webhook")])
     for name in suite.backends:
         for job in jobs_of(suite, name):
+            add_secrets(secrets_in_command("\n".join([*job.backend.build, *job.backend.run])))
             with suppress(BenchhouseError):
                 add_secrets(secrets_among(job.variables()[0]))
 

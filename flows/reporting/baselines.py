@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from flows.planning.invocation import Invocation
-from warehouse.commits.nearest import nearest_ancestors
+from warehouse.commits.nearest import may_hide_nearer, nearest_ancestors
 from warehouse.git import is_shallow
 from warehouse.reports.cases import job_title
 from warehouse.reports.comparison.query import Comparison, compare_with_baseline
@@ -25,9 +25,8 @@ class AgainstBaseline:
 def against_baseline(invocation: Invocation, database: Database) -> AgainstBaseline:
     commit = invocation.plan.revision.commit
     ancestors = nearest_ancestors(database, commit.sha) if commit else []
-    own = database.query("SELECT bool_and(dirty) FROM runs WHERE invocation_id = $1 AND status = 'ok'", invocation.id)
-    # Only uncommitted changes have their own commit for a baseline.
-    ancestors = ancestors if own.values[0][0] else ancestors[1:]
+    # Only edits to tracked files have their own commit for a baseline. A stray file must not excuse that commit.
+    ancestors = ancestors if invocation.plan.revision.edits.any_tracked else ancestors[1:]
     comparison = compare_with_baseline(database, invocation.id, ancestors, invocation.request.fail_on_regression)
     baselines = database.query(_BASELINES).column("commit_sha")
     unjudged = [job_title(*job) for job in database.query("FROM unjudged_jobs('compared', 'compared_runs')").values]
@@ -36,6 +35,8 @@ def against_baseline(invocation: Invocation, database: Database) -> AgainstBasel
     names = [short_commit(sha) for sha in baselines if sha]
     title = f"The baseline{'s' * (len(names) > 1)} {first_few(names)}" if names else "An earlier run with no commit"
     lack = _no_baseline(invocation, f" for {first_few(unjudged)}") if unjudged else None
+    if commit and is_shallow(invocation.request.suite_file.parent) and may_hide_nearer(database, commit.sha, baselines):
+        lack = lack or "this shallow clone cannot show which baseline is nearest. Run `git fetch --unshallow`"
     return AgainstBaseline(f"{title} (A) against this run (B)", comparison, lack)
 
 

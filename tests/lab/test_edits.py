@@ -1,5 +1,6 @@
 """Which changes in the user's folder make a run dirty."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -71,9 +72,9 @@ def test_a_file_that_was_there_before_is_the_commands_only_while_it_rewrites_it(
     with first.watching("run"):
         Path("new.py").write_text("22")
     assert first.edits() == first.at_start and edits(tree) == []
-    with tree().watching("run") as misjudged:
+    with tree().watching("run"):
         pass
-    assert misjudged == edits(tree) == ["new.py"]
+    assert edits(tree) == ["new.py"]
 
 
 @pytest.mark.slow
@@ -84,3 +85,27 @@ def test_runs_stay_clean_beside_their_own_output_and_name_a_new_file(api, cli, s
     assert [run["dirty"] for run in sql("FROM runs")] == [False, False]
     assert "uncommitted changes in log, so" in cli("run", "--repeats", 2).err
     assert len({run["edits"] for run in sql("FROM runs WHERE dirty")}) == 1
+
+
+def test_what_benchhouse_wrote_is_no_edit_until_someone_changes_it(tree, cli):
+    assert cli("sql", "SELECT 1", "--output", "answer.json").code == cli("dashboard", "--out", "site").code == 0
+    assert edits(tree) == []
+    later = Path("answer.json").stat().st_mtime + 5
+    os.utime("answer.json", (later, later))
+    assert edits(tree) == ["answer.json"]
+
+
+def test_a_tracked_file_that_changes_during_the_last_run_makes_it_dirty(api, cli, sql):
+    write_suite(f'[backends.x]\nrun = "echo 2 > code.py; {prints()}"')
+    commit({"code.py": "1"})
+    assert (cli("run").code, sql("SELECT dirty FROM runs")) == (0, [{"dirty": True}])
+
+
+def test_a_stray_file_does_not_make_a_slow_commit_its_own_baseline(api, cli):
+    write_suite(f'repeats = 3\n[backends.x]\nrun = "{prints("$(cat level).$$")}"')
+    commit({"level": "100"})
+    assert cli("run").code == 0
+    commit({"level": "300"})
+    assert cli("run", "--fail-on-regression", 5).code == 1
+    Path("notes.txt").touch()
+    assert cli("run", "--fail-on-regression", 5).code == 1

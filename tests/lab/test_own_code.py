@@ -183,3 +183,78 @@ def test_submodules_come_from_the_users_clone_or_else_their_remote(cli, sql, pro
         assert cli("run", "--ref", "main").code == 0
     assert {row["value"] for row in sql("FROM results")} == {0.03 if source == "unpushed" else 0.01}
     assert git("status", "--porcelain") == ""
+
+
+def package_with(fallback):
+    """Two commits of a package whose ignored module `_fast` only the user's folder has."""
+    Path("speed").mkdir()
+    Path("speed/_fast.py").write_text("MS = 1")
+    Path("speed/_version.py").write_text("VERSION = 1")
+    source = f"from ._version import VERSION\ntry:\n    from ._fast import MS\nexcept ImportError:\n    {fallback}\n"
+    bench = 'import speed; print(f"benchmark,value,unit\\nb,{speed.MS},ms")'
+    commit({".gitignore": "_fast.py\n_version.py\n__pycache__", "speed/__init__.py": source, "bench.py": bench})
+    commit({})
+
+
+@pytest.mark.parametrize("fallback", ["MS = 50", "raise"])
+def test_a_module_that_only_the_user_has_built_must_be_built_in_the_checkout_too(sides, fallback):
+    package_with(fallback)
+    write_suite(f'[backends.x]\nrun = "{sys.executable} bench.py"')
+    a, b = sides()
+    assert ("Python looked for speed._fast" in a, "Add a `build`" in a, b) == (True, True, 1)
+    write_suite(f'[backends.x]\nbuild = "echo MS = 1 > speed/_fast.py"\nrun = "{sys.executable} bench.py"')
+    assert sides() == [1, 1]
+
+
+def test_a_worktree_imports_its_own_code_and_not_the_main_trees(sides, project, monkeypatch, cli, sql):
+    write_suite(f'[backends.x]\nrun = "{sys.executable} -P bench.py"')
+    commit({"bench.py": 'import speed; print(f"benchmark,value,unit\\nb,{speed.MS},ms")', "speed.py": "MS = 5"})
+    git("worktree", "add", "../linked")
+    monkeypatch.setenv("PYTHONPATH", str(project))
+    monkeypatch.chdir("../linked")
+    commit({"speed.py": "MS = 10", ".gitignore": "__pycache__"}), commit({"speed.py": "MS = 300"})
+    assert sides() == [10, 300]
+    assert cli("run", "--label", "alone").code == 0
+    assert sql("SELECT value FROM results WHERE label = 'alone'") == [{"value": 0.3}]
+
+
+@needs("cargo")
+def test_worktrees_do_not_share_cargos_folder(project, monkeypatch, cli, sql):
+    write_suite('[backends.x]\nbuild = "cargo build -q"\nrun = "cargo run -q"')
+    commit(crate(10))
+    git("worktree", "add", "../linked")
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(project.parent / "shared"))
+    monkeypatch.chdir("../linked")
+    commit(crate(30))
+    subprocess.run(["cargo", "build", "-q"], cwd=project, check=True)
+    assert (cli("run").code, sql("SELECT value FROM results")) == (0, [{"value": 0.03}])
+
+
+@pytest.mark.parametrize(
+    "way", ["cd $WORKSPACE && sh bench.sh", "cd {link} && sh bench.sh", "sh script.sh", "sh linked.sh"]
+)
+def test_a_variable_or_a_link_does_not_lead_back_to_the_users_tree(sides, project, monkeypatch, way):
+    (link := project.parent / "link").symlink_to(project)
+    Path("linked.sh").symlink_to(project / "bench.sh")
+    monkeypatch.setenv("WORKSPACE", str(project))
+    write_suite(f'[backends.x]\nrun = "{way.format(link=link)}"')
+    commit({"bench.sh": prints(10), "script.sh": "cd $WORKSPACE && sh bench.sh"}), commit({"bench.sh": prints(30)})
+    a, b = sides()
+    assert "is in your own folder" in a if way.startswith("cd") else (a, b) == (10, 30)
+
+
+def test_ignored_data_in_the_users_tree_is_shared_even_if_it_is_executable(sides, project, monkeypatch):
+    Path("model.gguf").write_text("7")
+    Path("model.gguf").chmod(0o755)
+    monkeypatch.setenv("MODEL_PATH", str(project / "model.gguf"))
+    write_suite(f'[backends.x]\nrun = "{prints("$(cat $MODEL_PATH)")}"')
+    commit({".gitignore": "*.gguf"}), commit({})
+    assert sides() == [7, 7]
+
+
+def test_a_submodule_that_the_user_has_left_empty_need_not_be_reachable(sides, project):
+    write_suite(f'[backends.x]\nrun = "{prints(3)}"')
+    Path("private").mkdir()
+    git("update-index", "--add", "--cacheinfo", f"160000,{commit({})},private")
+    commit({".gitmodules": f'[submodule "private"]\npath = private\nurl = {project.parent}/absent'}), commit({})
+    assert sides() == [3, 3]

@@ -122,3 +122,12 @@ def test_a_criterion_folder_that_has_not_changed_is_not_filed_under_the_next_com
     write_result("a", 5, 0)
     outcomes = [commit({}) and cli("ingest", "criterion", "--commit", "HEAD") for _ in range(2)]
     assert ([done.code for done in outcomes], "nothing in it has changed" in outcomes[1].err) == ([0, 2], True)
+
+
+@pytest.mark.parametrize("order", [("gcc", "clang"), ("clang", "gcc")])
+def test_another_file_under_another_label_is_no_version_of_the_first(order, cli, sql):
+    Path("gcc.csv").write_text("benchmark,value,unit,commit\nsize,4096,B,aaaaaa1\n")
+    Path("clang.csv").write_text(Path("gcc.csv").read_text() + "speed,2,ms,aaaaaa1\n")
+    for name in order:
+        assert cli("ingest", f"{name}.csv", "--label", name).code == 0
+    assert {run["label"]: run["result_count"] for run in sql("FROM runs")} == {"gcc": 1, "clang": 2}

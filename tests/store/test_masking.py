@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from warehouse.errors import RunError
-from warehouse.masking import Mask, masked
+from warehouse.masking import Mask, masked, secrets_in_command
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,9 @@ from warehouse.masking import Mask, masked
         ("AWS_SECRET_ACCESS_KEY", "made/up+value", True),
         ("OPENAI_KEY", "sk-madeUp0123456789abc", True),
         ("ALERTS", "https://hooks.slack.com/services/T0/B0/madeUp", True),
+        ("SERVICE_KEY", "madeUpWithoutAnyDigit", True),
+        ("DB_PASSWORD", "benchmark", False),
+        ("SORT_KEY", "timestamp_descending", False),
         ("TOKENIZERS_PARALLELISM", "disabled", False),
         ("EOS_TOKEN", "128009", False),
         ("SORT_KEY", "matmul", False),
@@ -59,3 +62,24 @@ def test_ingest_keeps_no_secret(cli, sql, monkeypatch):
     assert "madeUpValue" not in cli("ingest", "out.json").err
     stored = str([sql(f"FROM stored_{table}") for table in ("runs", "results", "diagnostics", "sources")])
     assert ("madeUpValue" in stored, "fetch --token ***" in stored) == (False, True)
+
+
+def test_urls_shells_and_wide_logs(monkeypatch):
+    monkeypatch.setenv("REMOTE", "https://ghp_madeUp0123456789@example.org/x.git")
+    monkeypatch.setenv("DATABASE_URL", "mysql://kernels:kernels@localhost/db")
+    monkeypatch.setenv("DB_PASSWORD", "it's $made")
+    shown = r"""ghp_madeUp0123456789 kernels 'it'\''s $made' 'it'"'"'s $made' "it's \$made" """
+    assert masked(shown) == """*** kernels '***' '***' "***" """
+    assert Mask().output("a it's $made b".encode("utf-16")).decode("utf-16") == "a *** b"
+    assert secrets_in_command("N=123456789 API_TOKEN='made up' HF_TOKEN=$OTHER ./bench") == {"made up"}
+
+
+def test_labels_and_tags_are_masked_and_a_renamed_benchmark_does_not_pass_the_gate(monkeypatch, cli, sql):
+    for side, slow in (("a", 1), ("b", 3)):
+        for repeat in range(3):
+            Path("r.csv").write_text(f"benchmark,value,unit\nswordfish/get,{slow}.0{repeat},s\nb,1.0{repeat},s\n")
+            assert cli("ingest", "r.csv", "--label", f"{side}-swordfish", "--tag", f"key={side}-swordfish").code == 0
+        monkeypatch.setenv("DB_PASSWORD", "swordfish")
+    assert len(sql("FROM runs WHERE label = 'b-***' AND tags['key'] = 'b-***'")) == 3
+    gated = cli("compare", "label=a-swordfish", "label=b-***", "--fail-on-regression", 5)
+    assert (gated.code, "lost its partner" in gated.out) == (2, True)

@@ -122,3 +122,31 @@ def test_output_that_was_cut_off_does_not_pass_for_a_removed_benchmark(cli, gate
             Path("out.txt").write_text(f"{label}\n{first}{second}")
             cli("ingest", "out.txt", "--label", label)
     assert (gate().code, gate(b="label=c").code) == (2, 0)
+
+
+CRITERION = "a  time:   [1 ms 2 ms 3 ms]\n"
+GOOGLE = "Benchmark   Time   CPU   Iterations\nBM_a   10 ns   10 ns   1000\n"
+LLAMA = "| model | test | t/s |\n| m | pp512 | 100.00 ± 0.10 |\n"
+
+
+@pytest.mark.parametrize(
+    ("results", "ending"),
+    [
+        (CRITERION, "thread 'main' panicked at benches/b.rs:1:1:\nerror: bench failed, to rerun pass `--bench b`"),
+        (CRITERION, "Benchmarking b\nBenchmarking b: Warming up for 3.0000 s"),
+        ("test a ... bench: 100 ns/iter (+/- 1)\n", "test b ... error: bench failed, to rerun pass `--lib`"),
+        ("BenchmarkA-2 \t100\t10 ns/op\n", "panic: boom"),
+        (GOOGLE, "Segmentation fault (core dumped)"),
+        (GOOGLE, "run.sh: line 3:  4711 Killed                  ./bench"),
+        (GOOGLE, "BM_b   nan ns   nan ns   1000"),
+        (LLAMA, "main: error: failed to run gen"),
+    ],
+)
+def test_a_crash_after_the_first_results_fails_the_gate(cli, gate, results, ending):
+    for label, text in (
+        ("a", f"{results}Killed 3 idle workers, no Segmentation fault\n"),
+        ("b", f"{results}{ending}\n"),
+    ):
+        Path("log").write_text(text)
+        assert cli("ingest", "log", "--label", label).code == 0
+    assert ["failed in B" in gate(*sides).out for sides in (("a", "b"), ("b", "a"))] == [True, False]

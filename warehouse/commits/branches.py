@@ -69,7 +69,7 @@ def find_baseline(folder: Path, database: Database, configured: str | None, foll
 def _main_branch(folder: Path, database: Database) -> str | None:
     if remote := ask_git(folder, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"):
         return remote.removeprefix("origin/")
-    branches = (ask_git(folder, "branch", "--all", "--format=%(refname:short)") or "").split("\n")
+    branches = (ask_git(folder, "branch", "--all", "--format=%(refname:lstrip=2)") or "").split("\n")
     usual = next((name for name in _USUAL_NAMES if name in branches or f"origin/{name}" in branches), None)
     # A clone may have only a feature branch, which must not become its own baseline.
     return (

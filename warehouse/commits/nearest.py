@@ -1,6 +1,6 @@
 """Orders the ancestors of a commit by how near they are to it."""
 
-from warehouse.commits.graph import ancestors, history_times
+from warehouse.commits.graph import ancestors, descendants, history_times
 from warehouse.store.database import Database
 
 _COMMITS = """
@@ -26,3 +26,13 @@ def nearest_ancestors(database: Database, sha: str) -> list[str]:
         inherited = (last_on_baseline.get(parent, 0) for parent in graph[commit])
         last_on_baseline[commit] = times[commit] if commit in on_baseline else max(inherited, default=0)
     return sorted(line, key=lambda commit: (last_on_baseline[commit], times[commit], commit), reverse=True)
+
+
+def may_hide_nearer(database: Database, sha: str, baselines: list[str]) -> bool:
+    """Whether the stored ancestry of a commit breaks off above its baselines, while a later commit was measured."""
+    rows = database.query(_COMMITS).values
+    graph = {commit: parents for commit, parents, _, _ in rows}
+    line, behind = ancestors(graph, [sha]), ancestors(graph, baselines)
+    since = min((time for commit, _, time, _ in rows if commit in baselines), default=0)
+    later = {commit for commit, _, time, is_measured in rows if is_measured and time > since}
+    return bool(line - behind - graph.keys()) and bool(later - line - descendants(graph, [sha]))

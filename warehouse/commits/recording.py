@@ -9,11 +9,15 @@ from warehouse.commits.branches import Baseline
 from warehouse.commits.clone import Ancestry, hashes_among, read_ancestry, subjects_and_authors
 from warehouse.commits.graph import Graph, ancestors, descendants, history_times
 from warehouse.git import ask_git
-from warehouse.rows import Row
+from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _TICK = timedelta(microseconds=1)
+_DROPPED_AT = """
+SELECT commit_sha, epoch(max(seen_at)) FROM stored_commits WHERE baseline_branch = $1
+GROUP BY commit_sha HAVING bool_or(is_on_baseline) AND NOT arg_max(is_on_baseline, seen_at)
+"""
 
 
 def record_commits(
@@ -45,11 +49,9 @@ def record_commits(
     for branch in used | {baseline.name} if planned or not used else used:
         before = {sha: row["is_on_baseline"] for (sha, other), row in stored.items() if other == branch}
         refs, held = tips.get(branch, {}), heads if branch == baseline.name else {}
-        now = (
-            before
-            | _membership(folder, clone, graph, commits, before, refs)
-            | dict.fromkeys(ancestors(graph, held), True)
-        )
+        is_outdated = _is_outdated(folder, graph, refs, database.query(_DROPPED_AT, branch))
+        now = before | ({} if is_outdated else _membership(folder, clone, graph, commits, before, refs))
+        now |= dict.fromkeys(ancestors(graph, held), True)
         rows += [row | {"baseline_branch": branch, "is_on_baseline": now.get(sha)} for sha, row in commits.items()]
     changed = [
         row for row in rows if row.items() - _comparable(stored.get((row["commit_sha"], row["baseline_branch"])))
@@ -80,7 +82,8 @@ def _described(folder: Path, clone: Ancestry, measured: Mapping[str, str], store
     identity = _identity(
         clone, max(shas, key=clone.seconds.__getitem__), {s: r["repository"] for s, r in stored.items()}
     )
-    related = ancestors({sha: row["parents"] for sha, row in stored.items()} | clone.parents, clone.parents)
+    whole = {sha: row["parents"] for sha, row in stored.items()} | clone.parents
+    related = descendants(whole, ancestors(whole, clone.parents))
     own = {sha: row for sha, row in stored.items() if sha in related or (identity and row["repository"] == identity)}
     graph = {sha: row["parents"] for sha, row in own.items()} | clone.parents
     kept = own.keys() | (ancestors(graph, shas | own.keys()) & descendants(graph, shas | own.keys()))
@@ -136,7 +139,9 @@ def _dropped(
         return set()
     reflogs = (ask_git(folder, "rev-list", "--walk-reflogs", ref, "--") or "" for ref in tips)
     once_held = read_ancestry(folder, {sha for reflog in reflogs for sha in reflog.split()}).parents
-    newest = set(tips.values()) - ancestors(graph, (parent for tip in tips.values() for parent in graph[tip]))
+    # A commit that was never pushed says nothing about what the remote has dropped.
+    pushed = set(_remote_first(tips).values())
+    newest = pushed - ancestors(graph, (parent for tip in pushed for parent in graph[tip]))
     ahead = descendants(graph, newest)
     moved_at = max(clone.seconds[tip] for tip in newest)
     return {
@@ -144,6 +149,28 @@ def _dropped(
         for sha, row in missing.items()
         if sha in once_held or (sha not in ahead and row["commit_time"].timestamp() <= moved_at)
     }
+
+
+def _is_outdated(folder: Path, graph: Graph, tips: Mapping[str, str], dropped: Rows) -> bool:
+    """Whether the branch here still holds a commit that another clone has seen dropped since this one last moved."""
+    held = {ref: ancestors(graph, [tip]) for ref, tip in tips.items()} if dropped else {}
+    for sha, dropped_at in dropped.values:
+        holders = _remote_first({ref: tips[ref] for ref in held if sha in held[ref]})
+        if holders and all(_moved_at(folder, ref) < dropped_at for ref in holders):
+            return True
+    return False
+
+
+def _remote_first(tips: Mapping[str, str]) -> Mapping[str, str]:
+    return {ref: sha for ref, sha in tips.items() if ref.startswith("refs/remotes/")} or tips
+
+
+def _moved_at(folder: Path, ref: str) -> float:
+    """When the ref last moved here. One that never has, as after a clone, is as old as the packed refs."""
+    for name in (f"logs/{ref}", "packed-refs"):
+        if (path := folder / (ask_git(folder, "rev-parse", "--git-path", name) or name)).exists():
+            return path.stat().st_mtime
+    return float("inf")
 
 
 def _comparable(row: Row | None) -> Collection[tuple[str, object]]:

@@ -198,6 +198,8 @@ class RunAssembly:
             run = replace(
                 with_defaults(part.run, part.default_backend),
                 error=part.run.error and self._mask.text(part.run.error),
+                label=part.run.label and self._mask.text(part.run.label),
+                tags={key: self._mask.text(value) for key, value in part.run.tags.items()},
                 formats=list(self._readers),
                 result_count=len(part.cases),
                 op_count=ops.op_count if ops else 0,

@@ -14,7 +14,7 @@ from warehouse.rows import Row
 from warehouse.store.database import Database
 
 _CANDIDATES = """
-SELECT run_id, input_id, content_hash, source, started_at, commit_sha, label, suite, backend, host, device
+SELECT run_id, input_id, content_hash, source, started_at, commit_sha, label, tags, suite, backend, host, device
 FROM stored_runs
 WHERE trigger = 'ingest' AND content_hash != $1 AND result_count > 0 AND (
     source = $2
@@ -61,9 +61,11 @@ def earlier_versions(database: Database, parts: Sequence[Part], flags: Flags) ->
                 found.outgrown.setdefault(part.key, []).append(run["run_id"])
         # Another pass over the same commits may hit one value again, but hardly most of them.
         elif (part.facts and part.facts.time) or 2 * agreements[run["input_id"]] > meetings[run["input_id"]]:
-            if new <= old:
+            # Under another label or other tags it is another measurement, unless its time or its path says otherwise.
+            is_filed_alike = (part.run.label, part.run.tags) == (run["label"], run["tags"])
+            if new <= old and (is_filed_alike or (part.facts and part.facts.time) or _is_same_path(part, run)):
                 found.landed[part.key] = run["run_id"]
-            else:
+            elif is_filed_alike:
                 found.outgrown.setdefault(part.key, []).append(run["run_id"])
     found.outgrown = {key: run_ids for key, run_ids in found.outgrown.items() if key not in found.landed}
     return found
@@ -106,6 +108,10 @@ def _identity(run: Row, stated: tuple[bool, ...]) -> tuple[object, ...]:
         value for value, is_stated in zip((run["started_at"], commit, run["label"]), stated, strict=True) if is_stated
     ]
     return run["suite"], run["backend"], run["host"], run["device"], *(named or [run["source"]])
+
+
+def _is_same_path(part: Part, run: Row) -> bool:
+    return part.run.source != "-" and part.run.source == run["source"]
 
 
 def _names_itself(part: Part) -> bool:

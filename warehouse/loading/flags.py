@@ -9,7 +9,7 @@ from pathlib import Path
 
 from warehouse.decoding import encoding_named, storable
 from warehouse.errors import InputError
-from warehouse.git import Commit, find_commit
+from warehouse.git import Commit, ask_git, find_commit
 from warehouse.loading.run import Run, short_hash
 from warehouse.readers.registry import reader_named
 from warehouse.readers.values import canonical
@@ -40,7 +40,11 @@ class Flags:
             reader_named(self.format)
         self.encoding = encoding_named(self.encoding) if self.encoding else None
         # No field, so that it is no part of an input's identity.
-        self.names_head = self.commit in ("HEAD", "@")
+        self.names_head = bool(self.commit) and self.commit in (
+            "HEAD",
+            "@",
+            ask_git(Path.cwd(), "branch", "--show-current"),
+        )
         if self._known_commit:
             self.commit = self._known_commit.sha
 

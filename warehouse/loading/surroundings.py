@@ -13,6 +13,11 @@ from warehouse.git import ask_git, working_tree
 from warehouse.loading.run import Run
 from warehouse.store.database import Database
 
+_SOURCE_SUFFIXES = {
+    *(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".s", ".S", ".cu", ".cuh", ".cl", ".hip", ".metal", ".mm"),
+    *(".py", ".pyx", ".so", ".rs", ".go", ".zig", ".swift", ".java", ".kt", ".jl", ".mojo", ".comp", ".wgsl"),
+}
+
 
 class Surroundings:
     """Asks git each question once, however many files are ingested. Call `record` after the last."""
@@ -25,7 +30,7 @@ class Surroundings:
     def filed(self, run: Run, *, is_of_head: bool) -> Run:
         """The run with its branch and edits, or with its repository if it has no commit.
 
-        `is_of_head` says that the user has named the commit HEAD, and so means the folder as it is.
+        `is_of_head` says that the user has named HEAD or its branch, and so means the folder as it is.
         """
         if not run.commit_sha:
             return replace(run, repository=self._repository) if self._holds(run.source or "-") else run
@@ -36,10 +41,10 @@ class Surroundings:
         run = replace(run, branch=run.branch or branch, baseline_branch=self._baseline.name)
         if is_of_head and self._root:
             source = Path(run.source or "-").resolve()
-            # Results lie around as untracked files, and nothing says which of those the benchmark wrote.
-            edited = [
-                name for name in edited_files(self._root).tracked if not (self._root / name).is_relative_to(source)
-            ]
+            files = edited_files(self._root)
+            # Results lie around as untracked files, so of those only source code counts.
+            names = [*files.tracked, *(name for name in files.untracked if Path(name).suffix in _SOURCE_SUFFIXES)]
+            edited = [name for name in names if not (self._root / name).is_relative_to(source)]
             return replace(run, dirty=True, edits=edits_hash(self._root, edited)) if edited else run
         return run
 

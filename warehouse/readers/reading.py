@@ -7,6 +7,7 @@ from dataclasses import replace
 from warehouse.decoding import ENCODING_REMEDY, UNDECODABLE, storable
 from warehouse.errors import BenchhouseError, InputError
 from warehouse.readers.input.source import Source
+from warehouse.readers.parsing.crashes import crash_in
 from warehouse.readers.parsing.fields import in_utc
 from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.values import canonical, completed, composed, fault_in
@@ -17,7 +18,8 @@ _GARBLED_SECONDS = re.compile(r"(?:[^\x00-\x7f]|\?){1,3}s")
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
     """Every record with its reader. A source without a single result is an error."""
-    found = False
+    found = has_failure = False
+    reader_of_cases: Reader | None = None
     first_diagnostic: Diagnostic | None = None
     diagnostics: dict[Diagnostic, Reader] = {}
     for reader in readers:
@@ -27,8 +29,12 @@ def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Rea
                 if diagnostics.setdefault(record, reader) is not reader:
                     continue
                 first_diagnostic = first_diagnostic or record
+                has_failure = has_failure or bool(record.failed_benchmark)
+            reader_of_cases = reader if isinstance(record, Case) else reader_of_cases
             found = found or isinstance(record, Case) or (isinstance(record, Frame) and len(record.rows) > 0)
             yield reader, record
+    if reader_of_cases and not has_failure and (crash := crash_in(source)):
+        yield reader_of_cases, crash
     if not found:
         raise InputError(
             f"no results could be read: {first_diagnostic.message}"

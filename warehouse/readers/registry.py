@@ -12,6 +12,7 @@ from warehouse.decoding import ENCODING_REMEDY, UNDECODABLE
 from warehouse.errors import InputError
 from warehouse.readers.input.compression import archive_kind
 from warehouse.readers.input.source import Source
+from warehouse.readers.parsing import crashes
 from warehouse.readers.records import Reader
 
 GROUP = "benchhouse.readers"
@@ -62,7 +63,7 @@ def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     if format and not source.is_folder:
         return candidates
     if not source.is_folder:
-        source.mentions(*_PRIVATE_SIGNS, *(cue for reader in candidates for cue in reader.cues))
+        source.mentions(*_PRIVATE_SIGNS, *crashes.CUES, *(cue for reader in candidates for cue in reader.cues))
     found, refusal = [], None
     for reader in candidates:
         try:

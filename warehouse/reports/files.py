@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from warehouse.errors import InputError
+from warehouse.own_outputs import note_own_output
 from warehouse.store.database import Database
 
 
@@ -29,6 +30,7 @@ def replacing(output: Path, database: Database, *, with_folders: bool = False) -
             if target.exists():
                 shutil.copymode(target, partial)
             partial.replace(target)
+            note_own_output(target)
         finally:
             partial.unlink(missing_ok=True)
     except BrokenPipeError:

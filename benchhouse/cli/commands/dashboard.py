@@ -26,10 +26,12 @@ def command(
     """
     from benchhouse.cli.opening import in_step_with_git
     from warehouse.home import dashboard_folder
+    from warehouse.own_outputs import note_own_output
     from warehouse.reports.dashboard import build_site
 
     folder = (out or dashboard_folder(home)).absolute()
     with in_step_with_git(home) as database, progress("Writing the dashboard", 1) as advance:
         index = build_site(database, folder, prefect_url=prefect_url, logs=logs, on_progress=advance)
+    note_own_output(folder)
     print(index)
     tell(f"Open {index.as_uri()} in a browser.")

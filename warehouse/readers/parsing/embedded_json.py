@@ -126,7 +126,7 @@ def _may_go_on(window: str, error: json.JSONDecodeError) -> bool:
 
 
 def _repaired(window: str, error: json.JSONDecodeError) -> str | None:
-    """Mends what tools really print: a Windows path, C's `nan`, and a line of stderr in the middle.
+    """Mends a Windows path, C's `nan`, a trailing comma, and a line of stderr in the middle.
 
     None of these can change a number. Libraries that repair JSON also complete a cut number and invent keys.
     """
@@ -137,6 +137,11 @@ def _repaired(window: str, error: json.JSONDecodeError) -> str | None:
         return None
     if word := _C_NON_FINITE.match(rest):
         return f"{before}NaN{rest[word.end() :]}"
+    # Python versions differ in whether they point at a trailing comma or after it.
+    if rest.startswith(",") and error.msg.startswith("Illegal trailing comma"):
+        return before + rest[1:]
+    if rest.startswith(("}", "]")) and before.rstrip().endswith(","):
+        return before.rstrip()[:-1] + rest
     noise, line_end, following = rest.partition("\n")
     is_log_text = line_end and _LOG_START.match(noise) and '":' not in noise and not noise.rstrip().endswith(",")
     if is_log_text and not before.rstrip().endswith(":") and not before[-1:].isdigit():

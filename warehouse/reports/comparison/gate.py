@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from warehouse.masking import MASK
 from warehouse.reports.cases import case_name
 from warehouse.reports.text import counted, first_few, percent, short_commit
 from warehouse.rows import Row
 from warehouse.store.database import Database
+
+_RENAMED_BY_MASKING = "FROM compared WHERE verdict LIKE 'only%' AND contains(benchmark || params::TEXT, $1)"
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ def judge(database: Database, summary: Row, pct: float) -> Gate:
             f"A lacks {first_few(unmatched)}, which ran before. Measure A whole and on the same kind of device, "
             "as `run --against` does",
         )
+    if summary["only_a"] and database.query(_RENAMED_BY_MASKING, MASK):
+        return Gate(2, f"a secret is part of a benchmark's name, which became {MASK} and lost its partner. Change it")
     if not summary["judged"] and not summary["unsure"]:
         return Gate(2, "nothing could be judged, since no benchmark is on both sides")
     if not summary["judged"]:

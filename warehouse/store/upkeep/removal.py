@@ -19,6 +19,16 @@ FROM stored_runs AS holder JOIN stored_runs AS heir USING (input_id)
 WHERE holder.given IS NOT NULL AND holder.run_id IN $1::TEXT[] AND heir.run_id NOT IN $1::TEXT[]
 QUALIFY row_number() OVER (PARTITION BY input_id ORDER BY heir.input_part) = 1
 """
+# An acceptance names one run, and passes to another of the same commit and series.
+_INHERITED_ACCEPTANCES = """
+SELECT accepted.* REPLACE (min(heir.run_id) AS run_id)
+FROM stored_acceptances AS accepted
+JOIN stored_runs AS gone USING (run_id)
+JOIN stored_runs AS heir ON heir.commit_sha = gone.commit_sha AND heir.status = 'ok' AND NOT heir.dirty
+JOIN stored_results AS result ON result.run_id = heir.run_id AND result.series_id = accepted.series_id
+WHERE gone.run_id IN $1::TEXT[] AND heir.run_id NOT IN $1::TEXT[]
+GROUP BY ALL
+"""
 # The runs of one input share their source, so it is as young as the last of them.
 _OLD_RUNS = "SELECT run_id FROM stored_runs QUALIFY max(started_at) OVER (PARTITION BY input_id) < $1"
 
@@ -26,6 +36,7 @@ _OLD_RUNS = "SELECT run_id FROM stored_runs QUALIFY max(started_at) OVER (PARTIT
 def forget(database: Database, run_ids: Collection[str]) -> None:
     with Landing(database) as landing:
         remove_runs(landing, database, run_ids)
+        landing.add("acceptances", list(database.query(_INHERITED_ACCEPTANCES, list(run_ids))))
         _commit(landing)
 
 

@@ -51,6 +51,9 @@ def read(source: Source) -> Iterator[Record]:
         if line.strip():
             console.take(number, line)
     yield from console.records
+    titles = {record.benchmark for record in console.records if isinstance(record, Case)}
+    if (unfinished := console.announced) and unfinished not in titles:
+        yield Diagnostic(f"{unfinished}: it began, and the log is cut off before its time", failed_benchmark=unfinished)
 
 
 class _Console:
@@ -58,7 +61,7 @@ class _Console:
         self.records: list[Record] = []
         # The lines since the last result. The last of them is a wrapped title, unless the program printed after it.
         self._above: list[str] = []
-        self._announced: str | None = None
+        self.announced: str | None = None
         self._sample_count: int | None = None
         self._test: str | None = None
         # The result that a `thrpt:` or `Found` line would belong to.
@@ -79,8 +82,8 @@ class _Console:
         elif found := _OUTLIERS.search(line):
             self._count(int(found[1]))
         elif found := _PROGRESS.match(line.strip()):
-            if self._announced != found[1].strip():
-                self._announced, self._sample_count = found[1].strip(), None
+            if self.announced != found[1].strip():
+                self.announced, self._sample_count = found[1].strip(), None
             self._sample_count = int(found[2]) if found[2] else self._sample_count
         elif _AFTER_A_RESULT.match(line.strip()):
             self._above = []
@@ -89,7 +92,7 @@ class _Console:
             if found := _TEST.search(line):
                 self._test = None if line[found.end() :].startswith(("ok", "ignored", "FAILED")) else found[1]
             # Other output can come between a title and its time.
-            if not self._above or self._above[-1].strip() != self._announced:
+            if not self._above or self._above[-1].strip() != self.announced:
                 self._above.append(line)
 
     def _note_failure(self, number: int, line: str) -> None:
@@ -97,7 +100,7 @@ class _Console:
         if (test := _TEST.search(line)) and line[test.end() :].startswith("FAILED"):
             failed = test[1].strip()
         elif _PANIC.search(line):
-            failed, self._announced = self._announced, None
+            failed, self.announced = self.announced, None
         if failed:
             self.records.append(Diagnostic(f"{failed}: it failed", number, failed_benchmark=failed))
 
@@ -110,9 +113,9 @@ class _Console:
             title, above = "", [line[start.end() :] for line in above if (start := prefix.match(line))]
         if not title and above:
             title = self._title_among([line.strip() for line in above], number) if is_wrapped else above[-1].strip()
-        title = title or self._announced or ""
-        count = self._sample_count if title == self._announced else None
-        self._above, self._announced, self._open = [], None, None
+        title = title or self.announced or ""
+        count = self._sample_count if title == self.announced else None
+        self._above, self.announced, self._open = [], None, None
         if not title:
             self.records.append(Diagnostic("this time has no benchmark name before it; skipped", number))
             return
@@ -129,7 +132,7 @@ class _Console:
         """The last line, as a rule. Warns where another looks more like a wrapped title."""
         title = lines[-1]
         rivals = [line for line in lines[:-1] if len(line.encode()) >= _TITLE_COLUMN and line != title]
-        if not rivals or not title or title == self._announced:
+        if not rivals or not title or title == self.announced:
             return title
         grouped = [line for line in rivals if _GROUPED.match(line)]
         if len(title.encode()) < _TITLE_COLUMN and not _GROUPED.match(title):

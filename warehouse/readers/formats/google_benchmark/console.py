@@ -12,7 +12,7 @@ from warehouse.readers.records import Diagnostic, Record
 CUES = (" Iterations", " ns   ", " us   ", " ms   ", " s   ")
 
 _HEADER = re.compile(r"(?<!\S)Benchmark\s+Time\s+CPU\s+Iterations\s*(.*)")
-_TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?) ([num]?s)"
+_TIME = r"(\d++(?:\.\d++)?(?:e[-+]\d++)?|-?nan|-?inf) ([num]?s)"
 _ROW = re.compile(rf"(?<=\S)\s++{_TIME}\s++{_TIME}\s++\d++(.*)")
 _LIKE_A_ROW = re.compile(r"\S\s{2,}+[\d.]++ [num]?s(?!\S)")
 _LIKE_A_CUT_ROW = re.compile(r"\S\s{2,}+[\d.]++ ?[num]?$")
