@@ -14,7 +14,7 @@ SHORTEST_SECRET = 6
 _SHORTEST_NUMBER = 12
 
 _SECRET_NAME = re.compile(
-    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|COOKIE|AUTHORIZATION)(_|\d|$)"
+    r"(TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|WEBHOOK|COOKIE|AUTHORIZATION)(_|\d|$)"
     r"|(^|_)(PASS|AUTH|PAT|JWT|DSN|CREDS)(_|\d|$)|_PWD$|CONNECTION_STRING"
     r"|(API|ACCESS|ACCOUNT|AUTH|DEPLOY|ENCRYPTION|LICEN[CS]E|MASTER|PRIVATE|SIGNING|SSH)_?KEYS?(_|\d|$)"
 )
@@ -30,6 +30,7 @@ _WELL_KNOWN = re.compile(
     r"bench(?:mark|house)s?|postgres(?:ql)?|mariadb|mongodb|clickhouse|elastic|password|secret|default|example|testing",
     re.IGNORECASE,
 )
+_SIGNATURE_IN_URL = re.compile(r"[?&][\w-]*(?:sig|signature|token|secret|api_?key)=([^&\s]+)", re.IGNORECASE)
 _CHAT_WEBHOOK = re.compile(r"https://\S*(hooks\.slack\.com/|/api/webhooks/|\.webhook\.office\.com/)\S+")
 
 # Those that a suite has named, beside the environment's.
@@ -50,6 +51,7 @@ def secrets_among(variables: Mapping[str, str]) -> set[str]:
     found: set[str] = set()
     for name, value in variables.items():
         found.update(url[2] or url[3] for url in _PASSWORD_IN_URL.finditer(value))
+        found.update(_SIGNATURE_IN_URL.findall(value))
         found.update(hook[0] for hook in _CHAT_WEBHOOK.finditer(value))
         words = name.upper()
         is_named_so = _SECRET_NAME.search(words) or (_KEY_NAME.search(words) and _LIKE_A_KEY.fullmatch(value))

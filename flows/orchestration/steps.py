@@ -77,11 +77,14 @@ def _as_input(argument: object) -> object:
     return list(map(opaque, argument)) if isinstance(argument, list) else opaque(argument)
 
 
-def _without_traceback(record: logging.LogRecord) -> bool:
+def _fit_for_the_log(record: logging.LogRecord) -> bool:
+    """Drops the traceback of an error that a user can act on, and Prefect's dump of a failed task's value."""
+    if str(record.msg).startswith("Task run failed with state"):
+        return False
     if record.exc_info and isinstance(record.exc_info[1], BenchhouseError):
         record.msg, record.args, record.exc_info = "%s", (record.exc_info[1],), None
     return True
 
 
 for _name in ("prefect.task_runs", "prefect.flow_runs"):
-    logging.getLogger(_name).addFilter(_without_traceback)
+    logging.getLogger(_name).addFilter(_fit_for_the_log)

@@ -105,6 +105,8 @@ def test_failures_land_with_their_logs_and_the_rest_goes_on(cli, sql, api):
     assert [edge["id"] for edge in api.tasks(flow_run)["collect hanging"]["task_inputs"]["measurement"]] == [
         api.tasks(flow_run)["run hanging"]["id"]
     ]
+    wait_for(lambda: any("skipped, since" in log["message"] for log in api.of_flow_run("logs", flow_run)))
+    assert not any("Run(run_id=" in log["message"] for log in api.of_flow_run("logs", flow_run))
     failed_commands = {run["backend"]: run["failed_command"] for run in done.rows if run["failed_command"]}
     assert failed_commands == {"broken": "build", "hanging": "run", "crashing": "run"}
     assert "skipped, since it needs broken" in api.artifacts(flow_run)["kernels-results"]

@@ -68,6 +68,8 @@ def test_urls_shells_and_wide_logs(monkeypatch):
     monkeypatch.setenv("REMOTE", "https://ghp_madeUp0123456789@example.org/x.git")
     monkeypatch.setenv("DATABASE_URL", "mysql://kernels:kernels@localhost/db")
     monkeypatch.setenv("DB_PASSWORD", "it's $made")
+    monkeypatch.setenv("BLOB_URL", "https://example.org/c?sv=2026&sig=madeUpSignature")
+    assert masked("sv=2026&sig=madeUpSignature") == "sv=2026&sig=***"
     shown = r"""ghp_madeUp0123456789 kernels 'it'\''s $made' 'it'"'"'s $made' "it's \$made" """
     assert masked(shown) == """*** kernels '***' '***' "***" """
     assert Mask().output("a it's $made b".encode("utf-16")).decode("utf-16") == "a *** b"
