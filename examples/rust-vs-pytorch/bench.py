@@ -31,18 +31,22 @@ def samples_ms(work: Callable[[], object]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("pytorch.json"))
-    out = parser.parse_args().out
+    parser.add_argument("names", nargs="*", help="the benchmarks to time, such as mse_loss; by default all")
+    arguments = parser.parse_args()
 
     benchmarks = []
     for size in SIZES:
         workload = Workload(size)
         for work in (workload.forward_pass, workload.mse_loss, workload.training_step):
+            if arguments.names and work.__name__ not in arguments.names:
+                continue
             samples = samples_ms(work)
             mean = round(statistics.fmean(samples), 7)
             print(f"{work.__name__}/{size}: {mean:.4f} ms", flush=True)
             case = {"name": work.__name__, "n_points": size, "threads": torch.get_num_threads()}
             benchmarks.append(case | {"mean_time_ms": mean, "samples_ms": samples})
-    out.write_text(json.dumps({"device": "cpu", "version": torch.__version__, "benchmarks": benchmarks}, indent=1))
+    results = {"device": "cpu", "version": torch.__version__, "benchmarks": benchmarks}
+    arguments.out.write_text(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ class Guard:
         backend = job.backend
         self._variables = env, prepend = job.variables()
         self._build = [job.fill(command) for command in backend.build]
-        self._run = [job.fill(command) for command in backend.run] if backend.target == "local" else []
+        # One build serves both the whole run and a part of it, so both are checked every time.
+        run = [*backend.run, *backend.run_only] if backend.target == "local" else []
+        self._run = [job.fill(command) for command in run]
         # The user's own folder, too, can be taken for another, where the repository has several worktrees.
         self._has_twins = self._is_private or len(checkout.worktrees) > 1
         self._cargo = cargo.shared_folders(checkout, os.environ | env) if self._has_twins else []

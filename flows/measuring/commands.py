@@ -51,7 +51,7 @@ def run_commands(job: Job, guard: Guard, device: Device, target: Target) -> list
     backend = job.backend
     env, prepend = job.variables(device.program_id)
     device_env: Mapping[str, str] = device.env if job.takes_device else device.confining_env
-    written = [job.fill(command, device.program_id, quoted=True) for command in backend.run]
+    written = job.run_scripts(device.program_id)
     scripts = list(zip(written, written, strict=True))
     if backend.format == "wall-time":
         together = written[0] if len(written) == 1 else " && ".join(f"({command}\n)" for command in written)

@@ -89,7 +89,9 @@ def run(trial: Trial, lease: Lease) -> Measurement:
     guard = trial.invocation.guard(job, trial.side)
     commands = run_commands(job, guard, lease.device, target)
     target.prepare([job.fill(pattern) for pattern in job.backend.push], job.collect_patterns)
-    fields = fields.tagged(**tool_versions([shown for shown, _ in commands], commands[0][1], target))
+    # Benchmark names are left out here, since one may read like the start of a tool.
+    written = [job.fill(command, lease.device.program_id, quoted=True) for command in job.run_templates]
+    fields = fields.tagged(**tool_versions(written, commands[0][1], target))
     before = machine.describe(target)
     fields = pending.note(conditions.of_machine(fields, "before", before, lease.device))
     fields = pending.note(conditions.of_code(fields, trial))

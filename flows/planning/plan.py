@@ -79,7 +79,7 @@ def _note_secrets(suite: Suite) -> None:
         add_secrets([expand(suite.webhook or "", "the webhook")])
     for name in suite.backends:
         for job in jobs_of(suite, name):
-            add_secrets(secrets_in_command("\n".join([*job.backend.build, *job.backend.run])))
+            add_secrets(secrets_in_command("\n".join([*job.backend.build, *job.backend.run, *job.backend.run_only])))
             with suppress(BenchhouseError):
                 add_secrets(secrets_among(job.variables()[0]))
 

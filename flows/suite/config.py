@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from flows.devices import parse_device
 from flows.suite.cron import check_cron
+from flows.suite.name_filters import NAME_PLACEHOLDER
+from flows.suite.shell_quoting import ends_unquoted
 from flows.targets.address import parse_target
 from warehouse.decoding import encoding_named
 from warehouse.errors import InputError
@@ -56,6 +58,7 @@ class _Table(BaseModel):
 
 class Backend(_Table):
     run: Annotated[Texts, Field(min_length=1)]
+    run_only: Texts = []
     build: Texts = []
     clean: Texts = []
     collect: Texts = []
@@ -78,6 +81,20 @@ class Backend(_Table):
     push: Texts = []
     host: Text | None = None
     queue: Name | None = None
+
+    @field_validator("run_only")
+    @classmethod
+    def _takes_names_as_text(cls, commands: list[str]) -> list[str]:
+        places = [found for command in commands for found in NAME_PLACEHOLDER.finditer(command)]
+        if not places:
+            raise ValueError("it needs {regex} or {names} where the benchmarks to run go")
+        for found in places:
+            if not ends_unquoted(found.string[: found.start()]):
+                raise ValueError(
+                    f"{found[0]} comes quoted for the shell, so put no quotes around it, "
+                    "and keep it out of backticks, comments and here-documents"
+                )
+        return commands
 
     @field_validator("device")
     @classmethod
@@ -121,11 +138,15 @@ class Backend(_Table):
     def _keys_fit_together(self) -> Self:
         if self.format != "wall-time" and (unused := {"benchmark", "warmup", "samples"} & self.model_fields_set):
             raise ValueError(f'{min(unused)} only applies with format = "wall-time"')
+        if self.run_only and self.format == "wall-time":
+            raise ValueError('leave run_only out: with format = "wall-time" there is only one benchmark')
+        if self.run_only and (taken := [name for name in self.matrix if NAME_PLACEHOLDER.match(f"{{{name}}}")]):
+            raise ValueError(f"{{{taken[0]}}} stands for the benchmarks in run_only; give the matrix key another name")
         if self.target != "local" and (outside := [p for p in (*self.collect, self.cwd) if _leaves_folder(p)]):
             raise ValueError(f"{outside[0]!r} is outside the suite's folder on the target")
         if any(re.search(r"(?<!\$)\{device\}", command) for command in self.build):
             raise ValueError("build cannot use {device}, since the device is leased after the build")
-        settings = [*self.run, *(f"{name}={value}" for name, value in self.env.items())]
+        settings = [*self.run, *self.run_only, *(f"{name}={value}" for name, value in self.env.items())]
         if any(re.search(r"_VISIBLE_DEVICES=[\"']?\{device\}", setting) for setting in settings):
             raise ValueError("leave *_VISIBLE_DEVICES={device} out: benchhouse sets that variable to the leased device")
         return self

@@ -5,10 +5,11 @@ import itertools
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from flows.suite.config import Backend, Suite
+from flows.suite.name_filters import shell_words, with_go_syntax
 from warehouse.errors import InputError, RunError
 from warehouse.readers.values import canonical
 from warehouse.reports.cases import job_title
@@ -16,22 +17,42 @@ from warehouse.reports.cases import job_title
 # ${name} is the shell's, and stays.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+# The longest `run_only` command, in bytes. Linux takes 128 kB in one argument, and a target's command is quoted
+# twice more on its way, which can make it 25 times as long.
+LONGEST_LOCAL_COMMAND = 32_000
+LONGEST_REMOTE_COMMAND = 4_000
 
 
 @dataclass(frozen=True)
 class Job:
+    """`only` has the benchmarks that are wanted, named as in the view `results`. Empty means all."""
+
     name: str
     backend: Backend
     matrix: dict[str, str]
+    only: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
         return job_title(self.name, self.matrix)
 
     @property
+    def uses_run_only(self) -> bool:
+        """Whether `run_only` takes the place of `run`. It does not if the names do not fit on a command line."""
+        if not (self.only and self.backend.run_only):
+            return False
+        longest = LONGEST_LOCAL_COMMAND if self.backend.target == "local" else LONGEST_REMOTE_COMMAND
+        return all(len(script.encode()) <= longest and "\0" not in script for script in self._run_only_scripts())
+
+    @property
+    def run_templates(self) -> list[str]:
+        """The commands that measure this job, as benchhouse.toml has them."""
+        return self.backend.run_only if self.uses_run_only else self.backend.run
+
+    @property
     def takes_device(self) -> bool:
         """Whether the program is told its device, on its command line or in its environment."""
-        return any("{device}" in str(text) for text in (*self.backend.run, *self.backend.env.values()))
+        return any("{device}" in str(text) for text in (*self.run_templates, *self.backend.env.values()))
 
     @property
     def collect_patterns(self) -> list[str]:
@@ -41,9 +62,13 @@ class Job:
 
     def fill(self, text: str, device: str | None = None, *, quoted: bool = False) -> str:
         """Replaces {device} and the matrix's names. Other braces stay."""
-        values = self.matrix if device is None else self.matrix | {"device": device}
-        quote = shlex.quote if quoted else str
-        return _PLACEHOLDER.sub(lambda found: quote(values[found[1]]) if found[1] in values else found[0], text)
+        return _filled(text, self._values(device, quoted=quoted))
+
+    def run_scripts(self, device: str) -> list[str]:
+        """The commands that measure this job, with everything filled in."""
+        if self.uses_run_only:
+            return self._run_only_scripts(device)
+        return [self.fill(command, device, quoted=True) for command in self.backend.run]
 
     def variables(self, device: str | None = None) -> tuple[dict[str, str], dict[str, str]]:
         """The backend's `env` and `prepend`, with everything filled in."""
@@ -52,6 +77,19 @@ class Job:
             for table in (self.backend.env, self.backend.prepend)
         )
         return env, prepend
+
+    def _run_only_scripts(self, device: str | None = None) -> list[str]:
+        values = self._values(device, quoted=True) | shell_words(self.only)
+        return [_filled(with_go_syntax(command), values) for command in self.backend.run_only]
+
+    def _values(self, device: str | None, *, quoted: bool) -> dict[str, str]:
+        values = self.matrix if device is None else self.matrix | {"device": device}
+        return {name: shlex.quote(value) if quoted else value for name, value in values.items()}
+
+
+def _filled(text: str, values: Mapping[str, str]) -> str:
+    """The text with its placeholders replaced. It takes one pass, so braces in a value stay as they are."""
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
 def expand(text: str, user: str) -> str:

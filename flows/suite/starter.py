@@ -34,6 +34,9 @@ build = "cargo bench --no-run"
 run = 'CRITERION_HOME="$PWD/target/criterion" cargo bench'
 collect = ["target/criterion"]  # has the raw samples; only files that this run wrote are read
 """
+_CRITERION_ONLY = """\
+run_only = 'CRITERION_HOME="$PWD/target/criterion" cargo bench -- {regex}'
+"""
 _CARGO = """\
 [backends.rust]
 build = "cargo bench --no-run"
@@ -45,6 +48,7 @@ build = ["cmake -B build -DCMAKE_BUILD_TYPE=Release", "cmake --build build -j"]
 """
 _GOOGLE_BENCHMARK = """\
 run = {run}
+run_only = {run_only}
 collect = ["build/benchmark.json"]
 """
 _TIMED = """\
@@ -55,13 +59,17 @@ _PYTHON = """\
 [backends.python]               # `python` is the one on PATH, so activate the project's environment first
 prepend = { PYTHONPATH = "src:." }  # with --ref, import that commit's code rather than the installed one
 """
+# A benchmark's name is its path from pytest's root folder. --rootdir makes that a path that pytest finds again, and
+# keeps the paths that it is given from moving the root.
 _PYTEST = """\
-run = "python -m pytest --benchmark-only --benchmark-json=benchmark.json"
+run = "python -m pytest --rootdir=. --benchmark-only --benchmark-json=benchmark.json"
+run_only = "python -m pytest --rootdir=. --benchmark-only --benchmark-json=benchmark.json {names}"
 collect = ["benchmark.json"]
 """
 _GO = """\
 [backends.go]
 run = "go test -run '^$' -bench . -count 6 ./..."
+run_only = "go test -run '^$' -bench {regex} -count 6 ./..."
 """
 
 
@@ -94,7 +102,7 @@ def _texts(folder: Path, pattern: str) -> dict[str, str]:
 
 def _backends(folder: Path) -> Iterator[str]:
     if (folder / "Cargo.toml").exists():
-        yield _CRITERION if any("criterion" in text for text in _texts(folder, r"Cargo\.toml").values()) else _CARGO
+        yield _cargo_backend(folder)
     if (folder / "CMakeLists.txt").exists():
         yield _CMAKE + _cmake_run(_texts(folder, r"CMakeLists\.txt"))
     if (folder / "go.mod").exists():
@@ -105,6 +113,14 @@ def _backends(folder: Path) -> Iterator[str]:
         yield _PYTHON + _PYTEST
     elif scripts or any((folder / name).exists() for name in ("pyproject.toml", "setup.py", "requirements.txt")):
         yield _PYTHON + _TIMED.format(run=_toml(shlex.join(["python", *(scripts[:1] or ["bench.py"])])))
+
+
+def _cargo_backend(folder: Path) -> str:
+    if not any("criterion" in text for text in _texts(folder, r"Cargo\.toml").values()):
+        return _CARGO
+    # libtest takes a regex for plain text, so #[bench] functions could not be selected.
+    has_libtest = any(re.search(r"^\s*#\[bench\]", text, re.MULTILINE) for text in _texts(folder, r".*\.rs").values())
+    return _CRITERION if has_libtest else _CRITERION + _CRITERION_ONLY
 
 
 def _cmake_run(lists: dict[str, str]) -> str:
@@ -118,6 +134,7 @@ def _cmake_run(lists: dict[str, str]) -> str:
     )
     if program := next((programs[target] for target in linked if target in programs), None):
         flags = "--benchmark_repetitions=6 --benchmark_out=build/benchmark.json --benchmark_out_format=json"
-        return _GOOGLE_BENCHMARK.format(run=_toml(f"{program} {flags}"))
+        run = f"{program} {flags}"
+        return _GOOGLE_BENCHMARK.format(run=_toml(run), run_only=_toml(f"{run} --benchmark_filter={{regex}}"))
     likeliest = min(programs, key=lambda target: "bench" not in target, default="")
     return _TIMED.format(run=_toml(programs.get(likeliest, "./build/your-benchmark")))
