@@ -29,7 +29,7 @@ def run(request: Request) -> "Outcome[Report]":
         shown = {
             "backends": list(request.backends),
             "ref": request.ref,
-            "repeats": plan.repeats,
+            "repeats": None if request.goes_until_known else plan.repeats,
             "label": request.label and masked(request.label),
         }
         return launch(benchmark, plan.suite.name, plan, server, **shown)

@@ -17,6 +17,13 @@ HomeOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+MaxRepeatsOption = Annotated[
+    int | None, typer.Option(min=1, help="The most pairs of runs that a comparison in turns takes. Default: 60.")
+]
+BudgetOption = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="The longest that it measures, such as 20m. Default: the key `budget`, or 1h."),
+]
 TagOption = Annotated[list[str] | None, typer.Option("--tag", metavar="K=V", help="A tag for the runs; repeatable.")]
 SuiteArgument = Annotated[
     str | None, typer.Argument(metavar="[SUITE]", help="A benchhouse.toml or its folder. Default: the nearest.")

@@ -76,8 +76,12 @@ def _timed(command: str, job: Job, target: Target) -> str:
 
 
 def execute(which: Literal["build", "run"], shown: str, command: Command, target: Target, log: CommandLog) -> None:
-    say(f"$ {shown}")
+    if not log.is_quiet:
+        say(f"$ {shown}")
     code = target.execute(command, log.write, log.write_unfinished)
+    if code != 0 and log.is_quiet:
+        log.is_quiet = False
+        say(f"$ {shown}")
     log.show()
     if code != 0:
         raise CommandError(which, code, command.timeout)

@@ -63,5 +63,6 @@ def of_neighbours(run: Run, trial: Trial, other_cores: float | None, before: dic
         busy = f"its load average was {before['load']}"
     if not busy:
         return run
-    warn(f"{trial.title}: the machine was busy ({busy}), so the results may be slow or noisy")
+    if not trial.is_quiet:
+        warn(f"{trial.title}: the machine was busy ({busy}), so the results may be slow or noisy")
     return run.tagged(busy=True)

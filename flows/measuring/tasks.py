@@ -102,7 +102,8 @@ def run(trial: Trial, lease: Lease) -> Measurement:
     try:
         with watching, guard.watching_imports(is_local=is_local, is_run=True) as watched:
             fields, has_started = replace(fields, started_at=datetime.now(UTC)), True
-            log, neighbours, started = CommandLog(pending.folder / RUN_LOG), machine.Neighbours(), time.monotonic()
+            log = CommandLog(pending.folder / RUN_LOG, is_quiet=trial.is_quiet)
+            neighbours, started = machine.Neighbours(), time.monotonic()
             try:
                 with log:
                     for shown, command in commands:

@@ -14,6 +14,7 @@ from flows.measuring.build_cache import Build
 from flows.measuring.commands import after_failure
 from flows.measuring.pending import BUILD_LOG, Collected, Parsed, Pending
 from flows.planning.invocation import Invocation, Side
+from flows.planning.selection import PARTIAL_TAG
 from flows.suite.jobs import Job
 from flows.system.process import signals_ignored
 from warehouse.loading.run import Run
@@ -38,6 +39,8 @@ class Trial:
         self.side = side
         self.placement = invocation.plan.placements[job.name]
         self.title = f"{job.title}{side.suffix}" + (f" #{repeat}" if repeat else "")
+        # The output of a hundred pairs would bury the progress between them. All of it is kept with the runs.
+        self.is_quiet = bool(side.tags) and (repeat or 1) > 1
         self.purpose = f"{invocation.suite.name}/{job.title}"
         run = self._planned_run()
         self.pending = Pending.begin(invocation.local_home / "pending" / run.run_id, run)
@@ -86,6 +89,7 @@ class Trial:
     def _planned_run(self) -> Run:
         invocation, job, revision = self.invocation, self.job, self.side.checkout.revision
         request, suite = invocation.request, invocation.suite
+        partial = {PARTIAL_TAG: True} if job.uses_run_only else {}
         run = Run(
             run_id=uuid.uuid4().hex[:16],
             invocation_id=invocation.id,
@@ -102,7 +106,7 @@ class Trial:
             edits=revision.edits.hash,
             host=self.placement.host(request.host, job.backend),
             device=self.placement.kind,
-            tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags}),
+            tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags, **partial}),
             matrix=job.matrix,
             aliases=names_by_alias(dict(sorted(suite.aliases.items()))),
             source=str(request.suite_file),

@@ -11,6 +11,7 @@ from flows.planning.invocation import SIDE_TAG
 from flows.planning.pinning import pin, pin_of, pinned_plan
 from flows.planning.plan import Plan, make_plan
 from flows.planning.request import Request
+from flows.planning.selection import PARTIAL_TAG
 from flows.suite.jobs import jobs_of
 from flows.suite.loading import load_suite
 from flows.system.console import warn
@@ -46,7 +47,7 @@ def plan_of_flow_run(backends: list[str] | None, ref: str | None, repeats: int |
 
 
 def _measured(plan: Plan) -> list[dict[str, Any]]:
-    """The ok runs at the planned commit, newest first, from flows that measured no other commit."""
+    """The whole, ok runs at the planned commit, newest first, from flows that measured no other commit."""
     assert plan.revision.commit
     with Database(plan.request.home) as database:
         runs = database.query(
@@ -54,7 +55,7 @@ def _measured(plan: Plan) -> list[dict[str, Any]]:
             plan.suite.name,
             plan.revision.commit.sha,
         )
-    return [run for run in runs if run["trigger"] != "bisect" and SIDE_TAG not in run["tags"]]
+    return [run for run in runs if run["trigger"] != "bisect" and not {SIDE_TAG, PARTIAL_TAG} & run["tags"].keys()]
 
 
 def _unmeasured(plan: Plan, measured: list[dict[str, Any]]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from flows.checkouts.revision import Revision, as_it_is, at_ref
 from flows.planning.placement import Placement, placements
 from flows.planning.request import Request
+from flows.planning.selection import backends_that_may_fit
 from flows.suite.config import MOST_REPEATS, Suite
 from flows.suite.jobs import backends_in_order, expand, jobs_of
 from flows.suite.loading import load_suite
@@ -13,16 +14,18 @@ from warehouse.commits.branches import Baseline, find_baseline
 from warehouse.errors import BenchhouseError, InputError
 from warehouse.home import local_folder
 from warehouse.masking import add_secrets, secrets_among, secrets_in_command
-from warehouse.reports.comparison.gate import same_code
+from warehouse.reports.comparison.gate import Limits, same_code
 from warehouse.store.database import Database
 
-REPEATS_AGAINST = 5
+LEAST_PAIRS = 5
+MOST_PAIRS = 60
 
 
 @dataclass(frozen=True)
 class Plan:
     """What a flow will measure. `placements` has the backends to run, each after those that it needs.
 
+    Each job runs `repeats` times. A comparison in turns then goes on, up to `most_repeats` and `budget` seconds.
     `measured_in` is set where a schedule finds nothing left to measure: it is the invocation that did so.
     """
 
@@ -33,13 +36,24 @@ class Plan:
     revision: Revision
     against: Revision | None
     repeats: int
+    most_repeats: int
+    budget: float
     measured_in: str | None = None
+
+    @property
+    def job_count(self) -> int:
+        return sum(len(jobs_of(self.suite, name)) for name in self.placements)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.request.fail_on_regression, self.suite.gate)
 
 
 def make_plan(request: Request) -> Plan:
     suite, folder = load_suite(request.suite_file), request.suite_file.parent
-    if request.repeats is not None and not 1 <= request.repeats <= MOST_REPEATS:
-        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}")
+    repeats, most_repeats = _repeats(request, suite)
+    if "" in request.benchmarks:
+        raise InputError("--benchmark cannot be empty", remedy="Is a variable not set?")
     names = backends_in_order(suite, request.backends)
     _check_formats(request, suite, names)
     if "" in (request.ref, request.against):
@@ -47,6 +61,8 @@ def make_plan(request: Request) -> Plan:
     _note_secrets(suite)
     with Database(request.home) as database:
         baseline = find_baseline(folder, database, suite.baseline_branch, suite.follow)
+        asked = [name for name in names if name in request.backends or not request.backends]
+        names = backends_in_order(suite, backends_that_may_fit(database, suite, asked, request.benchmarks))
     if request.ref:
         revision = at_ref(folder, request.ref, baseline)
     else:
@@ -60,8 +76,6 @@ def make_plan(request: Request) -> Plan:
             f"{queued[0]} runs on a worker, which would not see your uncommitted changes",
             remedy="Commit and push them first.",
         )
-    # A suite's usual single repeat would leave a comparison without an estimate of the noise.
-    usual_repeats = max(suite.repeats or 1, REPEATS_AGAINST if request.against else 1)
     return Plan(
         request,
         suite,
@@ -69,8 +83,27 @@ def make_plan(request: Request) -> Plan:
         baseline,
         revision,
         against,
-        request.repeats or usual_repeats,
+        repeats,
+        most_repeats,
+        request.budget or suite.budget,
     )
+
+
+def _repeats(request: Request, suite: Suite) -> tuple[int, int]:
+    """The least and the most runs of a job on each side."""
+    if any(count is not None and not 1 <= count <= MOST_REPEATS for count in (request.repeats, request.max_repeats)):
+        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}")
+    if request.goes_until_known:
+        least = max(suite.repeats or 1, LEAST_PAIRS)
+        most = request.max_repeats or max(least, MOST_PAIRS)
+        return min(least, most), most
+    if request.max_repeats or request.budget:
+        raise InputError(
+            "--max-repeats and --budget limit a comparison that goes on until it is decided",
+            remedy="Give --against REF and no --repeats, or leave them out.",
+        )
+    repeats = request.repeats or suite.repeats or 1
+    return repeats, repeats
 
 
 def _note_secrets(suite: Suite) -> None:

@@ -18,3 +18,11 @@ class Request:
     label: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
     fail_on_regression: float | None = None
+    benchmarks: tuple[str, ...] = ()
+    max_repeats: int | None = None
+    budget: float | None = None
+
+    @property
+    def goes_until_known(self) -> bool:
+        """Whether two commits run in turns for as long as it takes, and not a given number of times."""
+        return self.trigger == "bisect" or (self.against is not None and self.repeats is None)

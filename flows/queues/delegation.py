@@ -45,7 +45,11 @@ class Order(BaseModel, extra="forbid"):
     branch: str | None
     against: str | None
     against_branch: str | None
-    repeats: int
+    repeats: int | None
+    max_repeats: int | None
+    budget: float | None
+    benchmarks: tuple[str, ...]
+    fail_on_regression: float | None
     device: str | None
     host: str | None
     label: str | None
@@ -103,7 +107,13 @@ def delegate(invocation: Invocation, name: str, after: list[Landed]) -> Delegati
         branch=plan.revision.branch,
         against=plan.against.sha if plan.against else None,
         against_branch=plan.against.branch if plan.against else None,
-        repeats=plan.repeats,
+        repeats=None if request.goes_until_known else plan.repeats,
+        max_repeats=plan.most_repeats if request.goes_until_known else None,
+        budget=plan.budget * len(jobs_of(invocation.suite, name)) / plan.job_count
+        if request.goes_until_known
+        else None,
+        benchmarks=request.benchmarks,
+        fail_on_regression=request.fail_on_regression,
         device=f"{placement.kind}:{placement.named}" if placement.named else placement.kind,
         host=request.host,
         label=request.label,

@@ -27,7 +27,8 @@ def against_baseline(invocation: Invocation, database: Database) -> AgainstBasel
     ancestors = nearest_ancestors(database, commit.sha) if commit else []
     # Only edits to tracked files have their own commit for a baseline. A stray file must not excuse that commit.
     ancestors = ancestors if invocation.plan.revision.edits.any_tracked else ancestors[1:]
-    comparison = compare_with_baseline(database, invocation.id, ancestors, invocation.request.fail_on_regression)
+    limits, benchmarks = invocation.plan.limits, invocation.request.benchmarks
+    comparison = compare_with_baseline(database, invocation.id, ancestors, limits, benchmarks)
     baselines = database.query(_BASELINES).column("commit_sha")
     unjudged = [job_title(*job) for job in database.query("FROM unjudged_jobs('compared', 'compared_runs')").values]
     if not baselines:

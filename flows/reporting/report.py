@@ -31,6 +31,13 @@ class Report:
     headline: str
     verdicts: Verdicts
     sections: dict[str, Document] = field(default_factory=dict)
+    problems: Document = field(default_factory=Document)
+
+    def document(self) -> Document:
+        """All of it for one screen. The verdict comes first, and a comparison takes the place of its many runs."""
+        results = self.sections["results"] if self.verdicts.deltas is None else self.problems
+        others = (section for name, section in self.sections.items() if name not in ("comparison", "results"))
+        return Document([block for part in (self.verdicts.document, results, *others) for block in part.blocks])
 
 
 def publish(suite: str, section: str, document: Document, description: str) -> None:
@@ -48,6 +55,7 @@ def report(invocation: Invocation, landed: list[Landed]) -> Report:
         made = Report(
             runs, f"{statuses.count('ok')} of {counted(len(statuses), 'run')} ok.", judge(invocation, runs, database)
         )
+        made.problems = _problems(invocation, runs)
         made.sections["results"] = _results(invocation, database, made)
         _add_speedups(made, suite, database)
         _add_profiles(made, database)
@@ -63,12 +71,17 @@ def report(invocation: Invocation, landed: list[Landed]) -> Report:
 
 def _results(invocation: Invocation, database: Database, made: Report) -> Document:
     document = Document([Heading(invocation.suite.name, 1), made.headline, runs_table(made.runs, RUN_COLUMNS)])
+    document.add(*made.problems.blocks, *results_table(database, invocation.id))
+    return document
+
+
+def _problems(invocation: Invocation, runs: Rows) -> Document:
+    document = Document()
     if invocation.problems:
         problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
         document.add(Heading("Problems"), Bullets(problems))
-        if failed := [run["run_id"] for run in made.runs if run["status"] != "ok"]:
+        if failed := [run["run_id"] for run in runs if run["status"] != "ok"]:
             document.add(f"To see what a run printed: benchhouse log {failed[0]}")
-    document.add(*results_table(database, invocation.id))
     return document
 
 

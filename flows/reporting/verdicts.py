@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from flows.planning.invocation import SIDE_TAG, Invocation
 from flows.reporting.baselines import against_baseline
-from warehouse.reports.comparison.gate import Gate
+from warehouse.reports.comparison.gate import Gate, failure_among
 from warehouse.reports.comparison.query import Comparison, compare
-from warehouse.reports.comparison.report import comparison_document, headline
+from warehouse.reports.comparison.report import comparison_document, gate_line, headline
 from warehouse.reports.document import Document
 from warehouse.rows import Rows
 from warehouse.store.database import Database
@@ -35,13 +35,16 @@ def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
     else:
         found = against_baseline(invocation, database)
         title, comparison, lack = found.title, found.comparison, found.lack
-    document = Document([f"Not all could be compared: {lack}."] if lack else [])
     gate = comparison.gate if comparison else None
+    if is_gate and not gate:
+        gate = failure_among(database, f"invocation_id={invocation.id}" + (f",{SIDE_TAG}=b" if request.against else ""))
     if is_gate and lack and not (gate and gate.exit_code == 1):
         gate = Gate(2, lack)
+    notes = [f"Not all could be compared: {lack}."] if lack and not (gate and gate.reason == lack) else []
     if not comparison:
-        return Verdicts(document, gate=gate)
-    document.add(*comparison_document(replace(comparison, gate=gate), title=title).blocks)
+        return Verdicts(Document([*([gate_line(gate)] if gate else []), *notes]), gate=gate)
+    document = comparison_document(replace(comparison, gate=gate), title=title)
+    document.add(*notes)
     return Verdicts(document, headline(comparison), comparison.deltas, gate)
 
 
@@ -50,7 +53,8 @@ def _compare_sides(invocation: Invocation, runs: Rows, database: Database) -> tu
     request = invocation.request
     outcomes = {(run["tags"].get(SIDE_TAG), run["status"] == "ok") for run in runs}
     if not {("a", True), ("b", True)} <= outcomes:
-        return None, "a side has no ok run"
+        failed = ("b", False) in outcomes
+        return None, f"{request.ref or 'this folder' if failed else request.against} has no ok run"
     a, b = (f"invocation_id={invocation.id},{SIDE_TAG}={side}" for side in "ab")
     lack = f"a run of {request.against} failed" if ("a", False) in outcomes else None
-    return compare(database, a, b, request.fail_on_regression), lack
+    return compare(database, a, b, invocation.plan.limits, request.benchmarks), lack

@@ -6,7 +6,16 @@ from pathlib import PurePosixPath
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    field_validator,
+    model_validator,
+)
 
 from flows.devices import parse_device
 from flows.suite.cron import check_cron
@@ -15,6 +24,7 @@ from flows.suite.shell_quoting import ends_unquoted
 from flows.targets.address import parse_target
 from warehouse.decoding import encoding_named
 from warehouse.errors import InputError
+from warehouse.gate_rules import GateRule
 from warehouse.suite_file import names_by_alias
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -27,6 +37,17 @@ def _seconds(value: Any) -> Any:
     if not re.fullmatch(f"(?:{_DURATION_PART})+", value):
         raise ValueError(f'{value!r} is not a duration; write "90s", "20m" or "1h30m"')
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, value))
+
+
+def duration(text: str, flag: str) -> float:
+    """The seconds that a flag's value stands for. It is written as in benchhouse.toml."""
+    try:
+        seconds = float(text if re.fullmatch(r"\d+(\.\d+)?", text) else _seconds(text))
+    except ValueError as error:
+        raise InputError(f"{flag}: {error}") from None
+    if not seconds:
+        raise InputError(f"{flag} cannot be zero", remedy='Write a duration such as "20m".')
+    return seconds
 
 
 def _matching(pattern: str, rule: str) -> AfterValidator:
@@ -162,6 +183,8 @@ class Suite(_Table):
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] | None = None
     webhook: Text | None = None
     aliases: dict[Text, Texts] = {}
+    budget: Annotated[Seconds, Field(gt=0)] = 3600
+    gate: tuple[InstanceOf[GateRule], ...] = ()
 
     @field_validator("schedule")
     @classmethod

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from flows.suite.config import Backend, Suite
 from warehouse.errors import InputError
+from warehouse.gate_rules import gate_rules
 from warehouse.home import SUITE_FILE, project_folder
 from warehouse.suite_file import suite_text
 
@@ -27,7 +28,8 @@ def find_suite(given: str | Path | None) -> Path:
 def load_suite(path: Path) -> Suite:
     text = suite_text(path)
     try:
-        return Suite.model_validate(tomllib.loads(text))
+        keys_given = tomllib.loads(text)
+        return Suite.model_validate(keys_given | {"gate": gate_rules(keys_given.get("gate", []), path)})
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         raise InputError(

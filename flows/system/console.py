@@ -50,9 +50,11 @@ class CommandLog:
     """Writes all of a command's output to a file, and shows as much as a person could follow. Secrets are masked.
 
     The file is up to date at every moment, since this process may be killed. `unwritten` is what a full disk refused.
+    While it `is_quiet`, nothing is shown.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_quiet: bool = False) -> None:
+        self.is_quiet = is_quiet
         self.unwritten = b""
         self._file = path.open("wb", buffering=0)
         self._has_unfinished = False
@@ -101,7 +103,7 @@ class CommandLog:
                 raise
 
     def show(self) -> None:
-        if not self._unshown and not self._skipped:
+        if self.is_quiet or not (self._unshown or self._skipped):
             return
         gap = f"[{self._skipped:,} bytes not shown; all is kept with the run]\n" if self._skipped else ""
         text = gap + readable(self._unshown)

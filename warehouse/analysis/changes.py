@@ -1,15 +1,12 @@
-"""The steps in the history of series, and their acceptance."""
+"""The steps in the history of series."""
 
 import json
-import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any
 
 from warehouse.analysis.series import SeriesChoice, choose_series
 from warehouse.analysis.side_lines import runs_on_side_lines
 from warehouse.analysis.steps import SHORTEST_SERIES, find_steps
-from warehouse.errors import InputError
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
@@ -17,8 +14,6 @@ _COURSES = """
 SELECT series_id, list(value ORDER BY point), list(coalesce(commit_sha != previous_commit_sha, TRUE) ORDER BY point)
 FROM points GROUP BY series_id
 """
-# A series can get another id as runs land, so an acceptance is stored under the one that its result landed with.
-_LANDED_IDS = "SELECT run_id, series_id, landed_series_id FROM series_results WHERE run_id IN $1"
 _DESCRIBED = """
 FROM described_steps('chosen', 'points', $1::JSON::STRUCT(
     series_id TEXT, point BIGINT, value_before DOUBLE, value_after DOUBLE, t DOUBLE
@@ -68,50 +63,3 @@ def searched_note(database: Database) -> str:
     if left_out:
         note += f" Runs left out as dirty, off the baseline branch or landed twice: {left_out}."
     return note
-
-
-def decide(database: Database, choice: SeriesChoice, names: list[str], note: str | None, *, is_accepted: bool) -> Rows:
-    """Accepts the steps at a commit or run, or takes that back. The first of its `names` that fits is used."""
-    from warehouse.store.landing import Landing
-
-    changes = find_changes(database, choice)
-    steps = _steps_at(list(changes), names)
-    # A whole benchmark name does not also stand for the longer names that hold it.
-    if database.query("FROM chosen WHERE benchmark = $1 LIMIT 1", choice.pattern):
-        steps = [step for step in steps if step["benchmark"] == choice.pattern]
-    places = list(dict.fromkeys(step["commit_sha"] or step["run_id"] for step in steps or changes))
-    if not steps:
-        known = f"The newest steps are at {', '.join(places[:5])}." if places else "No steps have been found."
-        raise InputError(f'no such step starts at "{names[0]}"', remedy=known)
-    if len(places) > 1:
-        raise InputError(f'"{names[0]}" could mean {" or ".join(places[:5])}', remedy="Write more of it.")
-    decision = {"is_accepted": is_accepted, "note": note}
-    found = database.query(_LANDED_IDS, [step["run_id"] for step in steps]).values
-    landed_ids = {(run_id, series_id): landed_id for run_id, series_id, landed_id in found}
-    with Landing(database) as landing:
-        landing.add("acceptances", [_acceptance(step, landed_ids) | decision for step in steps])
-        landing.commit()
-    return Rows(changes.columns, [list((step | decision).values()) for step in steps])
-
-
-def _acceptance(step: dict[str, Any], landed_ids: dict[tuple[str, str], str]) -> dict[str, Any]:
-    return {
-        "series_id": landed_ids[step["run_id"], step["series_id"]],
-        "run_id": step["run_id"],
-        "is_rise": step["value_after"] > step["value_before"],
-        "decided_at": datetime.now(UTC),
-    }
-
-
-def _steps_at(steps: list[dict[str, Any]], names: list[str]) -> list[dict[str, Any]]:
-    for name in names:
-        if found := [step for step in steps if _is_named(step["commit_sha"], name) or _is_named(step["run_id"], name)]:
-            return found
-    return []
-
-
-def _is_named(stored: str | None, name: str) -> bool:
-    """Either may be an abbreviated hash, as in the macro is_hash."""
-    shorter, longer = sorted((stored or "", name), key=len)
-    is_hash = re.fullmatch("[0-9a-f]{7,}", longer) and not re.fullmatch("[0-9]{1,15}", longer)
-    return stored == name or bool(is_hash and len(shorter) >= 4 and longer.startswith(shorter))

@@ -17,13 +17,20 @@ _FROM_THE_STEP = (
 
 @dataclass(frozen=True)
 class Finding:
-    """A bisection's answer. `step` is the row of ab_delta across the commit, if found; `ops` are rows of op_delta."""
+    """A bisection's answer. `step` is the row of ab_delta across the commit, or across the range that is left.
+
+    `ops` are rows of op_delta.
+    """
 
     headline: str
     step: dict[str, Any] | None = None
     whole_delta_pct: float | None = None
     trail: list[tuple[str, str]] = field(default_factory=list)
     ops: Rows | None = None
+
+    @property
+    def commit_sha(self) -> str | None:
+        return self.step["commit_sha"] if self.step else None
 
     def ops_behind(self) -> list[dict[str, Any]]:
         """The op groups that moved the way that the benchmark did."""
@@ -44,13 +51,12 @@ def bisection_document(finding: Finding) -> Document:
     if step := finding.step:
         before, after = (quantity(step[side], step["unit"]) for side in ("value_a", "value_b"))
         columns = ("benchmark", "commit_sha", "previous_commit_sha", "before", "after", "delta_pct")
-        line = [step["benchmark"], step["commit_sha"], step["previous_commit_sha"], before, after]
+        named = step["commit_sha"] or f"one of {len(step['untested_shas'])}"
+        line = [step["benchmark"], named, step["previous_commit_sha"], before, after]
         document.add(
             Rows(columns, [[*line, percent(step["delta_pct"])]]),
             f"From GOOD to BAD it changes by {percent(finding.whole_delta_pct)}.",
         )
-        if step["untested_shas"]:
-            document.add("The commits just before it could not be measured, so any of those named may be the cause.")
     if ops := finding.ops_behind():
         lines = [[op["op"], op["dims"], op["dtypes"], op["delta_usec"], percent(op["delta_pct"])] for op in ops]
         document.add(Heading("The ops behind it"), Rows(("op", "dims", "dtypes", "delta_usec", "delta_pct"), lines))

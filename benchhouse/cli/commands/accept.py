@@ -11,7 +11,7 @@ from warehouse.reports.output import Format
 
 
 def command(
-    commit: Annotated[str, typer.Argument(help="The first commit, or run, after the step, as `changes` names it.")],
+    commit: Annotated[str, typer.Argument(help="The first commit, or run, that has the change.")],
     note: Annotated[str | None, typer.Option("--note", "-m", help="Why the step is intended.")] = None,
     benchmark: Annotated[str | None, typer.Option("--benchmark", metavar="PATTERN", help=PATTERN_HELP)] = None,
     suite: SuiteOption = None,
@@ -22,12 +22,12 @@ def command(
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Mark the steps at a commit as intended, so that they stop alerting.
+    """Mark the steps or regressions at a commit as intended, so that they neither alert nor fail a gate.
 
     Example: benchhouse accept 3f2a91c --note "Bounds checks are worth it"
     """
     from benchhouse.cli.opening import in_step_with_git
-    from warehouse.analysis.changes import decide
+    from warehouse.analysis.acceptance import decide
     from warehouse.analysis.series import SeriesChoice
     from warehouse.reports.changes import changes_document
     from warehouse.reports.text import counted
@@ -37,4 +37,4 @@ def command(
     with in_step_with_git(home) as database:
         steps = decide(database, choice, [commit, known.sha] if known else [commit], note, is_accepted=not undo)
     show_report(changes_document(steps), steps, format)
-    tell(f"{counted(len(steps), 'step')} {'will alert again' if undo else 'accepted'}.")
+    tell(f"{counted(len(steps), 'change')} {'will alert again' if undo else 'accepted'}.")

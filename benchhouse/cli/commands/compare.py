@@ -30,18 +30,21 @@ def command(
     Example: benchhouse compare ref=main latest --fail-on-regression 5
     """
     from benchhouse.cli.opening import in_step_with_git
+    from warehouse.gate_rules import project_gate_rules
+    from warehouse.reports.comparison.gate import Limits
     from warehouse.reports.comparison.query import compare
     from warehouse.reports.comparison.report import comparison_document, comparison_warnings, gate_line
 
     if fail_on_regression is not None and not 0 <= fail_on_regression < math.inf:
         raise InputError(f"--fail-on-regression {fail_on_regression:g} is no percentage", remedy="Give one such as 5.")
+    limits = None if fail_on_regression is None else Limits(fail_on_regression, project_gate_rules())
     with in_step_with_git(home) as database:
-        comparison = compare(database, selector(a, database), selector(b, database), fail_on_regression)
+        comparison = compare(database, selector(a, database), selector(b, database), limits)
     document = comparison_document(comparison, title=f"{a} (A) against {b} (B)", everything=everything)
     show_report(document, comparison.deltas, format)
     if format is not Format.TABLE:
         warn(*comparison_warnings(comparison))
     if comparison.gate:
         if format is not Format.TABLE:
-            tell(gate_line(comparison))
+            tell(gate_line(comparison.gate))
         raise typer.Exit(comparison.gate.exit_code)

@@ -4,16 +4,17 @@ import typer
 
 from benchhouse.cli.options import (
     BackendOption,
+    BudgetOption,
     DeviceOption,
     FormatOption,
     HomeOption,
     HostOption,
+    MaxRepeatsOption,
     SuiteArgument,
     TagOption,
     parse_tags,
 )
 from benchhouse.cli.terminal import show_report, tell
-from warehouse.reports.document import Document
 from warehouse.reports.output import Format
 
 
@@ -25,7 +26,13 @@ def command(
         str | None, typer.Option(metavar="REF", help="Measure this commit too, in turns, and compare.")
     ] = None,
     repeats: Annotated[
-        int | None, typer.Option(min=1, help="Runs of each job. Default: 1, or 5 with --against.")
+        int | None, typer.Option(min=1, help="Runs of each job. Default: 1; with --against, as many as it takes.")
+    ] = None,
+    max_repeats: MaxRepeatsOption = None,
+    budget: BudgetOption = None,
+    benchmark: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Only these: part of a name, or a whole one with * and ?; repeatable."),
     ] = None,
     device: DeviceOption = None,
     host: HostOption = None,
@@ -44,8 +51,10 @@ def command(
     """
     from flows.commands import run
     from flows.planning.request import Request
+    from flows.suite.config import duration
     from flows.suite.loading import find_suite
     from warehouse.home import resolve_home
+    from warehouse.reports.comparison.report import gate_line
 
     request = Request(
         find_suite(suite),
@@ -59,12 +68,14 @@ def command(
         label=label,
         tags=parse_tags(tag),
         fail_on_regression=fail_on_regression,
+        benchmarks=tuple(benchmark or ()),
+        max_repeats=max_repeats,
+        budget=None if budget is None else duration(budget, "--budget"),
     )
     outcome = run(request)
     report = outcome.found
-    document = Document([block for section in report.sections.values() for block in section.blocks])
-    show_report(document, report.runs if (deltas := report.verdicts.deltas) is None else deltas, format)
-    if (gate := report.verdicts.gate) and gate.exit_code:
-        tell(f"The gate did not pass: {gate.reason}.")
+    show_report(report.document(), report.runs if (deltas := report.verdicts.deltas) is None else deltas, format)
     tell(f"{report.headline} The warehouse is {request.home}")
+    if gate := report.verdicts.gate:
+        tell(gate_line(gate))
     raise typer.Exit(outcome.exit_code)

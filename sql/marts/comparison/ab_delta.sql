@@ -3,19 +3,22 @@
 -- Leave `side_runs` out: through it, `benchhouse compare` passes the runs that it has selected already.
 --
 -- runs_a, runs_b: How many runs measured the series on each side.
--- value_a, value_b: The mean of those runs' values, less any far outlier that `reason` mentions.
+-- value_a, value_b: Each side's typical value. Of repeats it is the mean, less the lowest and the highest fifth.
 -- delta_pct: 100 × (b − a) / a. NULL for a change from zero.
 -- ci_low, ci_high: The 95% interval of delta_pct.
 -- q_value: The least false discovery rate over the comparison at which this change counts as real.
--- noise_source: What the interval rests on: repeats, history, or samples, which know nothing of run-to-run
---     noise. NULL if there is none.
+-- noise_source: What the interval rests on: repeats or history. With one run a side and no history the noise is
+--     `assumed`, and it is `samples` if theirs adds to that. NULL if there is no estimate.
 -- verdict: slower, faster, same, unsure, only_a or only_b. slower means worse, whichever way the metric points.
 -- reason: Why, in words.
--- p_value: The test's two-sided p-value, before the false discovery rate is controlled.
+-- p_value: The test's two-sided p-value, before the false discovery rate is controlled. With `pairs`, it allows for a
+--     look after each of them.
 -- differences: Fields and tags that differ between the sides although the selectors did not ask for that.
 -- series_id_a, series_id_b: The series on each side.
 -- run_ids_a, run_ids_b: The runs on each side.
 -- has_overlap: Whether the selectors picked some measurement for both sides.
+-- pairs: How many pairs of runs, made in turns, the verdict rests on. 0 with fewer than five.
+-- run_shift_pct: Where a side is one run and nearly all its benchmarks moved one way, by how much; above zero is slower.
 CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
     WITH selected_sides AS MATERIALIZED (  -- noqa: ST03
         FROM ab_sides(a, b)
@@ -33,8 +36,20 @@ CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
         FROM ab_pairs('with_noise')
     ),
 
+    with_turns AS (  -- noqa: ST03
+        FROM ab_turns('each_pair')
+    ),
+
+    with_errors AS (  -- noqa: ST03
+        FROM ab_errors('with_turns')
+    ),
+
+    with_shifts AS (  -- noqa: ST03
+        FROM ab_shifts('with_errors')
+    ),
+
     with_tests AS (  -- noqa: ST03
-        FROM ab_tests('each_pair')
+        FROM ab_tests('with_shifts')
     )
 
     SELECT * FROM ab_verdicts('with_tests')

@@ -1,4 +1,4 @@
--- Internal: one row a side ('a' or 'b') and series, with its mean and its spread between and within runs.
+-- Internal: one row a side ('a' or 'b') and series, with its trimmed mean and its spread between and within runs.
 -- A measurement on both sides is left out of a side that has others.
 -- Like every stage of ab_delta, it takes the name of a table or CTE with the rows of the stage before: ab_sides.
 CREATE MACRO ab_series(side_runs) AS TABLE
@@ -51,7 +51,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             list(measurement_id) AS measurement_ids,
             arg_max(run_id, recency) AS newest_run_id,
             list_sort(list(value)) AS all_values,
-            median(value) AS middle,
+            list_sort(list(struct_pack(turn, recency, value)) FILTER (WHERE turn IS NOT NULL)) AS turns,
             -- The interval of a median from a few samples is far wider than 95%, so there the spread is used.
             min(
                 coalesce(
@@ -66,31 +66,22 @@ CREATE MACRO ab_series(side_runs) AS TABLE
         GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, occurrence, metric, is_shared
     ),
 
-    cored AS (
-        SELECT
-            *,
-            list_select(
-                all_values, list_grade_up([abs(v - middle) FOR v IN all_values])
-            )[:runs - runs // (thresholds()).runs_an_outlier] AS core,
-            list_max(core) - list_min(core) AS core_range
-        FROM parts
-    ),
-
-    -- One disturbed run would hide a real change, so up to a fifth may go if they are far outside the others' range.
+    -- Yuen's method: a fifth of the runs is cut from each end for the mean, and moved in to that end for the spread.
+    -- No run is chosen for how it looks, so both sides are treated alike.
     trimmed AS (
         SELECT
-            * EXCLUDE (all_values, middle, core, core_range),
-            list_filter(
-                all_values, LAMBDA v: core_range = 0 OR abs(v - middle) <= (thresholds()).outlier_ranges * core_range
-            ) AS kept
-        FROM cored
+            * EXCLUDE (all_values),
+            runs // (thresholds()).runs_an_outlier AS cut,
+            all_values[cut + 1:runs - cut] AS kept,
+            kept || list_resize([kept[1]], cut, kept[1]) || list_resize([kept[-1]], cut, kept[-1]) AS winsorized
+        FROM parts
     )
 
     SELECT
-        * EXCLUDE (kept),
+        * EXCLUDE (kept, cut, winsorized),
         len(kept) AS repeats,
         if(kept[1] = kept[-1], kept[1], list_avg(kept)) AS value,
-        coalesce(list_var_samp(kept), 0) AS repeat_variance,
+        if(runs > 1, list_var_samp(winsorized) * (runs - 1) / (repeats - 1), 0) AS repeat_variance,
         is_shared OR count(*) OVER same_series > 1 AS has_overlap,
         (SELECT count(*) = 2 FROM query_table(side_runs)) AS are_single_runs
     FROM trimmed

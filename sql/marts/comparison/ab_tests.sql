@@ -1,85 +1,20 @@
--- Internal: one row a row of ab_pairs, with Welch's or Student's t test of its change.
--- Positive values are tested as a log ratio, others as a difference.
-CREATE MACRO ab_tests(pair_rows) AS TABLE
-    WITH sourced AS (
+-- Internal: one row a row of ab_shifts, with the t test of its change or else its test in turns, and its q-value.
+-- `low` and `high` are the 95% interval of `change`.
+CREATE MACRO ab_tests(shift_rows) AS TABLE
+    WITH paired AS (
         SELECT
             *,
-            x.value > 0 AND y.value > 0 AS is_ratio,
-            if(is_ratio, x.value, 1) AS scale_a,
-            if(is_ratio, y.value, 1) AS scale_b,
-            x.history_df + y.history_df > 0
-            AND least(x.repeats, y.repeats) < (thresholds()).enough_repeats AS uses_history,
-            CASE
-                WHEN x IS NULL OR y IS NULL OR (x.is_shared AND y.is_shared) OR x.has_failed OR y.has_failed THEN NULL
-                WHEN least(x.repeats, y.repeats) > 1 THEN 'repeats'
-                WHEN x.history_df + y.history_df > 0 THEN 'history'
-                WHEN greatest(x.repeats, y.repeats) > 1 THEN 'repeats'
-                WHEN x.sample_error + y.sample_error IS NOT NULL THEN 'samples'
-            END AS noise_source
-        FROM query_table(pair_rows)
-    ),
-
-    -- Each side's evidence about the variance of one run: a sum of squares and its degrees of freedom.
-    evidence AS (
-        SELECT
-            *,
-            if(noise_source = 'samples', x.sample_df, x.repeats - 1 + if(uses_history, x.history_df, 0)) AS df_a,
-            if(noise_source = 'samples', y.sample_df, y.repeats - 1 + if(uses_history, y.history_df, 0)) AS df_b,
-            sum_of_squares(x, noise_source = 'samples', uses_history) / (scale_a * scale_a) AS squares_a,
-            sum_of_squares(y, noise_source = 'samples', uses_history) / (scale_b * scale_b) AS squares_b
-        FROM sourced
-    ),
-
-    variances AS (
-        SELECT
-            *,
-            least(df_a, df_b) = 0
-            OR (uses_history AND least(x.history_df, y.history_df) = 0)
-            -- So few runs cannot tell two variances apart, and with equal counts it matters little.
-            OR (noise_source = 'repeats' AND df_a = df_b AND df_a + 1 < (thresholds()).repeats_for_welch) AS is_pooled,
-            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_a / df_a) / x.repeats AS variance_a,
-            if(is_pooled, (squares_a + squares_b) / (df_a + df_b), squares_b / df_b) / y.repeats AS variance_b
-        FROM evidence
-    ),
-
-    errors AS (
-        SELECT
-            *,
-            if(is_ratio, ln(y.value / x.value), y.value - x.value) AS change,
-            if(is_ratio, 1, greatest(abs(x.value), abs(y.value))) AS magnitude,
-            -- Anything smaller is rounding.
-            sqrt(variance_a + variance_b) <= 1e-12 * magnitude AS is_constant
-        FROM variances
-    ),
-
-    statistics AS (
-        SELECT
-            *,
-            CASE
-                WHEN noise_source IS NULL THEN NULL
-                WHEN is_constant THEN (thresholds()).noise_when_constant * magnitude
-                ELSE sqrt(variance_a + variance_b)
-            END AS standard_error,
-            CASE
-                WHEN noise_source IS NULL THEN NULL
-                WHEN is_pooled OR is_constant THEN df_a + df_b
-                ELSE pow(variance_a + variance_b, 2) / (pow(variance_a, 2) / df_a + pow(variance_b, 2) / df_b)
-            END AS df
-        FROM errors
-    ),
-
-    paired AS (
-        SELECT
-            *,
+            -- Single runs stray far more often than a normal distribution does.
+            if(noise_source = 'history', least(df, (thresholds()).single_run_df), df) AS tail_df,
             standard_error * t_critical(df) AS margin,
             CASE
-                WHEN noise_source IS NULL THEN NULL
-                WHEN change = 0 THEN 1
-                ELSE t_tail(change / standard_error, df)
+                WHEN noise_source IS NULL OR turns IS NOT NULL THEN NULL
+                WHEN own_change = 0 THEN 1
+                ELSE t_tail(own_change / standard_error, tail_df)
             END AS pair_p_value,
             list_append(x.earlier_values, x.value) AS level_values,
             list_avg(level_values) AS level
-        FROM statistics
+        FROM query_table(shift_rows)
     ),
 
     -- Half the noise in a change is A's. Where the runs just before A agree with it, their mean is a better baseline.
@@ -87,19 +22,21 @@ CREATE MACRO ab_tests(pair_rows) AS TABLE
         SELECT
             *,
             CASE
+                WHEN turns IS NOT NULL THEN turns.p_value
                 WHEN
-                    noise_source = 'history' AND x.runs = 1 AND NOT is_constant
+                    noise_source = 'history' AND x.runs = 1 AND NOT is_constant AND run_shift IS NULL
                     AND pair_p_value <= (thresholds()).significance
                     AND is_ratio = x.is_history_relative
                     AND len(x.earlier_values) = (thresholds()).earlier_runs
                     AND greatest(list_max(level_values) - level, level - list_min(level_values))
-                    <= (thresholds()).level_deviations * sqrt(variance_a) * scale_a
+                    <= (thresholds()).level_deviations * error_a * if(is_ratio, x.value, 1)
                     -- Neighbours share noise, so they only halve A's variance. A small step may hide among them,
                     -- so there is a limit to what they can add to the evidence of the pair.
                     THEN greatest(
                             t_tail(
-                                if(is_ratio, ln(y.value / level), y.value - level) / sqrt(variance_a / 2 + variance_b),
-                                df
+                                if(is_ratio, ln(y.value / level), y.value - level)
+                                / sqrt(pow(standard_error, 2) - pow(error_a, 2) / 2),
+                                tail_df
                             ),
                             pair_p_value / (thresholds()).level_gain
                         )
@@ -108,16 +45,21 @@ CREATE MACRO ab_tests(pair_rows) AS TABLE
         FROM paired
     ),
 
-    -- Benjamini and Hochberg. Further metrics mostly repeat the primary one, and tests on samples are too eager,
-    -- so each is a family of its own.
+    -- Benjamini and Hochberg, for each suite. Further metrics mostly repeat the primary one, and assumed noise is
+    -- no evidence like the rest, so each is a family of its own.
     ranked AS (
         SELECT
             *,
-            (y.is_primary, noise_source = 'samples', p_value IS NULL) AS family,
-            p_value * count(*) OVER (PARTITION BY y.is_primary, noise_source = 'samples', p_value IS NULL)
-            / count(*) OVER (PARTITION BY y.is_primary, noise_source = 'samples', p_value IS NULL ORDER BY p_value)
-                AS scaled_p
+            hash(y.suite, y.is_primary, is_assumed, p_value IS NULL) AS family
         FROM tested
+    ),
+
+    scaled AS (
+        SELECT
+            *,
+            p_value * count(*) OVER (PARTITION BY family) / count(*) OVER (PARTITION BY family ORDER BY p_value)
+                AS scaled_p
+        FROM ranked
     )
 
     SELECT
@@ -126,12 +68,19 @@ CREATE MACRO ab_tests(pair_rows) AS TABLE
         is_on_shared_params,
         is_ambiguous,
         noise_source,
+        is_assumed,
         uses_history,
-        is_constant,
-        is_ratio,
-        change,
-        margin,
+        run_shift,
+        own_change,
         pair_p_value,
         p_value,
-        min(scaled_p) OVER (PARTITION BY family ORDER BY p_value DESC) AS q_value
-    FROM ranked;
+        min(scaled_p) OVER (PARTITION BY family ORDER BY p_value DESC) AS q_value,
+        coalesce(turns.pairs, 0) AS pairs,
+        coalesce(turns.is_constant, is_constant) AS is_constant,
+        coalesce(turns.is_ratio, is_ratio) AS is_ratio,
+        coalesce(turns.value_a, x.value) AS value_a,
+        coalesce(turns.value_b, y.value) AS value_b,
+        coalesce(turns.change, change) AS change,
+        coalesce(turns.low, change - margin) AS low,
+        coalesce(turns.high, change + margin) AS high
+    FROM scaled;

@@ -5,12 +5,12 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             *,
             coalesce(y, x) AS shown,
             x.has_overlap OR y.has_overlap AS has_overlap,
-            if(x.value = y.value, 0, 100 * (y.value - x.value) / nullif(x.value, 0)) AS delta_pct,
+            if(value_a = value_b, 0, 100 * (value_b - value_a) / nullif(value_a, 0)) AS delta_pct,
             list_transform(
-                [change - margin, change + margin],
-                LAMBDA bound: 100 * if(is_ratio, exp(if(bound > 700, 700, bound)) - 1, bound / nullif(x.value, 0))
+                [low, high],
+                LAMBDA bound: 100 * if(is_ratio, exp(if(bound > 700, 700, bound)) - 1, bound / nullif(value_a, 0))
             ) AS bounds,
-            coalesce(abs(delta_pct), cast('infinity' AS double)) AS size_pct,
+            greatest(-low, high) / if(is_ratio, 1, abs(value_a)) AS reach,
             thresholds() AS limits
         FROM query_table(test_rows)
     ),
@@ -23,19 +23,26 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
                 WHEN x.is_shared AND y.is_shared THEN 'itself'
                 WHEN x.has_failed OR y.has_failed THEN 'failed'
                 WHEN noise_source IS NULL THEN 'lone'
-                WHEN noise_source = 'samples' AND size_pct < limits.large_change_pct AND p_value <= limits.significance
-                    THEN if(size_pct < limits.usual_noise_pct, 'usual', 'unproven')
-                WHEN q_value <= limits.false_discovery_rate THEN 'real'
+                WHEN
+                    q_value <= limits.false_discovery_rate
+                    AND (pairs = 0 OR p_value <= limits.significance_in_turns)
+                    AND NOT (is_assumed AND is_ratio AND abs(own_change) < limits.large_change)
+                    THEN 'real'
+                WHEN run_shift IS NOT NULL THEN 'shifted'
+                WHEN pairs > 0 AND reach < ln(1 + limits.negligible_pct / 100) THEN 'within'
+                WHEN pairs > 0 AND low * high > 0 THEN 'chance'
+                WHEN is_assumed AND low * high > 0 THEN 'unproven'
                 WHEN p_value <= limits.significance THEN 'chance'
                 WHEN pair_p_value <= limits.significance THEN 'level'
-                WHEN change != 0 AND abs(change) + margin > limits.widest_same * if(is_ratio, 1, abs(x.value))
-                    THEN 'noisy'
+                WHEN low * high > 0 THEN 'chance'
+                WHEN change != 0 AND reach > limits.widest_same THEN 'noisy'
                 ELSE 'within'
             END AS finding,
             CASE
-                WHEN noise_source = 'samples' THEN 'the samples of one run a side'
-                WHEN noise_source = 'history' THEN concat(x.history_runs + y.history_runs, ' runs of history')
-                ELSE concat(x.repeats, ' and ', y.repeats, ' repeats', if(uses_history, ' and their history', ''))
+                WHEN pairs > 0 THEN concat('in ', pairs, ' pairs of runs')
+                WHEN is_assumed THEN 'assumed for one run a side'
+                WHEN noise_source = 'history' THEN concat('in ', x.history_runs + y.history_runs, ' runs of history')
+                ELSE concat('in ', x.runs, ' and ', y.runs, ' repeats', if(uses_history, ' and their history', ''))
             END AS evidence
         FROM sized
     )
@@ -54,8 +61,8 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
         shown.is_primary,
         coalesce(x.runs, 0) AS runs_a,
         coalesce(y.runs, 0) AS runs_b,
-        x.value AS value_a,
-        y.value AS value_b,
+        value_a,
+        value_b,
         delta_pct,
         list_min(bounds) AS ci_low,
         list_max(bounds) AS ci_high,
@@ -66,7 +73,7 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             WHEN y IS NULL THEN 'only_a'
             WHEN x IS NULL THEN 'only_b'
             WHEN finding = 'real' THEN if((change > 0) = y.higher_is_better, 'faster', 'slower')
-            WHEN finding IN ('within', 'usual') THEN 'same'
+            WHEN finding = 'within' THEN 'same'
             ELSE 'unsure'
         END AS verdict,
         concat_ws(
@@ -76,17 +83,17 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
                 WHEN 'ambiguous' THEN 'no single series on the other side is its only match; narrow the selectors'
                 WHEN 'itself' THEN 'both sides are the same measurement'
                 WHEN 'failed' THEN 'its command failed on side ' || if(y.has_failed, 'B', 'A')
-                WHEN 'lone' THEN 'one value a side, with no repeats, history or samples to show the noise'
-                WHEN 'usual' THEN 'beyond the noise in ' || evidence || ', but two runs usually differ this much'
-                WHEN 'unproven' THEN 'beyond the noise in ' || evidence || ', but two runs can differ this much'
-                WHEN 'real' THEN 'beyond the noise in ' || evidence
-                WHEN 'chance' THEN 'outside the noise in ' || evidence || ', but could be chance among so many tests'
-                WHEN 'level' THEN 'outside the noise in ' || evidence || ', but close to the runs just before A'
-                WHEN 'noisy' THEN 'too much noise in ' || evidence || ' to tell'
-                ELSE 'within the noise in ' || evidence
+                WHEN 'lone' THEN 'one value a side, not both positive, and no repeats or history to show the noise'
+                WHEN 'shifted' THEN 'the whole run moved, and this does not stand out from it'
+                WHEN 'unproven' THEN 'two runs of the same code can differ this much'
+                WHEN 'real' THEN 'beyond the noise ' || evidence
+                WHEN 'chance' THEN 'outside the noise ' || evidence || ', but could be chance among so many tests'
+                WHEN 'level' THEN 'outside the noise ' || evidence || ', but close to the runs just before A'
+                WHEN 'noisy' THEN 'too much noise ' || evidence || ' to tell'
+                ELSE 'within the noise ' || evidence
             END,
-            'outlying runs left out: ' || nullif(x.runs + y.runs - x.repeats - y.repeats, 0),
-            if(noise_source = 'samples', 'run-to-run noise is unknown without repeats or history', NULL),
+            if(finding = 'real' AND run_shift IS NOT NULL, 'it stands out from a shift of the whole run', NULL),
+            if(pairs > 0, 'runs without a partner left out: ' || nullif(x.runs + y.runs - 2 * pairs, 0), NULL),
             if(noise_source IS NOT NULL AND is_constant, 'they never vary', NULL),
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
             if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
@@ -102,7 +109,9 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
         y.series_id AS series_id_b,
         x.run_ids AS run_ids_a,
         y.run_ids AS run_ids_b,
-        shown.variant
+        shown.variant,
+        pairs,
+        100 * exp(run_shift) - 100 AS run_shift_pct
     FROM judged
     ORDER BY
         shown.suite ASC,

@@ -3,7 +3,7 @@ CREATE MACRO own_keys(one, other) AS list_transform(
     list_filter(
         selector_terms(one),
         LAMBDA term: NOT list_contains(selector_terms(other), term)
-        AND term.key NOT IN ('ref', 'commit', 'commit_sha', 'branch', 'dirty', 'ab_side')
+        AND term.key NOT IN ('ref', 'commit', 'commit_sha', 'branch', 'dirty', 'ab_side', 'ab_step')
     ),
     LAMBDA term: CASE
         WHEN term.key = '' AND regexp_full_match(term.value, 'latest(~[0-9]+)?') THEN 'latest'

@@ -3,12 +3,19 @@ CREATE MACRO thresholds() AS {
     -- One test counts below this p-value, and a change is real below this q-value.
     'significance': 0.05,
     'false_discovery_rate': 0.05,
+    -- Runs made in turns get their own test from so many pairs on, where a change must also reach this p-value.
+    'least_pairs': 5,
+    'significance_in_turns': 0.005,
+    -- By how much looking after every pair multiplies the p-values of the two tests.
+    'rank_looks': 7,
+    'mean_looks': 100,
+    -- How many standard deviations apart the means must be to overrule the ranks.
+    'telling_mean_shift': 0.35,
     -- With fewer repeats than the first, history joins in. With fewer than the second, both sides share a variance.
     'enough_repeats': 3,
     'repeats_for_welch': 5,
-    -- One run in so many may be left out, if it is this many times the others' range from the median.
+    -- One run in so many is trimmed from each end.
     'runs_an_outlier': 5,
-    'outlier_ranges': 4,
     -- The fewest and the most runs of a series' history, and among how many of its job's runs they are looked for.
     'least_history': 5,
     'history_window': 40,
@@ -20,9 +27,23 @@ CREATE MACRO thresholds() AS {
     'earlier_runs': 3,
     'level_deviations': 2.5,
     'level_gain': 5,
-    -- On samples alone, a change is `same` below the first and `unsure` below the second.
-    'usual_noise_pct': 3,
-    'large_change_pct': 8,
+    -- How far two runs are taken to differ where nothing shows it, and the least change that counts then. Log ratios.
+    'assumed_noise': 0.12,
+    'large_change': 0.4,
+    -- The degrees of freedom that give a single run its heavy tails.
+    'single_run_df': 6,
+    -- A whole run has shifted if it has so many benchmarks, nine in ten went this share of the median's way, and the
+    -- median is beyond their noise or this log ratio.
+    'least_peers': 5,
+    'laggard_share': 0.25,
+    'least_shift': 0.03,
+    -- Without a gate, runs in turns go on until a change of this many percent is excluded.
+    'negligible_pct': 5,
+    -- How many pairs it takes to stop measuring a change, since five may all fall into different modes by chance.
+    'pairs_to_settle': 6,
+    -- After so many pairs, a benchmark does not hold up a gate if it cannot be this much further over its limit.
+    'pairs_to_tolerate': 30,
+    'tolerated_pct': 20,
     -- The widest interval, as a log ratio, that is still `same`.
     'widest_same': 0.3,
     -- The relative noise of a series that never varies.

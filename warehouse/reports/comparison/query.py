@@ -1,13 +1,23 @@
 """The rows behind a comparison, from sql/marts/comparison/."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warehouse.errors import InputError, RunError
-from warehouse.reports.comparison.gate import Gate, failure_among, judge
+from warehouse.reports.comparison.gate import Gate, Limits, failure_among, judge
 from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
 
 LEADING_OPS = 10
+
+_NOT_CHOSEN = """
+DELETE FROM compared WHERE benchmark NOT IN (
+    SELECT unnest(chosen_names(list(DISTINCT benchmark), $1::TEXT[])) FROM compared
+)
+"""
+_BUSY_RUNS = (
+    "SELECT count(DISTINCT run_id) FILTER (run_tags['busy'] = 'true'), count(DISTINCT run_id) FROM compared_runs"
+)
 
 
 @dataclass(frozen=True)
@@ -20,37 +30,62 @@ class Comparison:
     summary: Row
     ops: Rows
     gate: Gate | None
+    busy_runs: int
+    runs: int
 
 
-def compare(database: Database, a: str, b: str, fail_on_regression: float | None = None) -> Comparison:
-    """The sides and ab_delta are kept in temporary tables, since the summary, the ops and the gate all read them."""
-    failures = None if fail_on_regression is None else failure_among(database, b)
+def compare(
+    database: Database, a: str, b: str, limits: Limits | None = None, benchmarks: Sequence[str] = ()
+) -> Comparison:
+    """Compares the benchmarks that fit the patterns, or all of them."""
+    failures = _failures(database, b, limits)
     try:
-        database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
+        select_deltas(database, a, b, benchmarks)
     except InputError as error:
         if failures:
             raise RunError(failures.reason, remedy="`benchhouse log RUN` shows what went wrong.") from error
         raise
-    return _judged(database, a, b, fail_on_regression, failures)
+    return _judged(database, a, b, limits, benchmarks, failures)
 
 
 def compare_with_baseline(
-    database: Database, invocation_id: str, ancestors: list[str], fail_on_regression: float | None
+    database: Database,
+    invocation_id: str,
+    ancestors: list[str],
+    limits: Limits | None = None,
+    benchmarks: Sequence[str] = (),
 ) -> Comparison:
     """Compares each series of an invocation with the first of `ancestors` at which it has baseline runs."""
     b = f"invocation_id={invocation_id}"
-    failures = None if fail_on_regression is None else failure_among(database, b)
     database.query(
         "CREATE OR REPLACE TEMP TABLE compared_runs AS FROM baseline_sides($1, $2)", invocation_id, ancestors
     )
-    return _judged(database, "baseline", b, fail_on_regression, failures)
+    _deltas_of_runs(database, "baseline", b, benchmarks)
+    return _judged(database, "baseline", b, limits, benchmarks, _failures(database, b, limits))
 
 
-def _judged(database: Database, a: str, b: str, fail_on_regression: float | None, failures: Gate | None) -> Comparison:
+def select_deltas(database: Database, a: str, b: str, benchmarks: Sequence[str] = ()) -> None:
+    """Fills the temporary tables `compared_runs` and `compared`, which the summary, the ops and the gate all read."""
+    database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
+    _deltas_of_runs(database, a, b, benchmarks)
+
+
+def _deltas_of_runs(database: Database, a: str, b: str, benchmarks: Sequence[str]) -> None:
     database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2, side_runs := 'compared_runs')", a, b)
+    if benchmarks:
+        database.query(_NOT_CHOSEN, list(benchmarks))
+
+
+def _failures(database: Database, b: str, limits: Limits | None) -> Gate | None:
+    return failure_among(database, b) if limits and limits.pct is not None else None
+
+
+def _judged(
+    database: Database, a: str, b: str, limits: Limits | None, benchmarks: Sequence[str], failures: Gate | None
+) -> Comparison:
     (summary,) = database.query("FROM verdict_summary('compared')")
     ops = Rows([], [])
     if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
         ops = database.query("FROM leading_ops('compared_runs', $1::DOUBLE, $2)", summary["geomean_pct"], LEADING_OPS)
-    gate = None if fail_on_regression is None else failures or judge(database, summary, fail_on_regression)
-    return Comparison(a, b, database.query("FROM compared"), summary, ops, gate)
+    gate = failures or judge(database, summary, limits, benchmarks) if limits and limits.pct is not None else None
+    return Comparison(a, b, database.query("FROM compared"), summary, ops, gate, *database.query(_BUSY_RUNS).values[0])

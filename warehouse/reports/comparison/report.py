@@ -1,9 +1,10 @@
 """A comparison as a report for the terminal or a pull request."""
 
 from warehouse.reports.cases import named
+from warehouse.reports.comparison.gate import Gate, whole_run_shift
 from warehouse.reports.comparison.ops import ops_blocks
 from warehouse.reports.comparison.query import Comparison
-from warehouse.reports.document import Bullets, Document, Heading, filled_columns
+from warehouse.reports.document import Block, Bullets, Document, Heading, filled_columns
 from warehouse.reports.text import counted, percent, quantity
 from warehouse.rows import Row, Rows
 
@@ -23,19 +24,24 @@ _GATE_OUTCOMES = ("passed", "failed", "undecided")
 
 
 def comparison_document(comparison: Comparison, *, title: str | None = None, everything: bool = False) -> Document:
-    """Shows the primary metrics, and others where they alone changed, unless `everything` is set."""
-    document = Document([Heading(title or f"{comparison.a} (A) against {comparison.b} (B)"), headline(comparison)])
-    if comparison.gate:
-        document.add(gate_line(comparison))
-    if warnings := comparison_warnings(comparison):
-        document.add(Bullets([f"Warning: {warning}" for warning in warnings]))
+    """The verdict, and then the rows.
+
+    Unless `everything` is set, those are the primary metrics and others where they alone changed, less those that only
+    went with a shift of the whole run.
+    """
+    opening: list[Block] = [Heading(title or f"{comparison.a} (A) against {comparison.b} (B)"), headline(comparison)]
+    warnings = [f"Warning: {warning}" for warning in comparison_warnings(comparison)]
+    caveats = [Bullets(warnings)] if warnings else []
+    gate = comparison.gate
+    document = Document([gate_line(gate), *caveats, *opening] if gate else [*opening, *caveats])
     rows = named(comparison.deltas)
     if not everything:
         verdicts = {_case(row): row["verdict"] for row in rows if row["is_primary"]}
         rows = [
             row
             for row in rows
-            if row["is_primary"] or row["verdict"] in {"slower", "faster"} - {verdicts.get(_case(row))}
+            if (row["is_primary"] or row["verdict"] in {"slower", "faster"} - {verdicts.get(_case(row))})
+            and not (row["verdict"] == "unsure" and row["run_shift_pct"] is not None)
         ]
     for verdict, heading in _SECTIONS.items():
         section = [row for row in rows if row["verdict"] == verdict]
@@ -64,23 +70,27 @@ def headline(comparison: Comparison) -> str:
     return f"{', '.join(counts)}. Geometric mean: {percent(mean)} (above zero is slower)."
 
 
-def gate_line(comparison: Comparison) -> str:
-    assert comparison.gate
-    return f"Gate {_GATE_OUTCOMES[comparison.gate.exit_code]}: {comparison.gate.reason}."
+def gate_line(gate: Gate) -> str:
+    return f"Gate {_GATE_OUTCOMES[gate.exit_code]}: {gate.reason}."
 
 
 def comparison_warnings(comparison: Comparison) -> list[str]:
     summary = comparison.summary
     differences = summary["differences"]
-    warnings = [f"the sides also differ in {difference}" for difference in differences[:DIFFERENCES_SHOWN]]
+    warnings = []
+    if comparison.busy_runs:
+        warnings.append(f"the machine was busy in {comparison.busy_runs} of {counted(comparison.runs, 'run')}")
+    if summary["run_shift_pct"] is not None and not (comparison.gate and "whole run" in comparison.gate.reason):
+        warnings.append(whole_run_shift(summary["run_shift_pct"]))
+    warnings += [f"the sides also differ in {difference}" for difference in differences[:DIFFERENCES_SHOWN]]
     if len(differences) > DIFFERENCES_SHOWN:
         warnings.append(f"and in {len(differences) - DIFFERENCES_SHOWN} more ways, which --format json lists")
     if summary["has_overlap"]:
         warnings.append("some runs are on both sides, and a run is no evidence against itself")
     if summary["from_samples"]:
         warnings.append(
-            f"{counted(summary['from_samples'], 'benchmark')} tested on the samples of one run a side,"
-            " which say little about the next run; repeat the runs for verdicts to rely on"
+            f"{counted(summary['from_samples'], 'benchmark')} with one run a side and no history,"
+            " where only a large change gets a verdict; repeat the runs to see smaller ones"
         )
     if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:
         warnings.append("no series is on both sides; to compare across a field or param, set it in both selectors")

@@ -9,5 +9,6 @@ TABLES = {
         "is_accepted": "BOOLEAN",
         "decided_at": "TIMESTAMPTZ",
         "note": "VARCHAR",
+        "up_to_pct": "DOUBLE",
     },
 }

@@ -1,0 +1,115 @@
+"""The one way to tell two commits apart: run them in turns, and go on with what is undecided until it is known."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from flows.planning.invocation import Invocation, Side
+from flows.planning.selection import chosen_rounds
+from flows.suite.jobs import Job
+from flows.system.console import say, warn
+from flows.system.waiting import machine_shared
+from warehouse.reports.comparison.gate import Limits, failed_in_b, standings
+from warehouse.reports.comparison.query import select_deltas
+from warehouse.reports.text import counted, first_few
+from warehouse.rows import Row
+from warehouse.selectors import selector_of
+
+
+@dataclass(frozen=True)
+class Question:
+    """Whether `b` is slower than `a` in the benchmarks that fit the patterns, or in any.
+
+    `undecided` picks, from the rows of gate_standings, those that need more runs.
+    """
+
+    a: Side
+    b: Side
+    limits: Limits
+    benchmarks: Sequence[str]
+    undecided: Callable[[list[Row]], list[Row]]
+
+
+def unsettled(rows: list[Row]) -> list[Row]:
+    """What a gate needs more runs of."""
+    return [row for row in rows if not row["is_settled"]]
+
+
+def unknown(rows: list[Row]) -> list[Row]:
+    """What may still have changed, in either direction."""
+    return [row for row in rows if not row["is_known"]]
+
+
+@dataclass
+class Budget:
+    """The seconds left for measuring, and the number of jobs that are still to share them."""
+
+    seconds: float
+    jobs: int = 1
+
+
+def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) -> Iterator[Job]:
+    """The job once for each pair of runs, narrowed to the undecided benchmarks. The caller lands a pair between two.
+
+    The first pairs may take all of the budget, since without them nothing is known. Further ones keep to a fair share.
+    """
+    plan, began = invocation.plan, time.monotonic()
+    whole, share = budget.seconds, budget.seconds / max(budget.jobs, 1)
+    budget.jobs -= 1
+    first_rounds = chosen_rounds(invocation, job, question.benchmarks)
+    left: list[Row] = []
+    narrows = True
+    for pairs in range(1, plan.most_repeats + 1):
+        if pairs > plan.repeats:
+            due = replace(job, only=tuple(sorted({row["benchmark"] for row in left})) if narrows else ())
+        elif first := next(first_rounds, None):
+            due = first
+        else:
+            return
+        pair_began = time.monotonic()
+        yield due
+        a_pair = time.monotonic() - pair_began
+        if pairs >= plan.repeats:
+            earlier, rows = left, look(invocation, job, question)
+            left = question.undecided([row for row in rows if row["noise_source"]])
+            if due.uses_run_only and (missed := _without_a_new_run(earlier, left)):
+                warn(f"{job.title}: run_only did not measure {first_few(missed)}, so the whole `run` takes its place")
+                narrows = False
+        spent = time.monotonic() - began
+        budget.seconds = whole - spent
+        affordable = int(((whole if pairs < plan.repeats else share) - spent) / max(a_pair, 1e-3))
+        if pairs >= plan.repeats:
+            _show_progress(job, pairs, rows, left, max(0, min(plan.most_repeats - pairs, affordable)), a_pair)
+            if not left:
+                return
+        if affordable < 1 and pairs < plan.most_repeats:
+            warn(f"{job.title}: the budget allows no more than {counted(pairs, 'pair')}; --budget raises it")
+            return
+
+
+def look(invocation: Invocation, job: Job, question: Question) -> list[Row]:
+    """The job's rows of gate_standings, from all that has landed. None are left once a benchmark fails the gate."""
+    terms = {"invocation_id": invocation.id, "backend": job.name}
+    a, b = (selector_of(terms | side.tags) for side in (question.a, question.b))
+    with machine_shared(f"comparing {invocation.suite.name}/{job.title}"), invocation.database() as database:
+        select_deltas(database, a, b, question.benchmarks)
+        if question.limits.pct is not None and failed_in_b(database, question.benchmarks):
+            return []
+        return [row for row in standings(database, question.limits) if job.matrix.items() <= row["params"].items()]
+
+
+def _without_a_new_run(earlier: list[Row], now: list[Row]) -> list[str]:
+    runs = {row["series_id_b"]: row["runs_b"] for row in earlier}
+    return sorted({row["benchmark"] for row in now if runs.get(row["series_id_b"]) == row["runs_b"]})
+
+
+def _show_progress(job: Job, pairs: int, rows: list[Row], left: list[Row], most_pairs: int, a_pair: float) -> None:
+    if not (total := sum(row["standing"] != "ungated" for row in rows)):
+        return
+    progress = f"{job.title}: {total - len(left)} of {total} decided after {counted(pairs, 'pair')}."
+    if left:
+        progress += f" Left: {first_few(sorted({row['benchmark'] for row in left}))}."
+    if left and most_pairs:
+        progress += f" At most {most_pairs} more, in about {timedelta(seconds=round(most_pairs * a_pair))}."
+    say(progress)
