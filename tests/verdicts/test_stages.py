@@ -26,6 +26,7 @@ CASE = {
     "series_id": "benchmark",
     "params": "MAP {}::MAP(TEXT, TEXT)",
     "variant": "NULL::TEXT",
+    "format": "'table'",
     **{"seq": "0", "occurrence": "0", "metric": "'time'", "unit": "'s'", "value": "1::DOUBLE"},
     **{"higher_is_better": "false", "is_primary": "true"},
 }

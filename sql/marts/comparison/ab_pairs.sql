@@ -8,6 +8,7 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
             noise.series_id,
             row_number() OVER () AS id,
             noise.asked,
+            list_sort(list_intersect(noise.contrasted, map_keys(noise.params))) AS contrasted_params,
             noise.are_single_runs
         FROM query_table(noise_rows) AS noise
     ),
@@ -20,12 +21,18 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
                 if(are_single_runs OR 'backend' IN asked, '', series.backend),
                 if(are_single_runs OR 'host' IN asked, '', series.host),
                 if(are_single_runs OR 'device' IN asked, '', series.device),
-                if('benchmark' IN series.contrasted, '', series.benchmark),
                 if(series.may_cross_variants, '', concat(series.variant)),
                 cast(series.occurrence AS varchar),
                 series.metric,
                 series.unit
-            ] AS case_key,
+            ] AS nameless_key,
+            if(
+                'benchmark' IN series.contrasted,
+                '',
+                name_without_params(series.format, series.benchmark, series.params, contrasted_params)
+            ) AS name,
+            list_append(nameless_key, name) AS case_key,
+            [series.params[key] FOR key IN contrasted_params] AS contrasted_values,
             list_transform(
                 list_filter(map_entries(series.params), LAMBDA param: param.key NOT IN asked),
                 LAMBDA param: param.key || chr(31) || param.value
@@ -77,8 +84,46 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
             AND len(shared) >= (thresholds()).shared_params * least(len(own.names), len(other.names))
     ),
 
+    -- Other names can hold a contrasted param anywhere. Only those with the same stem are tried against each other:
+    -- pytest's test function, or else the name less every character of the values.
+    stemmed AS MATERIALIZED (
+        SELECT
+            * EXCLUDE (series),
+            series.format,
+            regexp_extract_all(name, regex_for(contrasted_values) || '|(?s:.)') AS pieces,
+            if(
+                series.format = 'pytest-benchmark',
+                regexp_replace(name, '(::[^\[]*)\[.*', '\1'),
+                translate(name, string_agg(DISTINCT array_to_string(contrasted_values, '')) OVER (), '')
+            ) AS stem
+        FROM keyed
+        WHERE
+            contrasted_params != []
+            AND '' NOT IN contrasted_values
+            AND name = series.benchmark
+            AND id IN (SELECT left_over.id FROM left_over)
+    ),
+
+    renamed AS MATERIALIZED (
+        SELECT
+            x.id AS id_a,
+            y.id AS id_b,
+            3 + name_distance(x, y) AS distance
+        FROM stemmed AS x
+        INNER JOIN stemmed AS y
+            ON
+                x.nameless_key = y.nameless_key
+                AND x.stem = y.stem
+                AND x.settings = y.settings
+                AND x.contrasted_params = y.contrasted_params
+        WHERE x.side = 'a' AND y.side = 'b'
+    ),
+
     candidates AS (
         FROM exact
+        UNION ALL
+        SELECT * FROM renamed
+        WHERE distance IS NOT NULL
         UNION ALL
         SELECT
             x.id AS id_a,

@@ -36,6 +36,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
             benchmark,
             arg_max(params, recency) AS params,
             any_value(variant) AS variant,
+            arg_max(format, recency) AS format,
             occurrence,
             metric,
             shared_id IS NOT NULL AS is_shared,
