@@ -1,5 +1,5 @@
--- Internal: the rows of ab_ops. `side_runs` names a table or CTE with the rows of ab_sides.
-CREATE MACRO attributed_ops(side_runs) AS TABLE
+-- Internal: the rows of ab_ops. `side_runs` and `deltas` name tables or CTEs with the rows of ab_sides and ab_delta.
+CREATE MACRO attributed_ops(side_runs, deltas) AS TABLE
     WITH profiled AS (
         SELECT
             list(run_id) FILTER (WHERE side = 'a') AS ids_a,
@@ -38,11 +38,34 @@ CREATE MACRO attributed_ops(side_runs) AS TABLE
             sum(calls_usec) OVER whole AS category_calls_usec,
             sum(speed_usec) OVER whole AS category_speed_usec,
             -- Rounding must not leave a net change to take shares of.
-            round(category_usec_b - category_usec_a, 6) AS net_usec
+            round(category_usec_b - category_usec_a, 6) AS net_usec,
+            -- Where the groups all but cancel, a share of what is left means nothing.
+            if(max(abs(delta_usec)) OVER whole <= 2 * abs(net_usec), nullif(net_usec, 0), NULL) AS shared_usec
         FROM split
         WINDOW
             whole AS (PARTITION BY category),
             by_size AS (PARTITION BY category ORDER BY abs(delta_usec) DESC, op ASC, dims ASC, dtypes ASC)
+    ),
+
+    each_call AS (  -- noqa: ST03
+        FROM typical_calls(side_runs)
+    ),
+
+    each_change AS (  -- noqa: ST03
+        FROM op_changes('each_call')
+    ),
+
+    judged AS (
+        SELECT
+            ranked.*,
+            causes.* EXCLUDE (category, op, dims, dtypes)
+        FROM ranked
+        INNER JOIN op_causes('each_change', deltas) AS causes
+            ON
+                ranked.category = causes.category
+                AND ranked.op = causes.op
+                AND ranked.dims IS NOT DISTINCT FROM causes.dims
+                AND ranked.dtypes IS NOT DISTINCT FROM causes.dtypes
     )
 
     SELECT
@@ -56,7 +79,7 @@ CREATE MACRO attributed_ops(side_runs) AS TABLE
         avg_usec_a,
         avg_usec_b,
         delta_usec,
-        100 * delta_usec / nullif(net_usec, 0) AS share_pct,
+        100 * delta_usec / shared_usec AS share_pct,
         calls_usec,
         speed_usec,
         kernels_a,
@@ -67,7 +90,13 @@ CREATE MACRO attributed_ops(side_runs) AS TABLE
         category_calls_usec,
         category_speed_usec,
         round(net_usec - running_usec, 6) AS remaining_usec,
-        100 * remaining_usec / nullif(net_usec, 0) AS remaining_pct,
-        if(category = 'op', batch_delta_usec - net_usec, NULL) AS between_ops_usec
-    FROM ranked
+        if(abs(remaining_usec) <= 2 * abs(net_usec), 100 * remaining_usec / shared_usec, NULL) AS remaining_pct,
+        if(category = 'op', batch_delta_usec - net_usec, NULL) AS between_ops_usec,
+        typical_usec_a,
+        typical_usec_b,
+        common_pct,
+        is_cause,
+        cause_usec,
+        cause_pct
+    FROM judged
     ORDER BY abs(net_usec) DESC, category ASC, rank ASC;

@@ -1,8 +1,12 @@
--- Internal: one row for each of the first few rows of ab_ops in each category. unexplained_pct is how much more the
--- benchmarks slowed than the category's time did. `side_runs` names a table with the rows of ab_sides.
-CREATE MACRO leading_ops(side_runs, geomean_pct, how_many) AS TABLE
+-- Internal: the rows of ab_ops that a report needs: the causes, largest first, and then a row of each category for its
+-- totals. unexplained_pct is how much more the benchmarks slowed than the category's time did.
+-- `side_runs` and `deltas` name tables with the rows of ab_sides and ab_delta.
+CREATE MACRO leading_ops(side_runs, deltas, how_many) AS TABLE
     SELECT
-        *,
-        100 * (100 + geomean_pct) / nullif(100 + category_delta_pct, 0) - 100 AS unexplained_pct
-    FROM attributed_ops(side_runs)
-    WHERE rank <= how_many;
+        attributed.*,
+        100 * (100 + summary.geomean_pct) / nullif(100 + attributed.category_delta_pct, 0) - 100 AS unexplained_pct
+    FROM attributed_ops(side_runs, deltas) AS attributed
+    CROSS JOIN verdict_summary(deltas) AS summary
+    WHERE attributed.is_cause OR attributed.rank = 1
+    ORDER BY abs(attributed.cause_usec) DESC NULLS LAST, attributed.category ASC, attributed.rank ASC
+    LIMIT how_many;

@@ -12,7 +12,7 @@ LEADING_OPS = 10
 
 @dataclass(frozen=True)
 class Comparison:
-    """Rows of ab_delta, ab_summary and, for the groups that changed most, ab_ops. `gate` needs a threshold."""
+    """Rows of ab_delta, ab_summary and, for the causes, ab_ops. `gate` needs a threshold."""
 
     a: str
     b: str
@@ -51,6 +51,6 @@ def _judged(database: Database, a: str, b: str, fail_on_regression: float | None
     (summary,) = database.query("FROM verdict_summary('compared')")
     ops = Rows([], [])
     if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
-        ops = database.query("FROM leading_ops('compared_runs', $1::DOUBLE, $2)", summary["geomean_pct"], LEADING_OPS)
+        ops = database.query("FROM leading_ops('compared_runs', 'compared', $1)", LEADING_OPS)
     gate = None if fail_on_regression is None else failures or judge(database, summary, fail_on_regression)
     return Comparison(a, b, database.query("FROM compared"), summary, ops, gate)

@@ -10,6 +10,8 @@ from warehouse.reports.dashboard.build import Build, panel, rows_of
 from warehouse.rows import Rows
 
 PAIRS_AN_OCCASION = 12
+# What leading_ops gives, as a user can ask for it.
+_LEADING = "FROM ab_ops($1, $2) WHERE is_cause OR rank = 1 ORDER BY abs(cause_usec) DESC, category, rank LIMIT $3"
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,9 @@ def _compare(build: Build, pair: dict[str, Any]) -> dict[str, Any]:
     sides = pair["selector_a"], pair["selector_b"]
     comparison = compare(build.database, *sides)
     summary = Rows(list(comparison.summary), [list(comparison.summary.values())])
-    ops = "FROM ab_ops($1, $2) WHERE rank <= $3"
     page = {
         "deltas": panel(comparison.deltas, "FROM ab_delta($1, $2)", *sides),
-        "ops": panel(comparison.ops, ops, *sides, LEADING_OPS, without="unexplained_pct"),
+        "ops": panel(comparison.ops, _LEADING, *sides, LEADING_OPS, without="unexplained_pct"),
         "samples": build.ask("FROM dashboard_samples($1)", pair["run_ids_a"] + pair["run_ids_b"]),
         "warnings": comparison_warnings(comparison),
     }
@@ -47,5 +48,5 @@ def _compare(build: Build, pair: dict[str, Any]) -> dict[str, Any]:
     return {
         "file": build.site.add_data("comparison", page),
         "summary": panel(summary, "FROM ab_summary($1, $2)", *sides),
-        "leading_op": panel(leading, "FROM ab_ops($1, $2) LIMIT 1", *sides, without="unexplained_pct"),
+        "leading_op": panel(leading, _LEADING, *sides, 1, without="unexplained_pct"),
     }

@@ -50,7 +50,7 @@ function deltasSection(source, deltas) {
 
 function opsOfCategory(ops, pair) {
   // Every row has its category's totals.
-  const [largest, last] = [ops[0], ops.at(-1)];
+  const [largest] = ops;
   const path = (op) =>
     op.kernels_a &&
     op.kernels_b &&
@@ -59,15 +59,11 @@ function opsOfCategory(ops, pair) {
   const columns = [
     ["Op", (op) => [opName(op.op), small(shapeOf(op)), path(op)], "name"],
     ["Calls", (op) => fromTo(count(op.count_a), count(op.count_b)), "number wide"],
-    ["Each call", (op) => fromTo(micros(op.avg_usec_a), micros(op.avg_usec_b)), "number wide"],
-    ["", (op) => divergingBar(op.delta_usec / Math.abs(largest.delta_usec)), "drawing"],
-    [
-      "Change",
-      (op) => [h("b", {}, signedMicros(op.delta_usec)), op.share_pct != null && small(`${share(op.share_pct)} of it`)],
-      "number",
-    ],
+    ["Typical call", (op) => fromTo(micros(op.typical_usec_a), micros(op.typical_usec_b)), "number wide"],
+    ["", (op) => divergingBar(op.cause_usec / Math.abs(largest.cause_usec)), "drawing"],
+    ["Change", (op) => [h("b", {}, signedMicros(op.cause_usec)), small(`${share(op.cause_pct)} of it`)], "number"],
   ];
-  const changed = ops.filter((op) => op.delta_usec);
+  const causes = ops.filter((op) => op.is_cause);
   return [
     h(
       "p",
@@ -79,10 +75,12 @@ function opsOfCategory(ops, pair) {
       ),
       `${signedMicros(largest.category_speed_usec)} is from the speed of calls, and ${signedMicros(largest.category_calls_usec)} from their number.`,
     ),
-    changed.length > 0 && table(columns, changed),
+    causes.length > 0 && table(columns, causes),
     note(
-      Boolean(last.remaining_usec) && `All other groups: ${signedMicros(last.remaining_usec)}. `,
-      Boolean(last.between_ops_usec) && `In batches but outside their ops: ${signedMicros(last.between_ops_usec)}. `,
+      causes.length === 0 && "None of these explains a change. ",
+      Math.abs(largest.common_pct) > 0.5 && `The calls of all ops changed alike by ${percent(largest.common_pct)}. `,
+      Boolean(largest.between_ops_usec) &&
+        `In batches but outside their ops: ${signedMicros(largest.between_ops_usec)}. `,
       "Every group: ",
       command("profile", pair.selector_a, "--compare", pair.selector_b),
     ),

@@ -32,8 +32,8 @@ const pairName = (pair) => `${sideName(pair, "a")} → ${sideName(pair, "b")}`;
 
 function leadingOp(pair) {
   const [op] = rows(pair.leading_op);
-  return op?.delta_usec
-    ? `${op.op.replace(/(?<=^.{40}).{2,}/su, "…")} moved most: ${signedMicros(op.delta_usec)}`
+  return op?.is_cause
+    ? `${op.op.replace(/(?<=^.{40}).{2,}/su, "…")} moved most: ${signedMicros(op.cause_usec)}`
     : null;
 }
 
