@@ -20,6 +20,7 @@ CREATE VIEW series_results AS SELECT
     concat_ws('/', suite, round, side) AS run_id, suite || benchmark AS series_id, benchmark, value,
     MAP {}::MAP(TEXT, TEXT) AS params, params AS tags, NULL::TEXT AS variant, 0 AS seq, 1 AS occurrence,
     'time' AS metric, 's' AS unit, false AS higher_is_better, true AS is_primary, 'mean' AS estimator,
+    'table' AS format,
     NULL::DOUBLE AS low, low AS high, low AS stddev, low AS n, low AS samples
 FROM measured;
 CREATE VIEW runs_in_turns AS SELECT

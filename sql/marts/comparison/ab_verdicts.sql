@@ -31,7 +31,8 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
                 WHEN run_shift IS NOT NULL THEN 'shifted'
                 WHEN pairs > 0 AND reach < ln(1 + limits.negligible_pct / 100) THEN 'within'
                 WHEN pairs > 0 AND low * high > 0 THEN 'chance'
-                WHEN is_assumed AND low * high > 0 THEN 'unproven'
+                WHEN noise_source = 'samples' AND abs(delta_pct) < limits.usual_noise_pct THEN 'within'
+                WHEN is_assumed THEN 'unproven'
                 WHEN p_value <= limits.significance THEN 'chance'
                 WHEN pair_p_value <= limits.significance THEN 'level'
                 WHEN low * high > 0 THEN 'chance'
@@ -85,7 +86,7 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
                 WHEN 'failed' THEN 'its command failed on side ' || if(y.has_failed, 'B', 'A')
                 WHEN 'lone' THEN 'one value a side, not both positive, and no repeats or history to show the noise'
                 WHEN 'shifted' THEN 'the whole run moved, and this does not stand out from it'
-                WHEN 'unproven' THEN 'two runs of the same code can differ this much'
+                WHEN 'unproven' THEN 'one run a side and no history can show only a large change'
                 WHEN 'real' THEN 'beyond the noise ' || evidence
                 WHEN 'chance' THEN 'outside the noise ' || evidence || ', but could be chance among so many tests'
                 WHEN 'level' THEN 'outside the noise ' || evidence || ', but close to the runs just before A'

@@ -30,6 +30,8 @@ CREATE MACRO thresholds() AS {
     -- How far two runs are taken to differ where nothing shows it, and the least change that counts then. Log ratios.
     'assumed_noise': 0.12,
     'large_change': 0.4,
+    -- Two such runs with samples are the `same` within this many percent.
+    'usual_noise_pct': 3,
     -- The degrees of freedom that give a single run its heavy tails.
     'single_run_df': 6,
     -- A whole run has shifted if it has so many benchmarks, nine in ten went this share of the median's way, and the

@@ -22,7 +22,7 @@ _BUSY_RUNS = (
 
 @dataclass(frozen=True)
 class Comparison:
-    """Rows of ab_delta, ab_summary and, for the groups that changed most, ab_ops. `gate` needs a threshold."""
+    """Rows of ab_delta, ab_summary and, for the causes, ab_ops. `gate` needs a threshold."""
 
     a: str
     b: str
@@ -86,6 +86,6 @@ def _judged(
     (summary,) = database.query("FROM verdict_summary('compared')")
     ops = Rows([], [])
     if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
-        ops = database.query("FROM leading_ops('compared_runs', $1::DOUBLE, $2)", summary["geomean_pct"], LEADING_OPS)
+        ops = database.query("FROM leading_ops('compared_runs', 'compared', $1)", LEADING_OPS)
     gate = failures or judge(database, summary, limits, benchmarks) if limits and limits.pct is not None else None
     return Comparison(a, b, database.query("FROM compared"), summary, ops, gate, *database.query(_BUSY_RUNS).values[0])
