@@ -16,6 +16,7 @@ from flows.system.console import say
 from warehouse.errors import InputError, RunError
 from warehouse.reports.bisection import Finding
 from warehouse.reports.cases import case_name
+from warehouse.reports.comparison.query import compare
 from warehouse.reports.text import counted, first_few, percent
 from warehouse.rows import Row, Rows
 from warehouse.selectors import selector_of
@@ -114,10 +115,10 @@ class Bisection:
         else:
             headline = f"{change} at {self._described(after)}"
             step |= {"commit_sha": after, "untested_shas": []}
-        return Finding(headline, step, whole["delta_pct"], trail, self._ops(job, before, after))
+        return Finding(headline, step, whole["delta_pct"], trail, self._ops(job, whole, before, after))
 
-    def _ops(self, job: Job, before: str, after: str) -> Rows | None:
-        """The op groups that changed most, from the job's own profile or else from another of the suite."""
+    def _ops(self, job: Job, whole: Row, before: str, after: str) -> Rows | None:
+        """The ops that explain the step, from the job's own profile or else from another of the suite."""
         invocation, suite = self.invocation, self.invocation.suite
         with invocation.database() as database:
             profiled = "SELECT DISTINCT backend, matrix FROM runs WHERE suite = $1 AND op_count > 0"
@@ -125,12 +126,12 @@ class Bisection:
         others = [other for name in invocation.plan.placements for other in jobs_of(suite, name)]
         if not (profiler := next((each for each in (job, *others) if (each.name, each.matrix) in known), None)):
             return None
-        if profiler != job and not all(self.comparisons.run_once(profiler, sha) for sha in (before, after)):
+        question = self.comparisons.asked[before, after]
+        if profiler != job and not self.comparisons.run_beside(profiler, question):
             return None
-        terms = {"invocation_id": invocation.id, "backend": profiler.name, **profiler.matrix}
-        sides = (selector_of(terms | {"commit_sha": sha}) for sha in (before, after))
+        a, b = (selector_of({"invocation_id": invocation.id} | side.tags) for side in (question.a, question.b))
         with invocation.database() as database:
-            return database.query("FROM op_delta($1, $2) WHERE delta_usec != 0 ORDER BY abs(delta_usec) DESC", *sides)
+            return compare(database, a, b, benchmarks=[whole["benchmark"]]).ops
 
     def _described(self, sha: str) -> str:
         return described(self.invocation.request.suite_file.parent, sha)

@@ -54,18 +54,22 @@ class Comparisons:
         self.latest = measure(self._builds, job, [a, b], rounds, after=self.latest)
         return look(self._invocation, job, question) if all(each.is_ok for each in self.latest) else None
 
-    def run_once(self, job: Job, sha: str) -> bool:
-        """Whether a whole run of the job at that commit was ok."""
-        if not self._provide_needs(job, sha):
-            return False
-        self.latest = measure(self._builds, job, [self._side(sha, {})], [job], after=self.latest)
+    def run_beside(self, job: Job, question: Question) -> bool:
+        """Adds a run of another job to each side of a comparison. False if either fails."""
+        sides = [question.a, question.b]
+        return all(self._provide_needs(job, side.checkout.revision.sha or "") for side in sides) and self._once(
+            job, sides
+        )
+
+    def _once(self, job: Job, sides: list[Side]) -> bool:
+        self.latest = measure(self._builds, job, sides, [job], after=self.latest)
         return all(each.is_ok for each in self.latest)
 
     def _provide_needs(self, job: Job, sha: str) -> bool:
         suite = self._invocation.suite
         for need in backends_in_order(suite, [job.name]):
             if need != job.name and (sha, need) not in self._provided:
-                if not all(self.run_once(needed, sha) for needed in jobs_of(suite, need)):
+                if not all(self._once(needed, [self._side(sha, {})]) for needed in jobs_of(suite, need)):
                     return False
                 self._provided.add((sha, need))
         return True

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.verdicts.landing import case
@@ -32,27 +34,18 @@ def test_without_the_gate_a_regression_is_only_reported(lab, cli):
     assert "1.000 ms  2.000 ms  +100.0%" in outcome.out
 
 
-def test_the_gate_judges_primary_metrics_only(lab, cli):
-    for label, memory in (("a", 1.0), ("b", 2.0)) * 3:
-        both = case("work", 1.0)
-        both.metrics.append(case("", memory, name="memory", unit="B").metrics[0])
-        lab.run(both, label=label)
-    assert gate(cli)[0] == 0
-    assert "work (memory)" in cli("compare", "a", "b").out
-
-
-def test_the_gate_does_not_pass_when_nothing_could_be_judged(lab, cli):
+def test_one_run_a_side_cannot_pass_the_gate(lab, cli):
     lab.run(1, label="a")
     lab.run(1, label="b")
     code, said = gate(cli)
-    assert (code, "nothing could be judged" in said) == (2, True)
+    assert (code, "too little evidence to judge work +0.00% (up to 26.5% worse)" in said) == (2, True)
 
 
 def test_the_gate_does_not_pass_over_a_slowdown_that_it_cannot_judge(lab, cli):
     lab.run(case("known", samples=[1, 1.01, 0.99]), case("lone", 1.0), label="a")
-    lab.run(case("known", samples=[1, 1.01, 0.99]), case("lone", 2.0), label="b")
+    lab.run(case("known", samples=[1, 1.01, 0.99]), case("lone", 1.4), label="b")
     code, said = gate(cli)
-    assert (code, "lone +100.0%" in said) == (2, True)
+    assert (code, "lone +40.0%" in said) == (2, True)
 
 
 def test_a_failed_run_of_b_fails_the_gate_and_its_results_are_not_used(lab, cli):
@@ -81,7 +74,7 @@ def test_json_is_the_rows_of_ab_delta(lab, cli, deltas):
 def test_markdown_keeps_names_as_text_and_fits_a_comment(lab, cli):
     for label in "ab":
         many = [case(f"benchmark number {index}", 1.0) for index in range(2000)]
-        lab.run(case("<img src=x>|*bold*", 1.0 + (label == "b")), *many, label=label)
+        lab.run(case("<img src=x>|*bold*", 1.0 + 0.1 * (label == "b")), *many, label=label)
     shown = cli("compare", "a", "b", "--format", "md").out
     assert r"| &lt;img src=x>\|\*bold\* |" in shown
     assert f"And {2001 - ROWS_A_SECTION} more" in shown
@@ -123,18 +116,18 @@ def test_ops_are_ranked_and_split_into_more_calls_and_slower_calls(sql, cli):
     assert "time changed by +33.3% relative to these ops' time" in shown
 
 
-def test_a_slowdown_within_wide_noise_passes_only_beside_cleared_benchmarks_and_is_named(lab, cli):
-    for wobble in (1, 1.06, 0.94):
-        lab.run(case("noisy", 1.0 * wobble), case("calm", 1 + wobble / 100), label="a")
-        lab.run(case("noisy", 1.1 * wobble), case("calm", 1 + wobble / 100), label="b")
-    alone = cli("compare", "a,benchmark=noisy", "b,benchmark=noisy", "--fail-on-regression", 5)
-    assert (alone.code, "too little evidence to judge noisy +10.0%" in alone.out) == (2, True)
+def test_a_slowdown_that_noise_could_hide_does_not_pass_and_is_named_with_its_bound(lab, cli):
+    for in_a, in_b in ((2, 2.6), (2.01, 2.61), (2.02, 2.59), (4, 2.6), (4.1, 2.62)):
+        lab.run(case("hot", in_a), case("calm", 1 + lab.count / 1000), label="a")
+        lab.run(case("hot", in_b), case("calm", 1 + lab.count / 1000), label="b")
     code, said = gate(cli)
-    assert (code, "Taken for noise: noisy +10.0%" in said) == (0, True)
+    assert (code, "calm" in said) == (2, False)
+    assert re.search(r"too little evidence to judge hot -[\d.]+% \(up to [\d.]+% worse\)", said)
 
 
-def test_samples_cannot_clear_a_change_that_they_show_to_be_over_the_threshold(lab, cli):
-    for label, by in (("a", 1), ("b", 1.025)):
-        samples = [1, 1.001, 0.999]
-        lab.run(case("calm", samples=samples), case("up", samples=[by * each for each in samples]), label=label)
-    assert (gate(cli, 2)[0], gate(cli, 5)[0]) == (2, 0)
+def test_the_verdict_comes_first_with_the_busy_machine_beside_it(lab, cli):
+    repeat(lab, "a", 1)
+    repeat(lab, "b", 2, tags={"busy": "true"})
+    first, _, second, *_ = cli("compare", "a", "b", "--fail-on-regression", 5).out.splitlines()
+    assert first == "Gate failed: 1 benchmark slower by 5% or more: b0 +100.0%."
+    assert second.endswith("the machine was busy in 3 of 6 runs")

@@ -101,6 +101,7 @@ def test_every_plain_column_of_runs_can_be_selected_on(lab, sql):
         "baseline_branch": "m",
         "dirty": True,
         "edits": "e",
+        "failed_command": "run",
         "device_id": "0",
         "source": "s",
         "content_hash": "h",

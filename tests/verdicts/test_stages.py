@@ -3,6 +3,7 @@
 import math
 
 import duckdb
+import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
@@ -20,6 +21,7 @@ SIDE_RUN = {
     **dict.fromkeys(["asked", "contrasted"], "[]::TEXT[]"),
     **dict.fromkeys(["has_ops", "may_cross_variants"], "false"),
     "only_series": "NULL::TEXT[]",
+    "turn": "NULL::STRUCT(comparison INT, side TEXT)",
 }
 CASE = {
     "benchmark": "'work'",
@@ -43,6 +45,15 @@ SERIES = CASE | {
     **{"repeats": "1", "runs": "repeats", "run_ids": "[side]", "sample_error": "NULL::DOUBLE"},
     **{"is_history_relative": "true", "earlier_values": "NULL::DOUBLE[]"},
     "circumstances": "[]::STRUCT(key TEXT, value TEXT)[]",
+    "turns": "NULL::STRUCT(turn STRUCT(comparison INT, side TEXT), recency INT, value DOUBLE)[]",
+}
+NO_TURNS = (
+    "NULL::STRUCT(pairs INT, is_ratio BOOL, is_constant BOOL, change DOUBLE, low DOUBLE, high DOUBLE,"
+    " p_value DOUBLE, value_a DOUBLE, value_b DOUBLE)"
+)
+ERROR = {
+    **{"turns": NO_TURNS, "noise_source": "'repeats'", "is_ratio": "true", "df": 10, "error_a": 0},
+    **dict.fromkeys(["is_assumed", "uses_history", "is_constant"], "false"),
 }
 
 
@@ -58,8 +69,9 @@ class Stage:
         self.connection.execute(f"CREATE TABLE {table} AS " + " UNION ALL ".join(f"SELECT {row}" for row in selects))
         return self
 
-    def given_pairs(self, pairs, **columns):
-        """As ab_pairs gives them. A side is None or as for SERIES; `columns` have a value for each pair."""
+    def given_pairs(self, pairs, /, **columns):
+        """As ab_pairs gives them. A side is None or as for SERIES; a column is one value, or one for each pair."""
+        columns = {name: given if isinstance(given, list) else [given] * len(pairs) for name, given in columns.items()}
         rows = [
             side | {"side": f"'{name}'", "seq": seq}
             for seq, pair in enumerate(pairs)
@@ -83,13 +95,13 @@ class Stage:
         return self.connection.execute(f"SELECT {columns} FROM {self.name}('given') ORDER BY {order}").fetchall()
 
 
-def test_series_are_summed_up_by_side_without_a_far_outlier():
+def test_series_are_summed_up_by_side_with_a_trimmed_mean():
     values = {"a": [10, 11, 12, 11, 90], "b": [20, 22]}
     runs = [(side, f"'{side}{n}'", value) for side in values for n, value in enumerate(values[side])]
     stage = Stage("ab_series").given("given", SIDE_RUN, [{"side": f"'{side}'", "run_id": run} for side, run, _ in runs])
     stage.given("series_results", RESULT, [{"run_id": run, "value": value} for _, run, value in runs])
     assert stage.rows("side, runs, repeats, value, repeat_variance") == [
-        ("a", 5, 4, 11, approx(2 / 3)),
+        ("a", 5, 3, approx(34 / 3), approx(1.2 / 2)),
         ("b", 2, 2, 21, 2),
     ]
 
@@ -127,39 +139,117 @@ def test_pairs_are_exact_or_on_shared_params_and_never_one_of_several():
     ]
 
 
-def test_tests_are_welchs_on_the_log_ratio_under_benjamini_and_hochberg():
-    values = [10.2, 10.6, 12]
-    a = {"value": 10, "repeats": 6, "repeat_variance": 0.09}
-    pairs = [(a, {"value": value, "repeats": 8, "repeat_variance": 0.25}) for value in values]
-    *tested, lone = Stage("ab_tests").given_pairs([*pairs, ({}, {})]).rows("noise_source, p_value, q_value", "x.seq")
-    p_values = [
-        stats.ttest_ind_from_stats(math.log(10), 0.03, 6, math.log(b), 0.5 / b, 8, equal_var=False).pvalue
-        for b in values
-    ]
-    assert tested == [
-        ("repeats", approx(p, rel=1e-3), approx(q, rel=1e-3))
-        for p, q in zip(p_values, stats.false_discovery_control(p_values), strict=True)
-    ]
-    assert lone == (None, None, None)
+def in_turns(a, b, **fields):
+    """A pair of series with these values, run in turns."""
+
+    def runs(side, values):
+        turn = f"{{'comparison': 0, 'side': '{side}'}}"
+        listed = (f"{{'turn': {turn}, 'recency': {n}, 'value': {value}::DOUBLE}}" for n, value in enumerate(values))
+        return fields | {"turns": f"[{', '.join(listed)}]"}
+
+    return runs("a", a), runs("b", b)
+
+
+def turns_of(*pairs):
+    return [turns for (turns,) in Stage("ab_turns").given_pairs(pairs).rows("turns", "x.seq")]
+
+
+def disturbed(random, count):
+    """Half a percent of noise, and two runs in five slowed by up to three times."""
+    return random.normal(1, 0.005, count) * np.where(random.random(count) < 0.4, random.uniform(1, 3, count), 1)
+
+
+def test_few_quiet_turns_get_welchs_test_allowing_for_the_looks():
+    a, b = np.random.default_rng(0).normal([[1], [1.2]], 0.01, (2, 5))
+    found, too_few = turns_of(in_turns(a, b), in_turns(a[:4], b))
+    welch = stats.ttest_ind(np.log(b), np.log(a), equal_var=False)
+    assert (found["pairs"], too_few) == (5, None)
+    assert (found["low"], found["high"]) == approx(tuple(welch.confidence_interval()), rel=1e-5)
+    assert found["p_value"] == approx(100 * welch.pvalue, rel=1e-3)
+
+
+def test_disturbed_turns_get_the_rank_test_which_treats_both_sides_alike():
+    random = np.random.default_rng(1)
+    a, b = disturbed(random, 60), 1.1 * disturbed(random, 60)
+    found, back, rate = turns_of(in_turns(a, b), in_turns(b, a), in_turns(1 / a, 1 / b, higher_is_better="true"))
+    scores = np.log(stats.rankdata([*a, *b]) - 0.5)
+    gaps = scores[60:] - scores[:60]
+    looks = 7 * (math.log(60) - 3)
+    assert found["p_value"] == approx(looks * 2 * stats.norm.sf(gaps.sum() / np.linalg.norm(gaps)), rel=1e-3)
+    assert found["p_value"] < 0.005 < stats.ttest_ind(a, b).pvalue
+    assert math.log(1.08) < found["low"] < math.log(1.1) < found["high"] < math.log(1.12)
+    for other in (back, rate):
+        assert (-other["high"], -other["low"]) == approx((found["low"], found["high"]), abs=1e-3)
+        assert other["p_value"] == approx(found["p_value"])
+
+
+def test_slow_runs_do_not_hide_behind_fast_ones_nor_does_a_coarse_clock_hide_them():
+    a, b = np.random.default_rng(2).normal(1, 0.005, (2, 30))
+    b[::3] *= 2
+    some_slow, coarse = turns_of(in_turns(a, b), in_turns([12] * 27 + [13] * 3, [12] * 12 + [13] * 18))
+    assert some_slow["change"] == approx(math.log(2) / 3, abs=0.01)
+    assert coarse["change"] == approx(math.log(13 / 12) / 2, rel=0.01)
+
+
+def test_looking_after_every_pair_seldom_convicts_unchanged_code():
+    random = np.random.default_rng(3)
+    runs = [(disturbed(random, 30), disturbed(random, 30)) for _ in range(40)]
+    found = turns_of(*(in_turns(a[:count], b[:count]) for a, b in runs for count in (5, 8, 14, 21, 30)))
+    assert sum(turns["p_value"] <= 0.05 for turns in found) <= 2
+    assert sum(turns["low"] <= 0 <= turns["high"] for turns in found) >= 0.88 * len(found)
+
+
+def test_errors_are_welchs_on_the_log_ratio_or_else_assumed():
+    a, b = {"value": 10, "repeats": 6, "repeat_variance": 0.09}, {"value": 12, "repeats": 8, "repeat_variance": 0.25}
+    stage = Stage("ab_errors").given_pairs([(a, b), ({}, {}), ({"value": 0}, {})], turns=NO_TURNS)
+    (source, t, df), lone, zero = stage.rows("noise_source, change / standard_error, df", "x.seq")
+    welch = stats.ttest_ind_from_stats(math.log(12), 0.5 / 12, 8, math.log(10), 0.03, 6, equal_var=False)
+    assert (source, t, 2 * stats.t.sf(t, df)) == ("repeats", approx(welch.statistic), approx(welch.pvalue))
+    assert (lone[0], zero[0]) == ("assumed", None)
+
+
+@pytest.mark.parametrize(("repeats", "shift", "own"), [(1, 0.2, [-0.0, 0, 0, 0.01, 0.7]), (2, None, None)])
+def test_only_a_single_run_can_shift_as_a_whole(repeats, shift, own):
+    changes = [0.18, 0.19, 0.2, 0.21, 0.9]
+    pairs = [({"repeats": repeats}, {"repeats": repeats})] * 5
+    stage = Stage("ab_shifts").given_pairs(
+        pairs, **ERROR, change=[f"{c}::DOUBLE" for c in changes], standard_error=0.01
+    )
+    shifts, own_changes = zip(*stage.rows("run_shift, own_change", "x.seq"), strict=True)
+    assert (set(shifts), own_changes) == ({shift}, approx(own or changes))
+
+
+def test_tests_are_students_under_benjamini_and_hochberg():
+    changes = [0.01, 0.03, 0.1]
+    given = ERROR | {"change": changes, "own_change": changes, "standard_error": 0.01, "run_shift": "NULL::DOUBLE"}
+    rows = Stage("ab_tests").given_pairs([({}, {})] * 3, **given).rows("p_value, q_value", "x.seq")
+    p_values = 2 * stats.t.sf(np.array(changes) / 0.01, 10)
+    assert np.array(rows) == approx(np.array([p_values, stats.false_discovery_control(p_values)]).T, rel=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("b", "source", "margin", "p", "q", "verdict"),
+    ("b", "source", "pairs", "margin", "p", "q", "verdict"),
     [
-        ({"value": 1.2}, "'repeats'", 0.05, 0.001, 0.01, "slower"),
-        ({"value": 1.2, "higher_is_better": "true"}, "'repeats'", 0.05, 0.001, 0.01, "faster"),
-        ({"value": 1.2}, "'repeats'", 0.15, 0.03, 0.4, "unsure"),
-        ({"value": 1.01}, "'repeats'", 0.05, 0.6, 0.9, "same"),
-        ({"value": 1.01}, "'repeats'", 0.5, 0.9, 0.9, "unsure"),
-        ({"value": 1.02}, "'samples'", 0.001, 0.001, 0.001, "same"),
-        ({"value": 1.05}, "'samples'", 0.001, 0.001, 0.001, "unsure"),
-        (None, "NULL::TEXT", 0, 1, 1, "only_a"),
+        ({"value": 1.2}, "repeats", 0, 0.05, 0.001, 0.01, "slower"),
+        ({"value": 1.2, "higher_is_better": "true"}, "repeats", 0, 0.05, 0.001, 0.01, "faster"),
+        ({"value": 1.2}, "repeats", 0, 0.15, 0.03, 0.4, "unsure"),
+        ({"value": 1.01}, "repeats", 0, 0.05, 0.6, 0.9, "same"),
+        ({"value": 1.01}, "repeats", 0, 0.5, 0.9, 0.9, "unsure"),
+        ({"value": 1.2}, "repeats", 20, 0.05, 0.001, 0.01, "slower"),
+        ({"value": 1.2}, "repeats", 20, 0.1, 0.01, 0.01, "unsure"),
+        ({"value": 1.01}, "repeats", 20, 0.008, 0.2, 0.5, "same"),
+        ({"value": 1.02}, "samples", 0, 0.24, 0.9, 0.9, "same"),
+        ({"value": 1.4}, "samples", 0, 0.24, 0.005, 0.005, "unsure"),
+        ({"value": 1.6}, "samples", 0, 0.24, 0.001, 0.001, "slower"),
+        (None, "repeats", 0, 0, 1, 1, "only_a"),
     ],
 )
-def test_verdicts(b, source, margin, p, q, verdict):
-    tested = {"noise_source": source, "change": math.log(b["value"]) if b else 0, "margin": margin, "q_value": q}
-    tested |= {"p_value": p, "pair_p_value": p, "is_ratio": "true", "is_constant": "false", "uses_history": "false"}
-    stage = Stage("ab_verdicts").given_pairs([({}, b)], **{name: [value] for name, value in tested.items()})
+def test_verdicts(b, source, pairs, margin, p, q, verdict):
+    change = math.log(b["value"]) if b else 0
+    tested = ERROR | {"noise_source": f"'{source}'", "is_assumed": source == "samples", "pairs": pairs}
+    tested |= {"change": change, "own_change": change, "low": change - margin, "high": change + margin}
+    tested |= {"value_a": 1.0, "value_b": b["value"] if b else "NULL::DOUBLE", "run_shift": "NULL::DOUBLE"}
+    stage = Stage("ab_verdicts").given_pairs([({}, b)], **tested, p_value=p, pair_p_value=p, q_value=q)
     assert stage.rows("verdict, delta_pct") == [(verdict, approx(100 * b["value"] - 100) if b else None)]
 
 

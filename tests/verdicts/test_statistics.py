@@ -36,7 +36,7 @@ def test_the_t_distribution_agrees_with_scipy(sql):
 def test_repeats_get_welchs_test_and_benjamini_hochberg_as_in_scipy(lab, by_name):
     random = np.random.default_rng(1)
     a = random.normal(1, 0.01, (4, 30))
-    b = random.normal(np.linspace(0.95, 1.1, 30), 0.03, (7, 30))
+    b = random.normal(np.linspace(0.95, 1.1, 30), 0.03, (3, 30))
     land_columns(lab, a, label="a")
     land_columns(lab, b, label="b")
     rows = by_name()
@@ -55,10 +55,26 @@ def test_repeats_get_welchs_test_and_benjamini_hochberg_as_in_scipy(lab, by_name
 
 def test_one_disturbed_repeat_in_five_does_not_hide_a_change(lab, deltas):
     land_columns(lab, [[1.0], [1.01], [0.99], [1.0], [1.6]], label="a")
-    land_columns(lab, [[1.1], [1.11], [1.09], [1.1], [1.1]], label="b")
+    land_columns(lab, [[1.1], [1.11], [1.09], [1.1], [1.11]], label="b")
     (row,) = deltas()
-    assert (row["verdict"], row["runs_a"], row["delta_pct"]) == ("slower", 5, pytest.approx(10))
-    assert row["reason"] == "beyond the noise in 4 and 5 repeats; outlying runs left out: 1"
+    assert (row["verdict"], row["runs_a"], row["delta_pct"]) == ("slower", 5, pytest.approx(100 * (3.31 / 3.01 - 1)))
+    assert row["reason"] == "beyond the noise in 5 and 5 repeats"
+
+
+def test_repeats_are_trimmed_alike_on_both_sides_as_in_yuens_test(lab, by_name):
+    random = np.random.default_rng(3)
+    a, b = (random.normal(1, 0.0001, (runs, 8)) + 0.01 * (random.random((runs, 8)) < 0.1) for runs in (10, 11))
+    land_columns(lab, a, label="a")
+    land_columns(lab, b, label="b")
+    rows = by_name()
+    expected = stats.ttest_ind(a, b, equal_var=False, trim=0.2).pvalue
+    assert [rows[f"b{index}"]["p_value"] for index in range(8)] == pytest.approx(expected, rel=0.02)
+
+
+def test_a_slow_mode_that_one_side_met_less_often_is_no_regression(lab, deltas):
+    land_columns(lab, [[value] for value in (10, 10.2, 21, 9.9, 10.1, 23, 10.3, 9.8, 10, 10.4)], label="a")
+    land_columns(lab, [[value] for value in (19, 10.1, 22, 9.9, 10.2, 18, 10.3, 23, 10, 11)], label="b")
+    assert deltas()[0]["verdict"] == "unsure"
 
 
 def test_one_run_against_repeats_gets_students_test(lab, deltas):
@@ -111,29 +127,61 @@ def test_one_file_landed_many_times_is_no_history(lab, deltas):
     lab.run(1, label="a")
     lab.run(1.02, label="b")
     (row,) = deltas()
-    assert (row["verdict"], row["noise_source"], row["ci_low"], row["q_value"]) == ("unsure", None, None, None)
+    assert (row["verdict"], row["noise_source"]) == ("unsure", "assumed")
 
 
-def test_samples_alone_convict_only_large_changes_and_say_so(lab, by_name):
-    changes = {"equal": 1, "tiny": 1.015, "small": 1.05, "large": 1.2}
+def test_one_run_a_side_convicts_only_large_changes_and_says_so(lab, by_name):
+    changes = {"equal": 1, "tiny": 0.985, "small": 1.3, "large": 3}
     lab.run(*(case(name, samples=WOBBLE) for name in changes), label="a")
     lab.run(*(case(name, samples=[value * by for value in WOBBLE]) for name, by in changes.items()), label="b")
     rows = by_name()
     assert [rows[name]["verdict"] for name in changes] == ["same", "same", "unsure", "slower"]
-    assert all(row["noise_source"] == "samples" and "noise is unknown" in row["reason"] for row in rows.values())
+    assert {row["noise_source"] for row in rows.values()} == {"samples"}
+    assert rows["large"]["reason"] == "beyond the noise assumed for one run a side"
 
 
-def test_a_reported_interval_or_spread_stands_in_for_samples_but_one_sample_does_not(lab, by_name):
+def test_the_spread_within_a_run_adds_to_the_assumed_noise(lab, by_name):
     for label, by in (("a", 1.0), ("b", 2.0)):
-        interval = case("interval", by, low=0.99 * by, high=1.01 * by)
-        lab.run(interval, case("spread", by, stddev=0.01), case("one", samples=[by]), label=label)
-    rows = by_name()
-    assert {name: row["verdict"] for name, row in rows.items()} == {
-        "interval": "slower",
-        "spread": "slower",
-        "one": "unsure",
+        wide = case("wide", by, low=0.2 * by, high=1.8 * by)
+        lab.run(wide, case("spread", by, stddev=0.01), case("one", samples=[by]), label=label)
+    assert {name: (row["verdict"], row["noise_source"]) for name, row in by_name().items()} == {
+        "wide": ("unsure", "samples"),
+        "spread": ("slower", "samples"),
+        "one": ("slower", "assumed"),
     }
-    assert (rows["interval"]["ci_low"], rows["interval"]["ci_high"]) == pytest.approx((97.2, 102.8), abs=0.1)
+
+
+@pytest.mark.parametrize(("others", "verdict"), [(0.01, "slower"), (0.5, "unsure")])
+def test_one_run_a_side_learns_the_noise_from_the_other_benchmarks(lab, by_name, others, verdict):
+    land_columns(lab, [np.ones(21)], label="a")
+    land_columns(lab, [[2, *np.exp(others * stats.norm.ppf(np.linspace(0.1, 0.9, 20)))]], label="b")
+    assert by_name()["b0"]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("history", [0, 20])
+@pytest.mark.parametrize("by", [0.5, 2])
+def test_a_shift_of_a_whole_run_is_said_once_and_neither_fails_nor_passes(lab, cli, history, by):
+    land_columns(lab, [np.roll(WOBBLE, turn)[:10] for turn in range(history)])
+    land_columns(lab, [np.ones(10)], label="a")
+    land_columns(lab, [by * np.array(WOBBLE[:10])], label="b")
+    done = cli("compare", "a", "b", "--fail-on-regression", 5)
+    said = "the whole run is 100.0% slower" if by > 1 else "the whole run is 50.0% faster"
+    assert (done.code, done.out.count(said), "b3" in done.out) == (2, 1, False)
+    assert {row["verdict"] for row in cli("compare", "a", "b", "--format", "json").rows} == {"unsure"}
+
+
+def test_a_benchmark_can_stand_out_from_a_shift_and_half_a_suite_is_none(lab, by_name):
+    land_columns(lab, [np.ones(10)], label="a")
+    land_columns(lab, [[4, *[1.3] * 9]], label="b")
+    land_columns(lab, [[3, 3, 3, 3, 3, 3, 1.01, 1.02, 1.01, 1.03]], label="c")
+    assert [name for name, row in by_name().items() if row["verdict"] == "slower"] == ["b0"]
+    assert sum(row["verdict"] == "slower" for row in by_name("label=a", "label=c").values()) == 6
+
+
+def test_two_quiet_repeats_show_that_everything_got_slower(lab, by_name):
+    land_columns(lab, [np.ones(10), np.full(10, 1.002)], label="a")
+    land_columns(lab, [np.full(10, 1.2), np.full(10, 1.202)], label="b")
+    assert {(row["verdict"], row["run_shift_pct"]) for row in by_name().values()} == {("slower", None)}
 
 
 def test_slower_means_worse_whichever_way_the_metric_points(lab, sql, by_name):
@@ -190,5 +238,5 @@ def test_the_runs_just_before_a_sharpen_the_test_only_if_they_agree_with_it(lab,
     high, df = rows["a was high"], 0.4 * (19 + 18)
     assert high["delta_pct"] == pytest.approx(100 * (1.06 / 1.012 - 1))
     error = np.log((100 + high["ci_high"]) / (100 + high["ci_low"])) / 2 / stats.t.ppf(0.975, df)
-    pair, level = 2 * stats.t.sf([np.log(1.06 / 1.012) / error, np.log(1.06 / 1.003) / (error * np.sqrt(0.75))], df)
+    pair, level = 2 * stats.t.sf([np.log(1.06 / 1.012) / error, np.log(1.06 / 1.003) / (error * np.sqrt(0.75))], 6)
     assert high["p_value"] == pytest.approx(max(level, pair / 5), rel=1e-3)

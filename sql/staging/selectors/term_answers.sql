@@ -48,6 +48,7 @@ CREATE MACRO term_answers(selector) AS TABLE
                         WHEN 'content_hash' THEN concat(content_hash)
                         WHEN 'edits' THEN concat(edits)
                         WHEN 'error' THEN concat(error)
+                        WHEN 'failed_command' THEN concat(failed_command)
                         WHEN 'commit_depth' THEN concat(commit_depth)
                         WHEN 'duration_s' THEN concat(duration_s)
                         WHEN 'exit_code' THEN concat(exit_code)
