@@ -88,6 +88,11 @@ def test_repeats_judge_an_op_that_is_called_once(causes):
     assert causes([calls(seed, each=1) for seed in (1, 2, 3)], after) == {"softmax": 200}
 
 
+def test_a_single_call_counts_as_far_as_another_shape_of_its_op_slowed(causes):
+    before, after = calls(1) | {"mm once": [10_000]}, calls(2, mm=2) | {"mm once": [90_000]}
+    assert causes([before], [after]) == {"mm": 400 * CALLS + 10_000}
+
+
 def test_an_op_that_varies_from_run_to_run_is_no_cause(causes):
     before, after = ([calls(by, mm=by) for by in speeds] for speeds in ((1, 1.1, 2), (1.05, 1.9, 2.1)))
     assert causes(before, after) == {}

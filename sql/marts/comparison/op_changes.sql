@@ -73,7 +73,6 @@ CREATE MACRO op_changes(call_rows) AS TABLE
             x.n + y.n - 2 AS df,
             x.squares + y.squares AS squares,
             (pow(coalesce(x.error, 0), 2) + pow(coalesce(y.error, 0), 2)) / 2 AS call_variance,
-            -- A single call may have been preempted, and nothing shows it.
             if(change > 0, y.n = 1 AND y.error IS NULL, x.n = 1 AND x.error IS NULL) AS is_one_call
         FROM side_levels AS x
         INNER JOIN side_levels AS y ON x.group_id = y.group_id AND x.measure = y.measure
@@ -105,23 +104,39 @@ CREATE MACRO op_changes(call_rows) AS TABLE
     tested AS (
         SELECT
             contrasts.group_id,
+            contrasts.category,
+            contrasts.op,
+            contrasts.measure,
             contrasts.change,
+            contrasts.is_one_call,
             -- Counts are often exact, and then only rounding is noise.
             if(contrasts.measure = 'speed', (op_thresholds()).least_noise, 1e-9) AS least_noise,
             pow(greatest(scatter.op_noise, least_noise), 2) + contrasts.call_variance AS prior_variance,
             (op_thresholds()).prior_df AS prior_df,
             (prior_df * prior_variance + contrasts.squares) / (prior_df + contrasts.df) AS variance,
-            NOT contrasts.is_one_call
-            AND abs(contrasts.change) > (op_thresholds()).least_errors * sqrt(variance * contrasts.weight) AS is_real
+            abs(contrasts.change) > (op_thresholds()).least_errors * sqrt(variance * contrasts.weight) AS is_real
         FROM contrasts
         INNER JOIN scatter ON contrasts.category = scatter.category AND contrasts.measure = scatter.measure
+    ),
+
+    -- A single call may have been preempted, so it counts only as far as another shape of its op moved.
+    believed AS (
+        SELECT
+            group_id,
+            least(
+                greatest(change, min(if(is_one_call, 0, least(change, 0))) OVER same_op),
+                max(if(is_one_call, 0, greatest(change, 0))) OVER same_op
+            ) AS change
+        FROM tested
+        WHERE is_real
+        WINDOW same_op AS (PARTITION BY category, op, measure)
     ),
 
     own AS (
         SELECT
             group_id,
-            sum(change) FILTER (WHERE is_real) AS change
-        FROM tested
+            sum(change) AS change
+        FROM believed
         GROUP BY group_id
     ),
 
