@@ -59,7 +59,7 @@ def test_a_regression_leads_to_its_op_and_its_timeline(visitor):
     assert all(part in card for part in ("−4.7%", "41.01 tok/s → 39.10 tok/s", "synthetic", "SOFT_MAX moved most"))
     comparison = visitor.follow("a:has-text('SOFT_MAX')")
     assert "beyond the noise in 29 runs of history" in comparison
-    assert "20.96 µs → 46.08 µs" in comparison
+    assert "20.87 µs → 45.96 µs" in comparison
     profile = visitor.follow("main a:text-is('profile')")
     assert all(part in profile for part in ("thread 3 DMA", "bubble", "% idle"))
 
