@@ -40,3 +40,31 @@ SHAPES = {
 def noise_level(random):
     """From 0.4% to 4%, evenly on a log scale."""
     return 0.004 * 10 ** random.random()
+
+
+def changing_size(random, count):
+    """A fifth to a half of the series, at one end, is 3 to 10 times as noisy as the rest."""
+    noise = normal(random, count)
+    noise[int(count * random.uniform(0.2, 0.5)) :] /= random.uniform(3, 10)
+    return noise[:: random.choice([-1, 1])]
+
+
+def drift(random, count, speed=0.15):
+    """The level walks at random, by about twice the noise over 200 runs."""
+    return normal(random, count) + np.cumsum(random.normal(0, speed, count))
+
+
+def in_slow_mode(random, count, stay=10, away=25):
+    """Which runs fall in a mode that lasts for `stay` runs on average, and comes back after `away`."""
+    is_slow = np.zeros(count, dtype=bool)
+    for index in range(1, count):
+        is_slow[index] = is_slow[index - 1] != (random.random() < 1 / (stay if is_slow[index - 1] else away))
+    return is_slow
+
+
+def lasting_modes(random, count):
+    return normal(random, count) + random.uniform(6, 12) * in_slow_mode(random, count)
+
+
+# Noise that changes over time. Its standard deviation is 1 from one run to the next, where it is largest.
+UNSTEADY_SHAPES = {"changing size": changing_size, "drift": drift, "lasting modes": lasting_modes}

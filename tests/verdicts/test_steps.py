@@ -71,4 +71,4 @@ def test_a_doubtful_place_goes_to_the_new_commit():
 def test_any_series_gives_finite_steps_in_order(series):
     steps = find_steps(series)
     assert [step.index for step in steps] == sorted({step.index for step in steps if 0 < step.index < len(series)})
-    assert np.isfinite([[step.before, step.after, step.t] for step in steps]).all()
+    assert np.isfinite([[step.before, step.after, step.confidence] for step in steps]).all()

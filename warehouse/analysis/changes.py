@@ -21,7 +21,7 @@ FROM points GROUP BY series_id
 _LANDED_IDS = "SELECT run_id, series_id, landed_series_id FROM series_results WHERE run_id IN $1"
 _DESCRIBED = """
 FROM described_steps('chosen', 'points', $1::JSON::STRUCT(
-    series_id TEXT, point BIGINT, value_before DOUBLE, value_after DOUBLE, t DOUBLE
+    series_id TEXT, point BIGINT, value_before DOUBLE, value_after DOUBLE, confidence DOUBLE
 )[])
 """
 
@@ -47,7 +47,7 @@ def search_steps(database: Database, on_progress: Callable[[float], None] | None
                 "point": step.index + 1,
                 "value_before": step.before,
                 "value_after": step.after,
-                "t": step.t,
+                "confidence": step.confidence,
             }
             for step in find_steps(values, is_new_commit)
         ]

@@ -11,6 +11,7 @@ Values: TypeAlias = NDArray[np.float64]
 # Distances are in standard deviations, and costs in twice the negative log-likelihood.
 SPIKE_DISTANCE = 3.5
 MODE_DISTANCE = 3.0
+UNMISTAKABLE_DISTANCE = 6.0
 RAREST_MODE = 0.04
 CUT_COST = 13.0
 MOST_LEVELS = 500
@@ -39,9 +40,14 @@ class Noise:
 
 @dataclass(frozen=True)
 class Levelled:
-    """A series cut into levels, each starting at one of `cuts`. No fit may claim less noise than `least_spread`."""
+    """A series cut into levels, each starting at one of `cuts`. No fit may claim less noise than `least_spread`.
+
+    `values` have neither a second mode nor spikes. Taking those out favours the levels by which they were told, so
+    `evidence` has only lost a second mode so distant that no run can be mistaken.
+    """
 
     values: Values
+    evidence: Values
     cuts: list[int]
     least_spread: float
 
@@ -49,20 +55,27 @@ class Levelled:
 def levelled(values: Values) -> Levelled:
     """The values must be logarithms, or scaled to about 1."""
     spread, least = _spread_of_moves(values)
-    levels = _best_levels(values, Noise(spread))
+    levels, evidence = _best_levels(values, Noise(spread)), values
     if modes := _two_modes(values - levels, least) or _distant_modes(values, least):
         # Steps that the first fit missed blur the modes, so the second look is sharper.
         modes = _two_modes(values - _best_levels(values, modes), least) or modes
         levels = _best_levels(values, modes)
         # The second mode's share of the time is part of the level that people see.
         values = levels + modes.without_second_mode(values - levels) + modes.share * modes.gap
+        if abs(modes.gap) >= UNMISTAKABLE_DISTANCE * modes.spread:
+            evidence = values
         spread = max(_spread_of_moves(values)[0], least)
         levels = _best_levels(values, Noise(spread))
     residuals = values - levels
     spread = max(spread, float(np.median(np.abs(residuals))) / 0.6745)
     is_spike = np.abs(residuals) > SPIKE_DISTANCE * spread
     residuals[is_spike] = np.interp(np.flatnonzero(is_spike), np.flatnonzero(~is_spike), residuals[~is_spike])
-    return Levelled(levels + residuals, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
+    return Levelled(levels + residuals, evidence, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
+
+
+def level_means(values: Values, cuts: list[int]) -> Values:
+    means: Values = np.add.reduceat(values, [0, *cuts]) / np.diff([0, *cuts, len(values)])
+    return means
 
 
 def _spread_of_moves(values: Values) -> tuple[float, float]:

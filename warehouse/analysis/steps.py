@@ -1,158 +1,70 @@
-"""Finds the steps in one series.
-
-Noise that lasts for several runs looks like a pair of steps. So each set of steps is scored together with the
-autocorrelation that remains around it, and the set with the best penalised likelihood wins.
-"""
+"""Finds the steps in one series: proposes cuts, then weighs each against what else could explain it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from warehouse.analysis.levels import Levelled, Values, levelled
+from warehouse.analysis.cuts import proposed
+from warehouse.analysis.drift import step_odds
+from warehouse.analysis.levels import Levelled, Values, level_means
+from warehouse.analysis.noise_sizes import noise_changes
+from warehouse.analysis.visits import mode_odds, without_modes
 
 SHORTEST_SERIES = 5
-SHORTEST_LEVEL = 2
-# A level that lasts no longer and then turns back is a slow spell of the machine, unless it is many deviations away.
-LONGEST_SPELL = 7
-FARTHEST_SPELL = 10.0
 # Between two runs of one commit, a step must fit this much better than at a new commit.
 SAME_COMMIT_COST = 6.0
 
 
 @dataclass(frozen=True)
 class Step:
-    """A change of level. `index` is that of the first value after it, and `t` its size in standard errors."""
+    """A change of level. `index` is that of the first value after it, and `confidence` the chance that it is real."""
 
     index: int
     before: float
     after: float
-    t: float
+    confidence: float
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """`innovations` are the values less what the run before carries over; `variance` is that of their noise."""
-
-    cuts: list[int]
-    carry_over: float
-    innovations: Values
-    variance: float
-
-
-def find_steps(series: Sequence[float], is_new_commit: Sequence[bool] | None = None) -> list[Step]:
+def find_steps(series: Sequence[float] | Values, is_new_commit: Sequence[bool] | None = None) -> list[Step]:
+    """The steps that are likelier real than not, in order."""
     raw = np.asarray(series, dtype=float)
     if len(raw) < SHORTEST_SERIES or raw.min() == raw.max():
         return []
     is_positive = raw.min() > 0
     scale = np.abs(raw).max()
-    rough = levelled(np.log(raw) if is_positive else raw / scale)
+    # Relative to the largest value, so that the unit makes no difference.
+    measured = np.log(raw) - np.log(scale) if is_positive else raw / scale
     handicaps = np.zeros(len(raw)) if is_new_commit is None else SAME_COMMIT_COST * np.logical_not(is_new_commit)
-    fit = _best_fit(rough, handicaps)
-    while calmer := _without_spells(rough, fit):
-        rough = calmer
-        fit = _best_fit(rough, handicaps)
-    means = _means(rough.values, fit.cuts)
-    levels = np.exp(means) if is_positive else means * scale
+    rough = _proposed_by_stretch(measured, handicaps)
+    if not rough.cuts:
+        return []
+    shifts, cuts = without_modes(rough.values, measured, rough.cuts)
+    odds = step_odds(rough.evidence + shifts, cuts, rough.least_spread)
+    values, cuts = rough.values + shifts, list(odds)
+    doubts = {cut: np.exp(-odds[cut]) for cut in cuts}
+    for visit, as_mode in mode_odds(values, measured, cuts).items():
+        for cut in {visit.start, visit.end} & set(cuts):
+            doubts[cut] += np.exp(as_mode)
+    cuts = [cut for cut in cuts if doubts[cut] < 1]
+    means = level_means(values, cuts)
+    levels = np.exp(means + np.log(scale)) if is_positive else means * scale
     # Rounding must not turn a level of zero into a tiny one, from which every change is huge.
     levels[np.abs(levels) < (0 if is_positive else scale * rough.least_spread)] = 0
     return [
-        Step(cut, float(levels[number]), float(levels[number + 1]), float(np.sqrt(_gain(fit, number))))
-        for number, cut in enumerate(fit.cuts)
+        Step(cut, float(before), float(after), float(1 / (1 + doubts[cut])))
+        for cut, (before, after) in zip(cuts, pairwise(levels), strict=True)
     ]
 
 
-def _best_fit(rough: Levelled, handicaps: Values) -> _Fit:
-    """Drops the weakest cut until none is left, and keeps the best fit on the way."""
-    count = len(rough.values)
-    # The best of many places to cut gains about this much by chance in one flat series of several hundred.
-    penalty = 7.5 + 1.6 * np.log(count)
-    cuts = list(rough.cuts)
-    for number in range(len(cuts)):
-        cuts[number] = _best_place(_fit(rough, cuts), number, handicaps)
-    fits = [_fit(rough, cuts)]
-    while cuts:
-        for weakest in _weakest(fits[-1]):
-            del cuts[weakest]
-            for neighbour in range(max(weakest - 1, 0), min(weakest + 1, len(cuts))):
-                cuts[neighbour] = _best_place(_fit(rough, cuts), neighbour, handicaps)
-        fits.append(_fit(rough, cuts))
-    return min(fits, key=lambda fit: (count - 2) * np.log(fit.variance) + penalty * len(fit.cuts))
-
-
-def _weakest(fit: _Fit) -> list[int]:
-    """The weakest cut, last first. Among very many it is a few that are not neighbours, which saves time."""
-    ranked = np.argsort([_gain(fit, number) for number in range(len(fit.cuts))])
-    chosen: set[int] = set()
-    for number in map(int, ranked[: 1 + len(ranked) // 25]):
-        if not {number - 1, number + 1} & chosen:
-            chosen.add(number)
-    return sorted(chosen, reverse=True)
-
-
-def _means(values: Values, cuts: list[int]) -> Values:
-    means: Values = np.add.reduceat(values, [0, *cuts]) / np.diff([0, *cuts, len(values)])
-    return means
-
-
-def _fit(rough: Levelled, cuts: list[int]) -> _Fit:
-    values, count = rough.values, len(rough.values)
-    residuals = values - np.repeat(_means(values, cuts), np.diff([0, *cuts, count]))
-    floor = count * rough.least_spread**2
-    # A short series cannot show strong autocorrelation; what looks like it is a step.
-    carry_over = float(
-        np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + floor), 0, count / (count + 25))
+def _proposed_by_stretch(values: Values, handicaps: Values) -> Levelled:
+    """The cuts within each stretch of like noise, and one wherever two stretches meet."""
+    starts = [0, *noise_changes(values, handicaps)]
+    parts = [proposed(values[start:end], handicaps[start:end]) for start, end in pairwise([*starts, len(values)])]
+    return Levelled(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.evidence for part in parts]),
+        [start + cut for start, part in zip(starts, parts, strict=True) for cut in [0, *part.cuts]][1:],
+        min(part.least_spread for part in parts),
     )
-    noise = residuals[1:] - carry_over * residuals[:-1]
-    squares = noise @ noise + (1 - carry_over**2) * residuals[0] ** 2
-    innovations = values - carry_over * np.concatenate([values[:1], values[:-1]])
-    return _Fit(list(cuts), carry_over, innovations, max(squares, floor) / count)
-
-
-def _gains(fit: _Fit, number: int) -> tuple[int, Values]:
-    """The squared t statistic of a cut at each place between its neighbours, and the index of the first place.
-
-    In the innovations, a step shows in full at its first run, and less the carry-over from then on.
-    """
-    start, _, end = [0, *fit.cuts, len(fit.innovations)][number : number + 3]
-    stretch = fit.innovations[start:end].copy()
-    # The first innovation holds the previous step, and says nothing of this one.
-    first = 1 if start else 0
-    stretch = stretch[first:] - stretch[first:].mean()
-    lasting = 1 - fit.carry_over
-    later = np.arange(len(stretch))[::-1]
-    matches = stretch + lasting * (np.cumsum(stretch[::-1])[::-1] - stretch)
-    sizes = 1 + lasting**2 * later - (1 + lasting * later) ** 2 / len(stretch)
-    return start + first, matches**2 / np.maximum(sizes, 1e-9) / fit.variance
-
-
-def _gain(fit: _Fit, number: int) -> float:
-    first, gains = _gains(fit, number)
-    return float(gains[fit.cuts[number] - first])
-
-
-def _best_place(fit: _Fit, number: int, handicaps: Values) -> int:
-    """The median of the places between the cut's neighbours, each weighted by its likelihood."""
-    start, cut, end = [0, *fit.cuts, len(handicaps)][number : number + 3]
-    first, gains = _gains(fit, number)
-    places = np.arange(start + SHORTEST_LEVEL, end - SHORTEST_LEVEL + 1)
-    if not len(places):
-        return cut
-    scores = gains[places - first] - handicaps[places]
-    likelihoods = np.cumsum(np.exp((scores - scores.max()) / 2))
-    return int(places[np.searchsorted(likelihoods, likelihoods[-1] / 2)])
-
-
-def _without_spells(rough: Levelled, fit: _Fit) -> Levelled | None:
-    """The series with each short spell moved to the nearer level beside it, or None if it has none."""
-    spread = np.sqrt(fit.variance / (1 - fit.carry_over**2))
-    means = _means(rough.values, fit.cuts)
-    values, cuts = rough.values.copy(), set(fit.cuts)
-    for (start, end), before, during, after in zip(pairwise(fit.cuts), means, means[1:], means[2:], strict=False):
-        distance, cut = min((during - before, start), (during - after, end), key=lambda option: abs(option[0]))
-        longest = LONGEST_SPELL if abs(distance) < FARTHEST_SPELL * spread else SHORTEST_LEVEL
-        if end - start <= longest and (during - before) * (during - after) > 0 and {start, end} <= cuts:
-            values[start:end] -= distance
-            cuts.remove(cut)
-    return replace(rough, values=values, cuts=sorted(cuts)) if len(cuts) < len(fit.cuts) else None

@@ -6,7 +6,8 @@ CREATE MACRO dashboard_steps(found, left_out) AS TABLE
         SELECT
             from_json(
                 found,
-                '[{"series_id":"TEXT","point":"BIGINT","value_before":"DOUBLE","value_after":"DOUBLE","t":"DOUBLE"}]'
+                '[{"series_id":"TEXT","point":"BIGINT","value_before":"DOUBLE","value_after":"DOUBLE",'
+                || '"confidence":"DOUBLE"}]'
             ) AS steps
     ),
 

@@ -1,6 +1,6 @@
 -- Internal: one row a step in a series, newest commit first. These are the rows of `benchhouse changes`.
 -- `measured` and `points` name tables with rows of `history` and of history_points. `found` is what the search
--- gave: a list of {series_id, point, value_before, value_after, t}.
+-- gave: a list of {series_id, point, value_before, value_after, confidence}.
 CREATE MACRO described_steps(measured, points, found) AS TABLE
     WITH steps AS (
         SELECT
@@ -55,8 +55,7 @@ CREATE MACRO described_steps(measured, points, found) AS TABLE
         steps.value_after,
         100 * (steps.value_after - steps.value_before) / nullif(steps.value_before, 0) AS delta_pct,
         if((steps.value_after > steps.value_before) = history.higher_is_better, 'faster', 'slower') AS verdict,
-        -- The step was the best of all places, so its p-value is multiplied by their number.
-        greatest(0, 1 - (steps.points - 1) * t_tail(steps.t, steps.points - 2)) AS confidence,
+        steps.confidence,
         coalesce(standing.is_accepted, FALSE) AS is_accepted,
         standing.note,
         steps.series_id,

@@ -1,0 +1,112 @@
+"""Weighs each cut against noise and drift: how much likelier are the values around it with a step than without?
+
+Without a step, a series is noise that partly carries over from run to run, plus a level that walks at random. How much
+it carries over and how fast it walks are unknown, so the likelihood is averaged over a grid of both, which the rest of
+the series helps to weight. A cosine transform makes such noise nearly independent, and each likelihood a plain sum.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from warehouse.analysis.levels import SPIKE_DISTANCE, Values
+
+# The prior: one point in 200 starts a step, whose size in deviations of the noise is of one of these orders.
+STEP_RATE = 1 / 200
+STEP_SIZES = np.array([4.0, 16.0, 100.0])
+CARRY_OVERS = np.array([0.0, 0.3, 0.6])
+# In deviations a point. Each speed is believed DRIFT_RARITY times rarer than the one before.
+DRIFT_SPEEDS = np.array([0.02, 0.05, 0.12, 0.3, 0.8])
+DRIFT_RARITY = 6.0
+# How many points on each side of a cut are weighed, and how far from the cut the step may lie.
+SIDE = 60
+REACH = 3
+# Each side's noise is drawn towards that of both, as if by this many further points.
+POOLED_POINTS = 6
+
+
+@dataclass(frozen=True)
+class _Level:
+    """`fits` holds the log-likelihood of the residuals under each kind of noise."""
+
+    mean: float
+    residuals: Values
+    fits: Values
+
+
+def step_odds(values: Values, cuts: list[int], least_spread: float) -> dict[int, float]:
+    """The log odds of a step at each cut that is likelier one than not. The others are dropped, weakest first."""
+
+    @cache
+    def level(start: int, end: int) -> _Level:
+        return _level(values[start:end], least_spread)
+
+    @cache
+    def fits(start: int, cut: int, end: int) -> Values:
+        before, after = level(start, cut), level(cut, end)
+        return _fits_around(before, after, least_spread) - before.fits - after.fits
+
+    prior = np.tile(-np.log(DRIFT_RARITY) * np.arange(len(DRIFT_SPEEDS)), len(CARRY_OVERS))
+    edges = [0, *cuts, len(values)]
+    while len(edges) > 2:
+        weights = prior + sum(level(start, end).fits for start, end in pairwise(edges))
+        around = np.array([fits(*three) for three in zip(edges, edges[1:], edges[2:], strict=False)])
+        without, with_step = np.logaddexp.reduce(around + weights, axis=2).T
+        odds = with_step - without + np.log(STEP_RATE)
+        if odds.min() > 0:
+            return dict(zip(edges[1:-1], map(float, odds), strict=True))
+        del edges[1 + odds.argmin()]
+    return {}
+
+
+def _level(values: Values, least_spread: float) -> _Level:
+    """Spikes are told by this level's own noise, measured far enough out to take in a frequent second mode."""
+    middle = np.median(values)
+    distances = np.abs(values - middle)
+    # Four fifths of a normal distribution lie within 1.28 standard deviations.
+    spread = max(np.sort(distances)[4 * len(values) // 5] / 1.28, least_spread)
+    calm = np.where(distances > SPIKE_DISTANCE * spread, middle, values)
+    residuals = calm - calm.mean()
+    fits = np.zeros(len(CARRY_OVERS) * len(DRIFT_SPEEDS))
+    for piece in np.array_split(residuals, -(-len(values) // (2 * SIDE))):
+        cosines, precisions = _spectra(len(piece))
+        squares = precisions @ (cosines @ piece) ** 2 + len(piece) * least_spread**2
+        fits += (np.log(precisions).sum(axis=1) - len(cosines) * np.log(squares)) / 2
+    return _Level(float(calm.mean()), residuals, fits)
+
+
+def _fits_around(before: _Level, after: _Level, least_spread: float) -> Values:
+    """The log-likelihood of the points around a cut under each kind of noise: a row without a step, and one with."""
+    left, right = before.residuals[-SIDE:], after.residuals[:SIDE]
+    counts, squares = np.array([len(left), len(right)]), np.array([left @ left, right @ right])
+    count = len(left) + len(right)
+    pooled = squares.sum() / max(count - 2, 1) + least_spread**2
+    variances = (squares + POOLED_POINTS * pooled) / (counts - 1 + POOLED_POINTS)
+    # Each side is scaled by its own noise, and the step as in Welch's test.
+    size = (after.mean - before.mean) / np.sqrt(np.average(variances, weights=1 / counts))
+    scaled = np.concatenate([left / np.sqrt(variances[0]), right / np.sqrt(variances[1]) + size])
+
+    cosines, precisions = _spectra(count)
+    waves = cosines @ scaled
+    places = np.arange(max(1, len(left) - REACH), min(count, len(left) + REACH + 1))
+    steps = cosines @ (np.arange(count)[:, None] >= places)
+    unexplained = (precisions @ waves**2 + 1)[:, None]
+    matches, norms = (precisions * waves) @ steps, precisions @ steps**2
+    priors = STEP_SIZES[:, None, None] ** 2
+    left_over = np.maximum(unexplained - matches**2 / (norms + 1 / priors), 1)
+    with_step = -(np.log1p(priors * norms) + count * np.log(left_over)) / 2 - np.log(len(STEP_SIZES))
+    fits = [-count * np.log(unexplained[:, 0]) / 2, np.logaddexp.reduce(np.logaddexp.reduce(with_step), axis=1)]
+    return np.array(fits + np.log(precisions).sum(axis=1) / 2)
+
+
+@cache
+def _spectra(count: int) -> tuple[Values, Values]:
+    """The cosine transform of `count` points less their mean, and each wave's precision under each kind of noise."""
+    angles = np.pi * np.arange(1, count) / count
+    cosines = np.sqrt(2 / count) * np.cos(np.outer(angles, np.arange(count) + 0.5))
+    carried, speeds = CARRY_OVERS[:, None, None], DRIFT_SPEEDS[:, None]
+    noise = (1 - carried**2) / (1 + carried**2 - 2 * carried * np.cos(angles))
+    drift = speeds**2 / (2 - 2 * np.cos(angles))
+    return cosines, 1 / (noise + drift).reshape(len(CARRY_OVERS) * len(DRIFT_SPEEDS), count - 1)
