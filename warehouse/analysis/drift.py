@@ -29,10 +29,9 @@ POOLED_POINTS = 6
 
 @dataclass(frozen=True)
 class _Level:
-    """`fits` holds the log-likelihood of the residuals under each kind of noise."""
+    """The values between two cuts, less their spikes. `fits` holds their log-likelihood under each kind of noise."""
 
-    mean: float
-    residuals: Values
+    values: Values
     fits: Values
 
 
@@ -68,24 +67,25 @@ def _level(values: Values, least_spread: float) -> _Level:
     # Four fifths of a normal distribution lie within 1.28 standard deviations.
     spread = max(np.sort(distances)[4 * len(values) // 5] / 1.28, least_spread)
     calm = np.where(distances > SPIKE_DISTANCE * spread, middle, values)
-    residuals = calm - calm.mean()
     fits = np.zeros(len(CARRY_OVERS) * len(DRIFT_SPEEDS))
-    for piece in np.array_split(residuals, -(-len(values) // (2 * SIDE))):
+    for piece in np.array_split(calm, -(-len(values) // (2 * SIDE))):
         cosines, precisions = _spectra(len(piece))
         squares = precisions @ (cosines @ piece) ** 2 + len(piece) * least_spread**2
         fits += (np.log(precisions).sum(axis=1) - len(cosines) * np.log(squares)) / 2
-    return _Level(float(calm.mean()), residuals, fits)
+    return _Level(calm, fits)
 
 
 def _fits_around(before: _Level, after: _Level, least_spread: float) -> Values:
     """The log-likelihood of the points around a cut under each kind of noise: a row without a step, and one with."""
-    left, right = before.residuals[-SIDE:], after.residuals[:SIDE]
+    left, right = before.values[-SIDE:], after.values[:SIDE]
+    rise = right.mean() - left.mean()
+    left, right = left - left.mean(), right - right.mean()
     counts, squares = np.array([len(left), len(right)]), np.array([left @ left, right @ right])
     count = len(left) + len(right)
     pooled = squares.sum() / max(count - 2, 1) + least_spread**2
     variances = (squares + POOLED_POINTS * pooled) / (counts - 1 + POOLED_POINTS)
     # Each side is scaled by its own noise, and the step as in Welch's test.
-    size = (after.mean - before.mean) / np.sqrt(np.average(variances, weights=1 / counts))
+    size = rise / np.sqrt(np.average(variances, weights=1 / counts))
     scaled = np.concatenate([left / np.sqrt(variances[0]), right / np.sqrt(variances[1]) + size])
 
     cosines, precisions = _spectra(count)

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from warehouse.analysis.cuts import proposed
-from warehouse.analysis.drift import step_odds
+from warehouse.analysis.drift import SIDE, step_odds
 from warehouse.analysis.levels import Levelled, Values, level_means
 from warehouse.analysis.noise_sizes import noise_changes
-from warehouse.analysis.visits import mode_odds, without_modes
+from warehouse.analysis.spread_changes import spread_odds
+from warehouse.analysis.visits import mode_odds
 
 SHORTEST_SERIES = 5
 # Between two runs of one commit, a step must fit this much better than at a new commit.
@@ -40,13 +41,15 @@ def find_steps(series: Sequence[float] | Values, is_new_commit: Sequence[bool] |
     rough = _proposed_by_stretch(measured, handicaps)
     if not rough.cuts:
         return []
-    shifts, cuts = without_modes(rough.values, measured, rough.cuts)
-    odds = step_odds(rough.evidence + shifts, cuts, rough.least_spread)
-    values, cuts = rough.values + shifts, list(odds)
+    odds = step_odds(rough.evidence, rough.cuts, rough.least_spread)
+    values, cuts = rough.values, list(odds)
     doubts = {cut: np.exp(-odds[cut]) for cut in cuts}
     for visit, as_mode in mode_odds(values, measured, cuts).items():
         for cut in {visit.start, visit.end} & set(cuts):
             doubts[cut] += np.exp(as_mode)
+    sides = pairwise(np.split(measured, cuts))
+    for cut, (before, after), rise in zip(cuts, sides, np.diff(level_means(values, cuts)), strict=True):
+        doubts[cut] += spread_odds(before[-SIDE:], after[:SIDE], rise)
     cuts = [cut for cut in cuts if doubts[cut] < 1]
     means = level_means(values, cuts)
     levels = np.exp(means + np.log(scale)) if is_positive else means * scale

@@ -5,7 +5,6 @@ a mode the more often the series goes that far, and the closer its length is to 
 """
 
 from dataclasses import dataclass
-from math import lgamma, log
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from warehouse.analysis.levels import Values, level_means
 
 # Two moves are alike within this factor.
 ALIKE = 1.5
-# Before any visit is seen, their lengths are believed as if this many had ended after two points each.
-PRIOR_VISITS = 2
+# A visit lasts n points or more with a chance of n to the power of minus one of these.
+TAILS = np.array([0.5, 1.0, 2.0])
+HAS_SPELLS = 0.2
 # A real step is undone after exactly n points with a chance of this over n.
 UNDONE = 0.1
 
@@ -41,22 +41,6 @@ def visits_of(values: Values, cuts: list[int]) -> list[Visit]:
     return visits
 
 
-def without_modes(values: Values, measured: Values, cuts: list[int]) -> tuple[Values, list[int]]:
-    """What to add to the values to undo the visits that are likelier modes than not, and the cuts that remain."""
-    shifts = np.zeros(len(values))
-    while odds := mode_odds(values + shifts, measured, cuts):
-        modes = [visit for visit in odds if odds[visit] > 0]
-        if not modes:
-            break
-        # Of two levels that alternate, the mode is the one in which less time is spent.
-        seed = min(modes, key=lambda mode: sum(each.end - each.start for each in odds if _is_like(each, mode)))
-        for visit in modes:
-            if _is_like(visit, seed) and {visit.start, visit.end} <= {0, *cuts, len(values)}:
-                shifts[visit.start : visit.end] -= visit.size
-                cuts = [cut for cut in cuts if cut not in (visit.start, visit.end)]
-    return shifts, cuts
-
-
 def mode_odds(values: Values, measured: Values, cuts: list[int]) -> dict[Visit, float]:
     """The log odds that each visit is to a mode. `measured` is `values` with the spikes, spells and modes left in."""
     count, edges = len(values), [0, *cuts, len(values)]
@@ -68,30 +52,26 @@ def mode_odds(values: Values, measured: Values, cuts: list[int]) -> dict[Visit, 
         is_away[visit.start : visit.end] = False
         is_other = _are_alike(sizes, visit.size) & (starts > 0) & (ends < count)
         is_other &= (ends <= visit.start) | (starts >= visit.end)
-        others = int(is_other.sum() + np.count_nonzero(is_away[1:] & ~is_away[:-1]))
-        points = int((ends - starts)[is_other].sum() + is_away.sum())
-        odds[visit] = _odds(visit, count, others, points)
+        turns = np.flatnonzero(np.diff(is_away, prepend=False, append=False))
+        odds[visit] = _odds(visit, count, np.concatenate([(ends - starts)[is_other], turns[1::2] - turns[::2]]))
     return odds
 
 
-def _odds(visit: Visit, count: int, others: int, points: int) -> float:
-    """A visit ends at each point by one unknown chance, which has a beta prior and is learnt from the `others`."""
+def _odds(visit: Visit, count: int, others: Values) -> float:
+    """Lengths follow a power law, since a machine's spells have no typical length. `others` show how steep it is."""
     # One other visit is no pattern: a change that was reverted often lands again.
-    if others < 2:
+    if len(others) < 2:
         return -np.inf
     length, has_ended = visit.end - visit.start, visit.start > 0 and visit.end < count
-    left, stayed = PRIOR_VISITS + others, PRIOR_VISITS + points - others
-    as_long = _log_beta(left + has_ended, stayed + length - 1) - _log_beta(left, stayed)
-    as_mode = log((others - 1) / (count - length)) + as_long
-    return as_mode - log(STEP_RATE * (UNDONE / length if has_ended else 1))
-
-
-def _log_beta(first: float, second: float) -> float:
-    return lgamma(first) + lgamma(second) - lgamma(first + second)
-
-
-def _is_like(visit: Visit, other: Visit) -> bool:
-    return bool(_are_alike(np.array(visit.size), other.size))
+    lengths = np.append(others, length)
+    share = min(others.sum() / (count - length), 0.9)
+    # The chance of lasting so long, and longer: first where runs are independent, then under each power law.
+    reached, passed = (np.vstack([share ** (each - 1), each ** -TAILS[:, None]]) for each in (lengths, lengths + 1))
+    fits = np.log(np.maximum(reached - passed, 1e-300))[:, :-1].sum(axis=1)
+    weights = np.exp(fits - fits.max()) * [1 - HAS_SPELLS, *[HAS_SPELLS / len(TAILS)] * len(TAILS)]
+    as_long = np.average(reached[:, -1] - has_ended * passed[:, -1], weights=weights) + 1e-300
+    as_mode = (len(others) - 1) / (count - length) * as_long
+    return float(np.log(as_mode / (STEP_RATE * (UNDONE / length if has_ended else 1))))
 
 
 def _are_alike(moves: Values, others: Values | float) -> "np.typing.NDArray[np.bool_]":
