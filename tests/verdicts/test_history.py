@@ -75,6 +75,20 @@ def test_changes_gives_each_step_its_range_and_size_and_groups_them_by_commit(la
     assert cli("changes").out.count("Commit c20") == 1
 
 
+def test_a_step_in_the_machines_noise_is_doubted_whichever_series_are_searched(lab, cli):
+    random = np.random.default_rng(1)
+    for depth in range(60):
+        noise, machine = random.normal(0, 0.005, 6), random.normal(0, 0.01) + 0.1 * (depth >= 30)
+        cases = [case(f"b{number}", 1 + machine + own) for number, own in enumerate(noise)]
+        lab.commit(depth, *cases, suite="together")
+        lab.commit(depth, cases[0], suite="alone")
+    doubts = {row["suite"]: 1 / row["confidence"] - 1 for row in cli("changes", "b0", "--format", "json").rows}
+    assert doubts["together"] == pytest.approx(10 * doubts["alone"])
+    everything = cli("changes", "--suite", "together", "--format", "json").rows
+    assert {row["benchmark"]: 1 / row["confidence"] - 1 for row in everything}["b0"] == doubts["together"]
+    assert [row["commit_sha"] for row in everything] == ["c30"] * 6
+
+
 def test_changes_ignores_other_branches_and_dirty_runs_and_says_so(lab, cli):
     for depth in range(20):
         aside = {"dirty": True} if depth % 2 else {"branch": "try", "baseline_branch": "main"}

@@ -9,13 +9,16 @@ from typing import Any
 from warehouse.analysis.series import SeriesChoice, choose_series
 from warehouse.analysis.side_lines import runs_on_side_lines
 from warehouse.analysis.steps import SHORTEST_SERIES, find_steps
+from warehouse.analysis.witnesses import Witnesses
 from warehouse.errors import InputError
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
 _COURSES = """
-SELECT series_id, list(value ORDER BY point), list(coalesce(commit_sha != previous_commit_sha, TRUE) ORDER BY point)
-FROM points GROUP BY series_id
+SELECT
+    series_id, place, list(run_position ORDER BY point), list(value ORDER BY point),
+    list(coalesce(commit_sha != previous_commit_sha, TRUE) ORDER BY point)
+FROM points INNER JOIN run_order USING (run_id) GROUP BY series_id, place
 """
 # A series can get another id as runs land, so an acceptance is stored under the one that its result landed with.
 _LANDED_IDS = "SELECT run_id, series_id, landed_series_id FROM series_results WHERE run_id IN $1"
@@ -39,8 +42,9 @@ def search_steps(database: Database, on_progress: Callable[[float], None] | None
     points = "CREATE OR REPLACE TEMP TABLE points AS FROM history_points('chosen', $1)"
     database.query(points, runs_on_side_lines(database))
     courses = database.query(_COURSES).values
+    witnesses = Witnesses(database)
     found = []
-    for done, (series_id, values, is_new_commit) in enumerate(courses, 1):
+    for done, (series_id, place, run_positions, values, is_new_commit) in enumerate(courses, 1):
         found += [
             {
                 "series_id": series_id,
@@ -49,7 +53,7 @@ def search_steps(database: Database, on_progress: Callable[[float], None] | None
                 "value_after": step.after,
                 "confidence": step.confidence,
             }
-            for step in find_steps(values, is_new_commit)
+            for step in find_steps(values, is_new_commit, witnesses.of(series_id, place, run_positions))
         ]
         if on_progress:
             on_progress(done / len(courses))

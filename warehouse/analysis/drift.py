@@ -13,8 +13,8 @@ import numpy as np
 
 from warehouse.analysis.levels import SPIKE_DISTANCE, Values
 
-# The prior: one point in 200 starts a step, whose size in deviations of the noise is of one of these orders.
-STEP_RATE = 1 / 200
+# The prior: one point in 150 starts a step, whose size in deviations of the noise is of one of these orders.
+STEP_RATE = 1 / 150
 STEP_SIZES = np.array([4.0, 16.0, 100.0])
 CARRY_OVERS = np.array([0.0, 0.3, 0.6])
 # In deviations a point. Each speed is believed DRIFT_RARITY times rarer than the one before.
@@ -35,6 +35,11 @@ class _Level:
     fits: Values
 
 
+def step_rate(count: int) -> float:
+    """The prior chance of a step at one of `count` points. Even a short history is expected to hold half a step."""
+    return max(STEP_RATE, 0.5 / count)
+
+
 def step_odds(values: Values, cuts: list[int], least_spread: float) -> dict[int, float]:
     """The log odds of a step at each cut that is likelier one than not. The others are dropped, weakest first."""
 
@@ -53,7 +58,7 @@ def step_odds(values: Values, cuts: list[int], least_spread: float) -> dict[int,
         weights = prior + sum(level(start, end).fits for start, end in pairwise(edges))
         around = np.array([fits(*three) for three in zip(edges, edges[1:], edges[2:], strict=False)])
         without, with_step = np.logaddexp.reduce(around + weights, axis=2).T
-        odds = with_step - without + np.log(STEP_RATE)
+        odds = with_step - without + np.log(step_rate(len(values)))
         if odds.min() > 0:
             return dict(zip(edges[1:-1], map(float, odds), strict=True))
         del edges[1 + odds.argmin()]

@@ -19,6 +19,8 @@ MIXED_STEPS = 0.1
 
 def spread_odds(before: Values, after: Values, rise: float) -> float:
     """The odds of a change of spread against a step of `rise` between the measured values of two levels."""
+    if not rise:
+        return np.inf
     (old, old_errors), (new, new_errors) = _edges(before), _edges(after)
     errors = np.hypot(old_errors, new_errors)
     sharper = errors.argmin()

@@ -10,12 +10,15 @@ from warehouse.analysis.cuts import proposed
 from warehouse.analysis.drift import SIDE, step_odds
 from warehouse.analysis.levels import Levelled, Values, level_means
 from warehouse.analysis.noise_sizes import noise_changes
+from warehouse.analysis.shared_noise import is_shared
 from warehouse.analysis.spread_changes import spread_odds
 from warehouse.analysis.visits import mode_odds
 
 SHORTEST_SERIES = 5
 # Between two runs of one commit, a step must fit this much better than at a new commit.
 SAME_COMMIT_COST = 6.0
+# The prior: this share of real steps move most benchmarks just as their shared noise does.
+SHARED_STEPS = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class Step:
     confidence: float
 
 
-def find_steps(series: Sequence[float] | Values, is_new_commit: Sequence[bool] | None = None) -> list[Step]:
-    """The steps that are likelier real than not, in order."""
+def find_steps(
+    series: Sequence[float] | Values, is_new_commit: Sequence[bool] | None = None, witnesses: Values | None = None
+) -> list[Step]:
+    """The steps that are likelier real than not, in order. `witnesses` holds the logarithms of other series, by row."""
     raw = np.asarray(series, dtype=float)
     if len(raw) < SHORTEST_SERIES or raw.min() == raw.max():
         return []
@@ -39,26 +44,33 @@ def find_steps(series: Sequence[float] | Values, is_new_commit: Sequence[bool] |
     measured = np.log(raw) - np.log(scale) if is_positive else raw / scale
     handicaps = np.zeros(len(raw)) if is_new_commit is None else SAME_COMMIT_COST * np.logical_not(is_new_commit)
     rough = _proposed_by_stretch(measured, handicaps)
-    if not rough.cuts:
-        return []
-    odds = step_odds(rough.evidence, rough.cuts, rough.least_spread)
-    values, cuts = rough.values, list(odds)
-    doubts = {cut: np.exp(-odds[cut]) for cut in cuts}
-    for visit, as_mode in mode_odds(values, measured, cuts).items():
-        for cut in {visit.start, visit.end} & set(cuts):
-            doubts[cut] += np.exp(as_mode)
-    sides = pairwise(np.split(measured, cuts))
-    for cut, (before, after), rise in zip(cuts, sides, np.diff(level_means(values, cuts)), strict=True):
-        doubts[cut] += spread_odds(before[-SIDE:], after[:SIDE], rise)
-    cuts = [cut for cut in cuts if doubts[cut] < 1]
-    means = level_means(values, cuts)
+    doubts = _doubts(rough, measured, np.empty((0, len(raw))) if witnesses is None else witnesses)
+    cuts = [cut for cut in doubts if doubts[cut] < 1]
+    means = level_means(rough.values, cuts)
     levels = np.exp(means + np.log(scale)) if is_positive else means * scale
     # Rounding must not turn a level of zero into a tiny one, from which every change is huge.
     levels[np.abs(levels) < (0 if is_positive else scale * rough.least_spread)] = 0
     return [
-        Step(cut, float(before), float(after), float(1 / (1 + doubts[cut])))
+        Step(cut, float(before), float(after), 1 / (1 + doubts[cut]))
         for cut, (before, after) in zip(cuts, pairwise(levels), strict=True)
     ]
+
+
+def _doubts(rough: Levelled, measured: Values, witnesses: Values) -> dict[int, float]:
+    """The odds against a step at each cut that stands out from noise and drift: the sum of those of its rivals."""
+    odds = step_odds(rough.evidence, rough.cuts, rough.least_spread) if rough.cuts else {}
+    if not odds:
+        return {}
+    cuts, doubts = list(odds), {}
+    edges, rises = [0, *cuts, len(measured)], np.diff(level_means(rough.values, cuts))
+    as_modes = mode_odds(rough.values, measured, cuts)
+    for number, cut in enumerate(cuts):
+        start, end = max(edges[number], cut - SIDE), min(edges[number + 2], cut + SIDE)
+        as_spread = spread_odds(measured[start:cut], measured[cut:end], rises[number])
+        doubts[cut] = float(np.exp(-odds[cut]) + as_modes[number] + as_spread)
+        if is_shared(measured[start:end], witnesses[:, start:end], cut - start):
+            doubts[cut] /= SHARED_STEPS
+    return doubts
 
 
 def _proposed_by_stretch(values: Values, handicaps: Values) -> Levelled:
