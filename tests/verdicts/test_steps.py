@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.simulated_noise import SHAPES, noise_level
+from benchmarks.simulated_noise import SHAPES, changing_size, drift, lasting_modes, noise_level, normal
 from warehouse.analysis.steps import find_steps
 
 
@@ -51,6 +51,77 @@ def test_a_short_slow_spell_is_noise_but_a_reverted_regression_is_not():
     assert places(noise + 0.5 * spell) == [30, 35]
 
 
+@pytest.mark.parametrize(("shape", "most_alarms"), [(changing_size, 1), (drift, 12), (lasting_modes, 10)])
+def test_noise_that_changes_over_time_makes_few_steps_and_hides_no_large_one(shape, most_alarms):
+    random = np.random.default_rng(7)
+    false, hits = [], 0
+    for _ in range(30):
+        noise = shape(random, 200)
+        false.append([step.confidence for step in find_steps(np.exp(0.01 * noise))])
+        hits += any(abs(place - 90) <= 3 for place in places(np.exp(0.01 * (noise + 30 * (np.arange(200) >= 90)))))
+    assert sum(map(bool, false)) <= most_alarms
+    assert sum(confidence >= 0.99 for each in false for confidence in each) <= 2
+    assert hits >= 29
+
+
+def test_a_small_step_is_found_in_the_quiet_part_of_a_series():
+    noise = np.random.default_rng(8).normal(size=200) * np.repeat([10, 1], 100)
+    assert places(np.exp(0.01 * (noise + 3 * (np.arange(200) >= 150)))) == [150]
+
+
+def test_a_steady_slope_is_no_step_but_a_staircase_is():
+    noise = np.random.default_rng(9).normal(size=120)
+    assert places(np.exp(0.01 * (noise + np.arange(120) / 10))) == []
+    assert places(np.exp(0.01 * (noise + np.arange(120) // 12 * 10))) == list(range(12, 120, 12))
+
+
+def test_more_disturbed_runs_are_no_step_unless_the_undisturbed_ones_move_too():
+    random = np.random.default_rng(10)
+    is_late = np.arange(160) >= 80
+    noise = random.normal(size=160) + is_late * (random.random(160) < 0.7) * random.uniform(5, 40, 160)
+    assert places(np.exp(0.01 * noise)) == []
+    assert places(np.exp(0.01 * (noise + 15 * is_late))) == [80]
+
+
+def test_a_level_is_a_mode_if_the_series_keeps_visiting_it():
+    noise, runs = np.random.default_rng(11).normal(size=200), np.arange(200)
+    once = np.isin(runs, range(100, 115))
+    often = once | np.isin(runs, [*range(20, 32), *range(55, 64), *range(140, 151), *range(170, 184)])
+    assert places(np.exp(0.01 * (noise + 12 * once))) == [100, 115]
+    assert places(np.exp(0.01 * (noise + 12 * often))) == []
+
+
+def test_a_step_is_doubted_only_if_it_is_shared_with_series_that_share_the_noise():
+    random = np.random.default_rng(12)
+    own, machine, step = random.normal(size=(7, 100)), 2 * random.normal(size=100), 12 * (np.arange(100) >= 50)
+    series = np.exp(0.01 * (own[0] + machine + step))
+
+    def doubt(witnesses):
+        (found,) = find_steps(series, witnesses=0.01 * witnesses)
+        return 1 / found.confidence - 1
+
+    alone, sharing = doubt(own[:0]), own[1:] + machine + step
+    assert doubt(own[1:] + machine) == doubt(own[1:] + step) == doubt(sharing[:2]) == alone
+    with_gaps = np.where(np.arange(100) % 7 == 0, np.nan, sharing)
+    with_gaps[0, 30] = np.nan
+    assert [doubt(sharing), doubt(-sharing), doubt(with_gaps)] == pytest.approx([10 * alone] * 3)
+
+
+def test_confidence_is_the_share_of_steps_that_are_real():
+    random = np.random.default_rng(13)
+    judged = []
+    for shape in [normal, SHAPES["heavy tails"], SHAPES["persistent"], drift] * 100:
+        noise, place = shape(random, 100), random.integers(15, 85)
+        noise[place:] += random.uniform(1, 4) * (has_step := random.random() < 0.5)
+        judged += [
+            (step.confidence, has_step and abs(step.index - place) <= 5) for step in find_steps(np.exp(noise / 50))
+        ]
+    confidences, is_real = np.array(judged).T
+    for chosen in confidences < 0.95, confidences >= 0.95:
+        assert chosen.sum() >= 40
+        assert is_real[chosen].mean() == pytest.approx(confidences[chosen].mean(), abs=0.1)
+
+
 def test_a_step_between_two_modes_has_its_true_size():
     random = np.random.default_rng(5)
     series = random.normal(1, 0.005, 200) * np.where(random.random(200) < 0.5, 1.2, 1)
@@ -71,4 +142,5 @@ def test_a_doubtful_place_goes_to_the_new_commit():
 def test_any_series_gives_finite_steps_in_order(series):
     steps = find_steps(series)
     assert [step.index for step in steps] == sorted({step.index for step in steps if 0 < step.index < len(series)})
-    assert np.isfinite([[step.before, step.after, step.confidence] for step in steps]).all()
+    assert np.isfinite([[step.before, step.after] for step in steps]).all()
+    assert all(0.5 <= step.confidence <= 1 for step in steps)

@@ -1,8 +1,9 @@
 """Weighs each cut against noise and drift: how much likelier are the values around it with a step than without?
 
-Without a step, a series is noise that partly carries over from run to run, plus a level that walks at random. How much
-it carries over and how fast it walks are unknown, so the likelihood is averaged over a grid of both, which the rest of
-the series helps to weight. A cosine transform makes such noise nearly independent, and each likelihood a plain sum.
+Without a step, a series is noise that partly carries over from run to run, plus a level or a slope that walks at
+random. How much it carries over and how fast it walks are unknown, so the likelihood is averaged over a grid of both,
+which the rest of the series helps to weight. A cosine transform makes such noise nearly independent, and each
+likelihood a plain sum.
 """
 
 from dataclasses import dataclass
@@ -17,8 +18,10 @@ from warehouse.analysis.levels import SPIKE_DISTANCE, Values
 STEP_RATE = 1 / 150
 STEP_SIZES = np.array([4.0, 16.0, 100.0])
 CARRY_OVERS = np.array([0.0, 0.3, 0.6])
-# In deviations a point. Each speed is believed DRIFT_RARITY times rarer than the one before.
+# How fast the level walks, and how fast its slope does, in deviations a point. Each speed is believed DRIFT_RARITY
+# times rarer than the one before, and the slowest trend that much rarer than the slowest drift.
 DRIFT_SPEEDS = np.array([0.02, 0.05, 0.12, 0.3, 0.8])
+TREND_SPEEDS = np.array([0.001, 0.005, 0.025])
 DRIFT_RARITY = 6.0
 # How many points on each side of a cut are weighed, and how far from the cut the step may lie.
 SIDE = 60
@@ -49,10 +52,11 @@ def step_odds(values: Values, cuts: list[int], least_spread: float) -> dict[int,
 
     @cache
     def fits(start: int, cut: int, end: int) -> Values:
-        before, after = level(start, cut), level(cut, end)
-        return _fits_around(before, after, least_spread) - before.fits - after.fits
+        left, right = level(start, cut).values[-SIDE:], level(cut, end).values[:SIDE]
+        return _fits_around(left, right, least_spread) - _fits(left, least_spread) - _fits(right, least_spread)
 
-    prior = np.tile(-np.log(DRIFT_RARITY) * np.arange(len(DRIFT_SPEEDS)), len(CARRY_OVERS))
+    rarities = np.append(np.arange(len(DRIFT_SPEEDS)), 1 + np.arange(len(TREND_SPEEDS)))
+    prior = np.tile(-np.log(DRIFT_RARITY) * rarities, len(CARRY_OVERS))
     edges = [0, *cuts, len(values)]
     while len(edges) > 2:
         weights = prior + sum(level(start, end).fits for start, end in pairwise(edges))
@@ -72,17 +76,20 @@ def _level(values: Values, least_spread: float) -> _Level:
     # Four fifths of a normal distribution lie within 1.28 standard deviations.
     spread = max(np.sort(distances)[4 * len(values) // 5] / 1.28, least_spread)
     calm = np.where(distances > SPIKE_DISTANCE * spread, middle, values)
-    fits = np.zeros(len(CARRY_OVERS) * len(DRIFT_SPEEDS))
-    for piece in np.array_split(calm, -(-len(values) // (2 * SIDE))):
-        cosines, precisions = _spectra(len(piece))
-        squares = precisions @ (cosines @ piece) ** 2 + len(piece) * least_spread**2
-        fits += (np.log(precisions).sum(axis=1) - len(cosines) * np.log(squares)) / 2
-    return _Level(calm, fits)
+    pieces = np.array_split(calm, -(-len(values) // (2 * SIDE)))
+    return _Level(calm, np.sum([_fits(piece, least_spread) for piece in pieces], axis=0))
 
 
-def _fits_around(before: _Level, after: _Level, least_spread: float) -> Values:
+def _fits(values: Values, least_spread: float) -> Values:
+    """The log-likelihood of values without a step, under each kind of noise."""
+    cosines, precisions = _spectra(len(values))
+    squares = precisions @ (cosines @ values) ** 2 + len(values) * least_spread**2
+    fits: Values = (np.log(precisions).sum(axis=1) - len(cosines) * np.log(squares)) / 2
+    return fits
+
+
+def _fits_around(left: Values, right: Values, least_spread: float) -> Values:
     """The log-likelihood of the points around a cut under each kind of noise: a row without a step, and one with."""
-    left, right = before.values[-SIDE:], after.values[:SIDE]
     rise = right.mean() - left.mean()
     left, right = left - left.mean(), right - right.mean()
     counts, squares = np.array([len(left), len(right)]), np.array([left @ left, right @ right])
@@ -111,7 +118,7 @@ def _spectra(count: int) -> tuple[Values, Values]:
     """The cosine transform of `count` points less their mean, and each wave's precision under each kind of noise."""
     angles = np.pi * np.arange(1, count) / count
     cosines = np.sqrt(2 / count) * np.cos(np.outer(angles, np.arange(count) + 0.5))
-    carried, speeds = CARRY_OVERS[:, None, None], DRIFT_SPEEDS[:, None]
+    carried, walk = CARRY_OVERS[:, None, None], 1 / (2 - 2 * np.cos(angles))
     noise = (1 - carried**2) / (1 + carried**2 - 2 * carried * np.cos(angles))
-    drift = speeds**2 / (2 - 2 * np.cos(angles))
-    return cosines, 1 / (noise + drift).reshape(len(CARRY_OVERS) * len(DRIFT_SPEEDS), count - 1)
+    drift = np.vstack([np.outer(DRIFT_SPEEDS**2, walk), np.outer(TREND_SPEEDS**2, walk**2)])
+    return cosines, 1 / (noise + drift).reshape(len(noise) * len(drift), count - 1)
