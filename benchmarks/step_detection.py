@@ -4,9 +4,6 @@ uv run --group bench python benchmarks/step_detection.py [--seeds 3]
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +12,8 @@ import numpy as np
 import ruptures
 from asv.step_detect import detect_steps
 from simulated_history import land, print_table
-from simulated_noise import SHAPES, noise_level
+from simulated_noise import SHAPES, UNSTEADY_SHAPES, noise_level
+from step_scores import calibration, changes, paired
 
 SERIES = 200
 RUNS = 200
@@ -37,14 +35,6 @@ def simulated(random, shape):
     return np.array(times), truth
 
 
-def by_benchhouse(home):
-    command = [sys.executable, "-m", "benchhouse", "changes", "--format", "json", "--home", home]
-    found = [[] for _ in range(SERIES)]
-    for step in json.loads(subprocess.run(command, check=True, capture_output=True).stdout):
-        found[int(step["benchmark"])].append(int(step["commit_sha"].removeprefix("c")))
-    return found
-
-
 def by_asv(times):
     return [[level[0] for level in detect_steps(list(series))[1:]] for series in times]
 
@@ -59,23 +49,26 @@ def by_ruptures(times):
 
 def score(found, truth):
     """F1, and the share of flat series with an alarm."""
-    hits = sum(
-        any(abs(guess - place) <= TOLERANCE for guess in guesses)
-        for guesses, places in zip(found, truth, strict=True)
-        for place in places
-    )
+    hits = sum(len(paired(guesses, places, TOLERANCE)) for guesses, places in zip(found, truth, strict=True))
     alarms = [bool(guesses) for guesses, places in zip(found, truth, strict=True) if not places]
     return 2 * hits / (sum(map(len, found)) + sum(map(len, truth))), np.mean(alarms)
 
 
 def trial(seed, shape):
+    """The figures of one table row, and the confidence of each step with whether it is real."""
     times, truth = simulated(np.random.default_rng(seed), shape)
     with tempfile.TemporaryDirectory() as folder:
         home = land(Path(folder), times, [f"c{run}" for run in range(RUNS)])
         started = time.perf_counter()
-        ours = by_benchhouse(home)
+        found = changes(home)
         seconds = time.perf_counter() - started
-    return [*score(ours, truth), seconds, *score(by_asv(times), truth), *score(by_ruptures(times), truth)]
+    ours = [found[str(number)] for number in range(SERIES)]
+    judged = [
+        (confidence, index in paired(steps, places, TOLERANCE))
+        for steps, places in zip(ours, truth, strict=True)
+        for index, confidence in steps.items()
+    ]
+    return [*score(ours, truth), seconds, *score(by_asv(times), truth), *score(by_ruptures(times), truth)], judged
 
 
 def main():
@@ -84,13 +77,16 @@ def main():
     seeds = parser.parse_args().seeds
     columns = {"F1": ".3f", "flat alarmed": ".1%", "seconds": ".1f"}
     columns |= {"asv F1": ".3f", "asv alarmed": ".1%", "ruptures F1": ".3f", "ruptures alarmed": ".1%"}
-    table = []
-    for name, shape in SHAPES.items():
-        means = np.mean([trial(seed, shape) for seed in range(seeds)], axis=0)
+    table, judged = [], []
+    for name, shape in (SHAPES | UNSTEADY_SHAPES).items():
+        trials = [trial(seed, shape) for seed in range(seeds)]
+        means = np.mean([figures for figures, _ in trials], axis=0)
+        judged += [step for _, steps in trials for step in steps]
         table.append(
             {"noise": name} | {key: format(mean, columns[key]) for key, mean in zip(columns, means, strict=True)}
         )
     print_table(table)
+    print_table(calibration(judged))
     print(f"Means of {seeds} seeds. Seconds are those of the whole `benchhouse changes` process.")
 
 
