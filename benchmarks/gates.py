@@ -57,7 +57,6 @@ def main():
             shares = {each: f"{outcomes.count(each) / len(gates):.1%}" for each in ("pass", "fail", "undecided")}
             pairs = np.mean([row["pairs"] for turns in gates for row in turns.rows])
             table.append({"noise": name, "change": kind, **shares, "pairs a benchmark": f"{pairs:.1f}"})
-            print(table[-1], flush=True)
     print_table(table)
 
 

@@ -16,6 +16,9 @@ from warehouse.reports.text import counted, first_few
 from warehouse.rows import Row
 from warehouse.selectors import selector_of
 
+# How long progress goes unsaid while nothing more is decided.
+QUIET_SECONDS = 20
+
 
 @dataclass(frozen=True)
 class Question:
@@ -59,7 +62,7 @@ def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) 
     budget.jobs -= 1
     first_rounds = chosen_rounds(invocation, job, question.benchmarks)
     left: list[Row] = []
-    narrows = True
+    narrows, shown = True, began
     for pairs in range(1, plan.most_repeats + 1):
         if pairs > plan.repeats:
             due = replace(job, only=tuple(sorted({row["benchmark"] for row in left})) if narrows else ())
@@ -69,18 +72,21 @@ def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) 
             return
         pair_began = time.monotonic()
         yield due
-        a_pair = time.monotonic() - pair_began
+        earlier = left
         if pairs >= plan.repeats:
-            earlier, rows = left, look(invocation, job, question)
+            rows = look(invocation, job, question)
             left = question.undecided([row for row in rows if row["noise_source"]])
             if due.uses_run_only and (missed := _without_a_new_run(earlier, left)):
                 warn(f"{job.title}: run_only did not measure {first_few(missed)}, so the whole `run` takes its place")
                 narrows = False
-        spent = time.monotonic() - began
+        spent, a_pair = time.monotonic() - began, time.monotonic() - pair_began
         budget.seconds = whole - spent
         affordable = int(((whole if pairs < plan.repeats else share) - spent) / max(a_pair, 1e-3))
         if pairs >= plan.repeats:
-            _show_progress(job, pairs, rows, left, max(0, min(plan.most_repeats - pairs, affordable)), a_pair)
+            most_pairs = max(0, min(plan.most_repeats - pairs, affordable))
+            if len(left) != len(earlier) or not (left and most_pairs) or time.monotonic() - shown > QUIET_SECONDS:
+                shown = time.monotonic()
+                _show_progress(job, pairs, rows, left, most_pairs, a_pair)
             if not left:
                 return
         if affordable < 1 and pairs < plan.most_repeats:

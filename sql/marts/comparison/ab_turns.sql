@@ -104,7 +104,8 @@ CREATE MACRO ab_turns(pair_rows) AS TABLE
                     mean_shift NOT BETWEEN shifts[1] AND shifts[3]
                     AND abs(mean_shift) > (thresholds()).telling_mean_shift * sqrt((variance_a + variance_b) / 2)
                     THEN TRUE
-                ELSE 2 * margin < shifts[3] - shifts[1]
+                -- Five pairs give the ranks no interval.
+                ELSE isinf(shifts[3] - shifts[1])
             END AS uses_mean,
             if(uses_mean, [mean_shift - margin, mean_shift, mean_shift + margin], shifts) AS bounds,
             if(uses_mean, list_avg(a), list_median(a || [cost - shifts[2] FOR cost IN b])) AS cost_a

@@ -7,7 +7,7 @@ CREATE MACRO thresholds() AS {
     'least_pairs': 5,
     'significance_in_turns': 0.005,
     -- By how much looking after every pair multiplies the p-values of the two tests.
-    'rank_looks': 7,
+    'rank_looks': 3,
     'mean_looks': 100,
     -- How many standard deviations apart the means must be to overrule the ranks.
     'telling_mean_shift': 0.35,
