@@ -174,7 +174,7 @@ def test_disturbed_turns_get_the_rank_test_which_treats_both_sides_alike():
     found, back, rate = turns_of(in_turns(a, b), in_turns(b, a), in_turns(1 / a, 1 / b, higher_is_better="true"))
     scores = np.log(stats.rankdata([*a, *b]) - 0.5)
     gaps = scores[60:] - scores[:60]
-    looks = 7 * (math.log(60) - 3)
+    looks = 3 * (math.log(60) - 3)
     assert found["p_value"] == approx(looks * 2 * stats.norm.sf(gaps.sum() / np.linalg.norm(gaps)), rel=1e-3)
     assert found["p_value"] < 0.005 < stats.ttest_ind(a, b).pvalue
     assert math.log(1.08) < found["low"] < math.log(1.1) < found["high"] < math.log(1.12)
