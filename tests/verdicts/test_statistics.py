@@ -77,6 +77,15 @@ def test_a_slow_mode_that_one_side_met_less_often_is_no_regression(lab, deltas):
     assert deltas()[0]["verdict"] == "unsure"
 
 
+@pytest.mark.parametrize(("modes", "factor", "verdict"), [(1.5, 3, "slower"), (1.18, 1.6, "unsure")])
+def test_a_doubling_is_not_lost_among_many_tests(lab, by_name, modes, factor, verdict):
+    table = np.ones((3, 30)) * [[1], [1], [modes]]
+    land_columns(lab, table, label="a")
+    land_columns(lab, table * [factor, *[1] * 29], label="b")
+    slowed = by_name()["b0"]
+    assert (slowed["verdict"], slowed["p_value"] < 0.005, slowed["q_value"] > 0.05) == (verdict, True, True)
+
+
 def test_one_run_against_repeats_gets_students_test(lab, deltas):
     land_columns(lab, [[1.0], [1.02], [0.98]], label="a")
     lab.run(case("b0", 1.2), label="b")

@@ -28,6 +28,9 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
                     AND (pairs = 0 OR p_value <= limits.significance_in_turns)
                     AND NOT (is_assumed AND is_ratio AND abs(own_change) < limits.large_change)
                     THEN 'real'
+                -- Noise seldom doubles a time, so that is not held against the number of tests.
+                WHEN pairs = 0 AND is_ratio AND abs(own_change) >= ln(2) AND p_value <= limits.significance_alone
+                    THEN 'real'
                 WHEN run_shift IS NOT NULL THEN 'shifted'
                 WHEN pairs > 0 AND reach < ln(1 + limits.negligible_pct / 100) THEN 'within'
                 WHEN pairs > 0 AND low * high > 0 THEN 'chance'

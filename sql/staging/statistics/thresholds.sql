@@ -3,6 +3,8 @@ CREATE MACRO thresholds() AS {
     -- One test counts below this p-value, and a change is real below this q-value.
     'significance': 0.05,
     'false_discovery_rate': 0.05,
+    -- A doubling or a halving is real below this p-value, whatever its q-value.
+    'significance_alone': 0.005,
     -- Runs made in turns get their own test from so many pairs on, where a change must also reach this p-value.
     'least_pairs': 5,
     'significance_in_turns': 0.005,
