@@ -57,7 +57,7 @@ def test_only_the_undecided_go_on_and_compare_gives_the_gates_answer(cli, projec
     again = cli("compare", "latest,ab_side=a", "latest,ab_side=b", "--fail-on-regression", "5")
     (line,) = [line for line in done.err.splitlines() if line.startswith("Gate undecided")]
     assert "to judge wild" in line and "% worse)" in line
-    assert (again.code, line in again.err) == (2, True)
+    assert (again.code, line in " ".join(again.out.split())) == (2, True)
 
 
 def test_the_budget_ends_a_comparison_without_a_pass(cli, project):

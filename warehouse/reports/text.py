@@ -64,7 +64,7 @@ def quantity(value: float | None, unit: str) -> str:
 def percent(value: float | None) -> str:
     if value is None:
         return "from zero"
-    return f"{value:+.{2 if abs(value) < 1 else 1 if abs(value) < 1000 else 0}f}%"
+    return f"{value:+z.{2 if abs(value) < 1 else 1 if abs(value) < 1000 else 0}f}%"
 
 
 def ratio(value: float | None) -> str:
