@@ -40,7 +40,9 @@ limited AS (
     FROM gate_limits('deltas', 0, []::STRUCT(benchmark TEXT, metric TEXT, pct DOUBLE, ignore BOOLEAN)[], 'waivers')
     JOIN asked USING (suite)
 )
-SELECT suite, benchmark, pairs, verdict, worse_pct, standing, is_settled, is_known
+SELECT
+    suite, benchmark, pairs, runs_b, value_a, value_b, ci_low, ci_high, worse_pct,
+    verdict, standing, is_settled, is_known
 FROM gate_standings('limited') ORDER BY suite
 """
 
@@ -75,12 +77,15 @@ class Turns:
     drops_decided: bool = True
     pairs: int = 0
     rows: list = field(default_factory=list)
+    measured: list = field(default_factory=list)
 
     def run_pair(self):
         self.pairs += 1
+        before = len(self.measured)
         for side in self.machine.random.permutation(["a", "b"]):
             times = self.machine.run() * self.factors(side)
-            yield from ((self.pairs, str(side), str(column), float(times[column])) for column in self.left)
+            self.measured += [(self.pairs, str(side), str(column), float(times[column])) for column in self.left]
+        return self.measured[before:]
 
 
 def decide(comparisons):

@@ -5,47 +5,61 @@ The tasks are in measuring/tasks.py. Each takes what the one before it returned,
 
 import random
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from prefect import flow
 
+from flows.investigating.starting import start_investigation
 from flows.measuring import tasks
 from flows.measuring.build_cache import Build, Builds
+from flows.measuring.goal import Goal
 from flows.measuring.trial import Landed, Trial
-from flows.measuring.turns import Budget, Question, turns, unknown, unsettled
+from flows.measuring.turns import Budget, Question, turns
 from flows.orchestration.launch import Outcome, ending_in_a_state
 from flows.orchestration.scheduler import Scheduler
-from flows.planning.flow_plan import plan_of_flow_run
+from flows.orchestration.steps import step
+from flows.planning.flow_plan import plan_of_benchmark
 from flows.planning.invocation import SIDE_TAG, Invocation, Side
 from flows.planning.selection import check_patterns, chosen_rounds
 from flows.reporting.report import Report, report
 from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say
+from flows.system.priority import in_the_foreground
 from flows.system.waiting import machine_shared
 
 
 @flow(name="benchmark", retries=0, persist_result=False)
 @ending_in_a_state
 def benchmark(
-    backends: list[str] | None = None, ref: str | None = None, repeats: int | None = None, label: str | None = None
+    backends: list[str] | None = None,
+    ref: str | None = None,
+    against: str | None = None,
+    benchmarks: list[str] | None = None,
+    repeats: int | None = None,
+    label: str | None = None,
 ) -> Outcome[Report]:
     """Measures a suite. `benchhouse run`, a schedule and the Prefect UI all start this flow."""
-    plan = plan_of_flow_run(backends, ref, repeats, label)
+    plan = plan_of_benchmark(backends, ref, against, benchmarks, repeats, label)
     invocation = Invocation(plan, plan.measured_in)
     invocation.prepare()
+    with in_the_foreground(f"measuring {plan.suite.name}"):
+        made = report(invocation, [] if plan.measured_in else measure_backends(invocation))
+    if plan.request.trigger == "schedule":
+        start_investigation(plan)
     if plan.measured_in:
-        # Whoever measured it may have raised no alert, and the webhook may have been down.
-        made = report(invocation, [])
         say(message := f"{plan.suite.follow} has been measured already")
         return Outcome(made, message, state_name="Skipped")
+    return _outcome(invocation, made)
 
-    budget = Budget(plan.budget, plan.job_count)
+
+def measure_backends(invocation: Invocation) -> list[Landed]:
+    budget = Budget(invocation.plan.budget, invocation.plan.job_count)
     with Builds(invocation) as builds, Scheduler(invocation, builds) as scheduler:
         for backend, needed in scheduler.local_backends():
-            for job in jobs_of(plan.suite, backend):
+            for job in jobs_of(invocation.suite, backend):
                 rounds = planned_rounds(invocation, job, budget)
                 scheduler.landed[backend] += measure(builds, job, invocation.sides, rounds, after=needed)
-    return _outcome(invocation, report(invocation, scheduler.all_landed))
+    return scheduler.all_landed
 
 
 def planned_rounds(invocation: Invocation, job: Job, budget: Budget) -> Iterable[Job]:
@@ -54,22 +68,39 @@ def planned_rounds(invocation: Invocation, job: Job, budget: Budget) -> Iterable
     if not request.goes_until_known:
         return islice(chosen_rounds(invocation, job, request.benchmarks), plan.repeats)
     a, b = invocation.sides
-    undecided = unknown if request.fail_on_regression is None else unsettled
-    return turns(invocation, job, Question(a, b, plan.limits, request.benchmarks, undecided), budget)
+    goal = Goal(plan.limits, request.benchmarks, "known" if request.fail_on_regression is None else "settled")
+    return turns(invocation, job, Question(a, b, goal), budget)
 
 
 def measure(
     builds: Builds, job: Job, sides: Sequence[Side], rounds: Iterable[Job], after: list[Landed]
 ) -> list[Landed]:
-    """Builds every side, then runs them in turns and in random order, until the rounds end or a side fails."""
-    invocation = builds.invocation
+    """Builds every side, then runs them in turns, until the rounds end or a side fails."""
     built = {side: builds.reusable(job, side) or tasks.build(builds, job, side, after) for side in sides}
-    sides = [side for side in sides if built[side].failure] or sides
+    built = {side: build for side, build in built.items() if build.failure} or built
+    numbered = enumerate(rounds, 1)
+    landed = _run_rounds(builds.invocation, built, islice(numbered, 1))
+    if all(each.is_ok for each in landed) and (second := next(numbered, None)):
+        landed.append(_repeat(builds.invocation, job, built, chain([second], numbered), landed))
+    return landed
+
+
+@step("repeat", "repeat {job.title}")
+def _repeat(
+    invocation: Invocation, job: Job, built: dict[Side, Build], rounds: Iterable[tuple[int, Job]], after: list[Landed]
+) -> Landed:
+    """All rounds after the first are one task, since there may be a hundred."""
+    landed = _run_rounds(invocation, built, rounds)
+    return Landed(all(each.is_ok for each in landed), tuple(run for each in landed for run in each.runs))
+
+
+def _run_rounds(invocation: Invocation, built: dict[Side, Build], rounds: Iterable[tuple[int, Job]]) -> list[Landed]:
+    """Each round runs every side once, in random order."""
     landed: list[Landed] = []
-    for number, due in enumerate(rounds, 1):
-        for side in random.sample(sides, len(sides)):
+    for number, job in rounds:
+        for side in random.sample(list(built), len(built)):
             if number > invocation.landed_before(job, side):
-                with Trial(invocation, due, side, number if invocation.plan.most_repeats > 1 else None) as trial:
+                with Trial(invocation, job, side, number if invocation.plan.most_repeats > 1 else None) as trial:
                     landed.append(_measure_once(trial, built[side]))
         if not all(each.is_ok for each in landed):
             break
@@ -99,10 +130,10 @@ def _measure_once(trial: Trial, build: Build) -> Landed:
 def _outcome(invocation: Invocation, made: Report) -> Outcome[Report]:
     gate = made.verdicts.gate
     if invocation.problems:
-        problems = (f"{title}: {problem.splitlines()[0]}" for title, problem in invocation.problems.items())
         failed_sides = {run["tags"].get(SIDE_TAG) for run in made.runs if run["status"] != "ok"}
         # To the gate, a base commit that fails is a lack of evidence, and no fault of the new one.
-        return Outcome(made, "; ".join(problems), (gate.exit_code if gate and failed_sides == {"a"} else 0) or 1)
+        exit_code = (gate.exit_code if gate and failed_sides == {"a"} else 0) or 1
+        return Outcome(made, invocation.failure_message(), exit_code)
     with invocation.database() as database:
         check_patterns(database, invocation.id, invocation.request.benchmarks)
     if gate and gate.exit_code:

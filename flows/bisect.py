@@ -3,32 +3,31 @@
 from prefect import flow
 
 from flows.bisecting.bisection import Bisection
-from flows.bisecting.comparisons import Comparisons
 from flows.bisecting.history import commits_between
+from flows.comparing.comparisons import Comparisons
 from flows.measuring.build_cache import Builds
-from flows.measuring.trial import Landed
-from flows.orchestration.launch import Outcome, command_plan, ending_in_a_state
-from flows.orchestration.steps import step
+from flows.orchestration.launch import Outcome, ending_in_a_state
+from flows.orchestration.steps import name_flow_run
+from flows.planning.flow_plan import plan_of_flow_run
 from flows.planning.invocation import Invocation
-from flows.reporting.report import publish
+from flows.reporting.publishing import publish_summary
+from flows.system.priority import in_the_foreground
 from warehouse.errors import InputError
-from warehouse.reports.bisection import Finding, bisection_document
+from warehouse.reports.bisection import Bisected, bisection_document
+from warehouse.settings import parse_settings
 
 
 @flow(name="bisect", retries=0, persist_result=False)
 @ending_in_a_state
-def bisect(good: str, bad: str, benchmark: str, params: dict[str, str]) -> Outcome[Finding]:
-    plan = command_plan.get()
-    assert plan, "only `benchhouse bisect` starts this flow"
-    commits = commits_between(plan.request.suite_file.parent, good, bad)
+def bisect(
+    good: str, bad: str, benchmark: str, params: list[str] | None = None, backends: list[str] | None = None
+) -> Outcome[Bisected]:
+    plan = plan_of_flow_run("bisect", backends, [good, bad])
+    commits = commits_between(plan.request.suite_file.parent, good.strip(), bad.strip())
+    name_flow_run(f"{plan.suite.name} bisect {commits[0][:7]}..{commits[-1][:7]} {benchmark}")
     invocation = Invocation(plan)
-    with Builds(invocation) as builds:
+    with in_the_foreground(f"bisecting {plan.suite.name}"), Builds(invocation) as builds:
         comparisons = Comparisons(builds)
-        finding = Bisection(invocation, comparisons, commits, benchmark, params).run()
-    _report(invocation, finding, comparisons.latest)
-    return Outcome(finding, finding.headline, 0 if finding.commit_sha else InputError.exit_code)
-
-
-@step("report", "report")
-def _report(invocation: Invocation, finding: Finding, after: list[Landed]) -> None:
-    publish(invocation.suite.name, "bisect", bisection_document(finding), finding.headline)
+        found = Bisection(invocation, comparisons, commits, benchmark, parse_settings(params, "params")).run()
+    publish_summary(invocation, "bisect", bisection_document(found), found.headline, comparisons.latest)
+    return Outcome(found, found.headline, 0 if found.commit_sha else InputError.exit_code)

@@ -1,12 +1,13 @@
 """What the commands call. Each checks its input, finds a server, and only then imports Prefect."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flows.bisecting.history import commits_between
+from flows.bisecting.history import commits_between, commits_in_range
 from flows.orchestration.prefect_server import Server, any_server, lasting_server, running_server
-from flows.planning.plan import make_plan
+from flows.planning.plan import Plan, make_plan
 from flows.planning.request import Request
 from flows.suite.loading import load_suite
 from warehouse.errors import InputError
@@ -15,39 +16,48 @@ from warehouse.masking import masked
 if TYPE_CHECKING:
     from flows.orchestration.launch import Outcome
     from flows.reporting.report import Report
-    from warehouse.reports.bisection import Finding
+    from warehouse.reports.backfill import Backfilled
+    from warehouse.reports.bisection import Bisected
+    from warehouse.rows import Rows
 
 
 def run(request: Request) -> "Outcome[Report]":
     plan = make_plan(request)
-    if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
-        _require_server(request.home, f"backend {queued[0]} runs on a worker, which needs a server")
-    with any_server(request.home) as server:
-        from flows.benchmark import benchmark
-        from flows.orchestration.launch import launch
-
-        shown = {
-            "backends": list(request.backends),
-            "ref": request.ref,
-            "repeats": None if request.goes_until_known else plan.repeats,
-            "label": request.label and masked(request.label),
-        }
-        return launch(benchmark, plan.suite.name, plan, server, **shown)
+    return _launch(
+        "benchmark",
+        plan,
+        ref=request.ref,
+        against=request.against,
+        benchmarks=list(request.benchmarks),
+        repeats=None if request.goes_until_known else plan.repeats,
+        label=request.label and masked(request.label),
+    )
 
 
-def bisect(request: Request, good: str, bad: str, **question: Any) -> "Outcome[Finding]":
+def bisect(request: Request, good: str, bad: str, benchmark: str, params: list[str]) -> "Outcome[Bisected]":
     good, *_, bad = commits_between(request.suite_file.parent, good, bad)
-    plan = make_plan(request)
+    return _launch("bisect", make_plan(request), good=good, bad=bad, benchmark=benchmark, params=params)
+
+
+def backfill(request: Request, commits: str, **choice: Any) -> "Outcome[Backfilled]":
+    start, *_, end = commits_in_range(request.suite_file.parent, commits)
+    wanted = {"benchmarks": list(request.benchmarks), "repeats": request.repeats}
+    return _launch("backfill", make_plan(request), commits=f"{start}..{end}", **wanted, **choice)
+
+
+def investigate(request: Request) -> "Outcome[Rows]":
+    return _launch("investigate", make_plan(request))
+
+
+def _launch(flow_name: str, plan: Plan, **parameters: Any) -> "Outcome[Any]":
+    home = plan.request.home
     if queued := [name for name in plan.placements if plan.suite.backends[name].queue]:
-        raise InputError(
-            f"backend {queued[0]} runs on a worker, and bisect measures from this machine",
-            remedy="Choose others with --backend, or run bisect on that host with the `queue` key left out.",
-        )
-    with any_server(request.home) as server:
-        from flows.bisect import bisect as bisect_flow
+        _require_server(home, f"backend {queued[0]} runs on a worker, which needs a server")
+    with any_server(home) as server:
         from flows.orchestration.launch import launch
 
-        return launch(bisect_flow, f"{plan.suite.name}-bisect", plan, server, good=good, bad=bad, **question)
+        flow = getattr(import_module(f"flows.{flow_name}"), flow_name)
+        return launch(flow, plan, server, backends=list(plan.request.backends), **parameters)
 
 
 def serve(

@@ -7,10 +7,11 @@ from warehouse.home import Home
 
 if TYPE_CHECKING:
     from warehouse.loading.ingest import Ingested
+    from warehouse.loading.opening import DataFrame
 
 
 def ingest(
-    path: str | os.PathLike[str],
+    path: "str | os.PathLike[str] | DataFrame",
     *,
     home: Home = None,
     format: str | None = None,
@@ -25,12 +26,14 @@ def ingest(
     keep_source: bool = False,
     encoding: str | None = None,
 ) -> "list[Ingested]":
-    """Lands a file or result folder and returns its runs: one, unless a `table` file holds several."""
+    """Lands a file, a result folder or a data frame, and returns its runs: one, unless a table holds several."""
     from warehouse.loading.flags import Flags, moment
     from warehouse.loading.ingest import Ingestion
-    from warehouse.loading.opening import opened
+    from warehouse.loading.opening import opened, opened_frame
     from warehouse.store.database import Database
 
+    format = format or (None if isinstance(path, str | os.PathLike) else "table")
     flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source, encoding)
-    with opened(path, flags.encoding) as source, Database(home) as database, Ingestion(database, flags) as ingestion:
+    opening = opened(path, flags.encoding) if isinstance(path, str | os.PathLike) else opened_frame(path)
+    with opening as source, Database(home) as database, Ingestion(database, flags) as ingestion:
         return ingestion.ingest(source)

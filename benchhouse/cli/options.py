@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from warehouse.errors import InputError
 from warehouse.reports.output import Format
 
 HomeOption = Annotated[
@@ -35,13 +34,7 @@ DeviceOption = Annotated[
     str | None, typer.Option("--device", help="Use this device, such as ascend:3, even if it is not idle.")
 ]
 HostOption = Annotated[str | None, typer.Option("--host", help="The host name to file the runs under.")]
-
-
-def parse_tags(tags: list[str] | None, flag: str = "--tag") -> dict[str, str]:
-    parsed = {}
-    for tag in tags or []:
-        key, equals, value = tag.partition("=")
-        if not key or not equals:
-            raise InputError(f"{flag} {tag!r} has no key or no value", remedy="Write it as KEY=VALUE.")
-        parsed[key] = value
-    return parsed
+BenchmarksOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATTERN", help="Only these: part of a name, or a whole one with * and ?; repeatable."),
+]

@@ -3,13 +3,19 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
+from contextlib import redirect_stderr
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from benchhouse.demo import phone, synthetic
-from flows.commands import run
+from benchhouse.demo import phone, repository, synthetic
+from flows import commands
+from flows.orchestration.prefect_server import any_server
 from flows.planning.request import Request
+from warehouse.errors import RunError
 from warehouse.home import SUITE_FILE, dashboard_folder, local_folder
 from warehouse.loading.flags import Flags
 from warehouse.loading.ingest import Ingestion
@@ -17,21 +23,21 @@ from warehouse.loading.opening import opened
 from warehouse.reports.dashboard import build_site
 from warehouse.store.database import Database
 
+if TYPE_CHECKING:
+    from flows.orchestration.launch import Outcome
+
 _HERE = Path(__file__).parent
 _RECORDED = {"rust-before": "rust-1.txt", "rust-after": "rust-2.txt", "pytorch": "pytorch.json"}
 
-# What is shown, and the command that shows it.
+# What to try next, and what each shows.
 STOPS = (
-    ("Measured here just now, through a Prefect flow", ["speedup", "loop", "builtin"]),
-    ("Where the time goes, in a synthetic Hexagon profile", ["profile", "synthetic-before", "--top", "5"]),
-    ("What got slower and which op did it, on a synthetic phone", ["compare", "synthetic-before", "synthetic-after"]),
-    (
-        "Why repeats matter: two recorded Criterion runs of the same code, on a noisy machine",
-        ["compare", "rust-before", "rust-after"],
-    ),
-    ("Rust against PyTorch, recorded from examples/rust-vs-pytorch", ["speedup"]),
-    ("Steps in a synthetic nightly history", ["changes"]),
-    ("From what size the GPU wins, in a synthetic sweep", ["break-even", "synthetic-sweep"]),
+    ("history", "every series as a sparkline"),
+    ("compare synthetic-before synthetic-after", "what got slower on a phone, and which op"),
+    ("profile synthetic-before", "where the time goes"),
+    ("speedup", "Rust against PyTorch, as recorded"),
+    ("break-even synthetic-sweep", "from what size the GPU wins"),
+    ("changes", "steps in history"),
+    ("sql 'FROM findings'", "all of it is in SQL"),
 )
 
 
@@ -42,11 +48,25 @@ def default_home() -> str:
     return str(home)
 
 
-def measure(home: str) -> int:
-    os.environ["DEMO_PYTHON"] = sys.executable
-    # A copy, so that the runs are not filed under the commit of a benchhouse checkout.
-    suite = shutil.copytree(_HERE / "suite", local_folder(home) / "demo-suite", dirs_exist_ok=True)
-    return run(Request(suite / SUITE_FILE, home, trigger="demo")).exit_code
+def investigate_a_history(home: str, on_step: Callable[[str], None]) -> Path:
+    """Makes the repository, measures its past and one more night, and investigates. Returns the repository."""
+    repository.create(folder := local_folder(home) / "demo-repository")
+    spike = local_folder(home) / "demo-spike"
+    os.environ.update(DEMO_PYTHON=sys.executable, DEMO_SPIKE=str(spike))
+    request = Request(folder / SUITE_FILE, home, "demo")
+    with any_server(home), (local_folder(home) / "demo.log").open("w") as log, redirect_stderr(log):
+        on_step("benchhouse backfill main~7..main~1 --every 2   # measures the past")
+        outcomes: list[Outcome[Any]] = [
+            commands.backfill(replace(request, trigger="backfill"), "main~7..main~1", every=2)
+        ]
+        on_step("benchhouse run                                 # tonight, with a spike in softmax")
+        spike.touch()
+        outcomes.append(commands.run(request))
+        on_step("benchhouse investigate                         # confirms in turns, and bisects")
+        outcomes.append(commands.investigate(replace(request, trigger="investigate")))
+    if failed := [outcome.message for outcome in outcomes if outcome.exit_code]:
+        raise RunError(failed[0], source=log.name)
+    return folder
 
 
 def land_samples(home: str) -> None:

@@ -1,25 +1,24 @@
-"""A bisection from its question to its finding: which series changed, at which commit, and in which ops."""
+"""A bisection from its question to its answer: which series changed, at which commit, and in which ops."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from flows.bisecting.comparisons import Comparisons
 from flows.bisecting.history import described
 from flows.bisecting.search import Narrowed, search
-from flows.measuring.turns import look, unknown, unsettled
+from flows.comparing.comparisons import Comparisons
+from flows.measuring.goal import Goal
+from flows.measuring.turns import look
 from flows.planning.invocation import Invocation
 from flows.planning.selection import check_patterns
 from flows.suite.jobs import Job, jobs_of
 from flows.system.console import say
 from warehouse.errors import InputError, RunError
-from warehouse.reports.bisection import Finding
+from warehouse.reports.bisection import Bisected
 from warehouse.reports.cases import case_name
-from warehouse.reports.comparison.query import compare
+from warehouse.reports.comparison.gate import Limits
 from warehouse.reports.text import counted, first_few, percent
-from warehouse.rows import Row, Rows
-from warehouse.selectors import selector_of
+from warehouse.rows import Row
 
 # GOOD and BAD run in turns until they differ, or a change of this many percent is excluded.
 SMALLEST_STEP_PCT = 1
@@ -33,31 +32,32 @@ class Bisection:
     comparisons: Comparisons
     commits: list[str]
     pattern: str
-    params: Mapping[str, str]
+    params: dict[str, str]
 
-    def run(self) -> Finding:
+    def run(self) -> Bisected:
         job, whole = self._clearest_change()
         name, change = case_name(whole), percent(whole["delta_pct"])
         if whole["verdict"] == "same" and whole["is_known"]:
-            return Finding(f"GOOD and BAD do not differ in {name}: {change}, {whole['reason']}.")
+            return Bisected(f"GOOD and BAD do not differ in {name}: {change}, {whole['reason']}.")
         if not _differs(whole):
-            return Finding(
+            return Bisected(
                 f"GOOD and BAD do not differ clearly enough to search, in {name}: {change}, {whole['reason']}. "
                 "Raise --max-repeats and --budget."
             )
         say(f"{name} changes by {change} over {counted(len(self.commits) - 1, 'commit')}")
-        return self._finding(job, whole, search(self.commits, _size_pct(whole), partial(self._compare, job, whole)))
+        return self._answer(job, whole, search(self.commits, _size_pct(whole), partial(self._compare, job, whole)))
 
     def _clearest_change(self) -> tuple[Job, Row]:
         """From GOOD to BAD. A slowdown is what people look for, also where another size of the benchmark got faster."""
         invocation, ends = self.invocation, (self.commits[0], self.commits[-1])
-        patterns = [self.pattern]
+        patterns = (self.pattern,)
+        goal = Goal(Limits(SMALLEST_STEP_PCT, honours_acceptances=False), patterns, "one is slower", (), self.params)
         found: list[tuple[Job, Row]] = []
         failed = []
         for job in self._jobs():
-            rows = self.comparisons.compare(job, ends, patterns, SMALLEST_STEP_PCT, self._until_one_is_slower)
+            rows = self.comparisons.compare(job, ends, goal)
             failed += [job.title] if rows is None else []
-            found += [(job, row) for row in self._wanted(rows or [])]
+            found += [(job, row) for row in rows or [] if row["is_primary"]]
             if any(row["verdict"] == "slower" for _, row in found):
                 break
         if found:
@@ -79,67 +79,33 @@ class Bisection:
         jobs = (job for name in self.invocation.plan.placements for job in jobs_of(self.invocation.suite, name))
         return [job for job in jobs if all(self.params.get(key, value) == value for key, value in job.matrix.items())]
 
-    def _wanted(self, rows: list[Row]) -> list[Row]:
-        return [row for row in rows if row["is_primary"] and self.params.items() <= row["params"].items()]
-
-    def _until_one_is_slower(self, rows: list[Row]) -> list[Row]:
-        wanted = self._wanted(rows)
-        return [] if any(row["verdict"] == "slower" and row["is_known"] for row in wanted) else unknown(wanted)
-
     def _compare(self, job: Job, whole: Row, older: str, newer: str, pct: float) -> Row | None:
         say(f"Comparing {self._described(newer)} with {older[:7]}")
-        rows = self.comparisons.compare(
-            job,
-            (older, newer),
-            [whole["benchmark"]],
-            pct,
-            lambda rows: unsettled(_like(whole, rows)),
-            seeks_faster=whole["verdict"] == "faster",
-        )
-        row = next(iter(_like(whole, rows or [])), None)
-        return row if row and row["noise_source"] else None
+        goal = Goal.of_series([whole], pct, seeks_faster=whole["verdict"] == "faster")
+        return next(iter(self.comparisons.compare(job, (older, newer), goal) or []), None)
 
-    def _finding(self, job: Job, whole: Row, found: Narrowed) -> Finding:
+    def _answer(self, job: Job, whole: Row, found: Narrowed) -> Bisected:
         before, after = found.before, found.after
-        step = _like(whole, look(self.invocation, job, self.comparisons.asked[before, after]))[0]
+        forwards = replace(self.comparisons.asked[before, after], goal=Goal.of_series([whole], SMALLEST_STEP_PCT))
+        step = forwards.goal.wanted(look(self.invocation, job, forwards))[0]
         suspects = self.commits[self.commits.index(before) + 1 : self.commits.index(after) + 1]
         trail = [(self._described(sha), found.trail[sha]) for sha in self.commits if sha in found.trail]
         change = f"{case_name(whole)} got {whole['verdict']} by {percent(step['delta_pct'])}"
         step |= {"previous_commit_sha": before, "commit_sha": None, "untested_shas": suspects}
         if not found.is_confirmed:
             headline = f"{change} in {before[:7]}..{after[:7]}, but runs in turns confirm no one commit behind it."
-            return Finding(headline, step, whole["delta_pct"], trail)
+            return Bisected(headline, step, whole["delta_pct"], trail)
         if len(suspects) > 1:
             names = first_few([self._described(sha) for sha in suspects], 5)
             headline = f"{change} in {before[:7]}..{after[:7]}, of which only the last can be measured: {names}"
         else:
             headline = f"{change} at {self._described(after)}"
             step |= {"commit_sha": after, "untested_shas": []}
-        return Finding(headline, step, whole["delta_pct"], trail, self._ops(job, whole, before, after))
-
-    def _ops(self, job: Job, whole: Row, before: str, after: str) -> Rows | None:
-        """The ops that explain the step, from the job's own profile or else from another of the suite."""
-        invocation, suite = self.invocation, self.invocation.suite
-        with invocation.database() as database:
-            profiled = "SELECT DISTINCT backend, matrix FROM runs WHERE suite = $1 AND op_count > 0"
-            known = [tuple(row) for row in database.query(profiled, suite.name).values]
-        others = [other for name in invocation.plan.placements for other in jobs_of(suite, name)]
-        if not (profiler := next((each for each in (job, *others) if (each.name, each.matrix) in known), None)):
-            return None
-        question = self.comparisons.asked[before, after]
-        if profiler != job and not self.comparisons.run_beside(profiler, question):
-            return None
-        a, b = (selector_of({"invocation_id": invocation.id} | side.tags) for side in (question.a, question.b))
-        with invocation.database() as database:
-            return compare(database, a, b, benchmarks=[whole["benchmark"]]).ops
+        ops = self.comparisons.ops_behind(job, (before, after), whole["benchmark"])
+        return Bisected(headline, step, whole["delta_pct"], trail, ops)
 
     def _described(self, sha: str) -> str:
         return described(self.invocation.request.suite_file.parent, sha)
-
-
-def _like(series: Row, rows: list[Row]) -> list[Row]:
-    fields = ("benchmark", "params", "occurrence", "metric")
-    return [row for row in rows if all(row[field] == series[field] for field in fields)]
 
 
 def _size_pct(row: Row) -> float:

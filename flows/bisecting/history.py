@@ -1,5 +1,8 @@
-"""The commits that a bisection searches."""
+"""The commits that a bisection searches, or a backfill measures."""
 
+import re
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 
 from flows.checkouts.revision import at_ref
@@ -17,6 +20,26 @@ def commits_between(folder: Path, good: str, bad: str) -> list[str]:
     # Where GOOD is on a merged branch, no chain of first parents leads to it.
     later = later or ask_git(folder, "rev-list", "--first-parent", "--reverse", f"{first}..{last}", "--")
     return [first, *(later or last).split()]
+
+
+def commits_in_range(folder: Path, text: str) -> list[str]:
+    """Those of A..B, with A before them. As in git, B is HEAD if it is left out."""
+    if not (ends := re.fullmatch(r"(\S*?[^.\s])\.\.(?!\.)(\S*)", text.strip())):
+        raise InputError(f"{text!r} is no range of commits", remedy="Write it like v1.4..main or main~20..main.")
+    return commits_between(folder, ends[1], ends[2] or "HEAD")
+
+
+def coarse_to_fine(commits: Sequence[str]) -> list[str]:
+    """The two ends, then the middle of each gap, so that any first part of them spans the range evenly."""
+    ordered = list(dict.fromkeys([commits[-1], commits[0]]))
+    gaps = deque([(0, len(commits) - 1)])
+    while gaps:
+        first, last = gaps.popleft()
+        if last - first > 1:
+            middle = (first + last) // 2
+            ordered.append(commits[middle])
+            gaps += [(middle, last), (first, middle)]
+    return ordered
 
 
 def described(folder: Path, sha: str) -> str:

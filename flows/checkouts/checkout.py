@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from flows.checkouts.borrowing import check_out
+from flows.checkouts.cargo_dependencies import copy_dependencies
+from flows.checkouts.overlay import Overlay, wanted_files
 from flows.checkouts.revision import Revision
 from flows.system.locks import try_lock
 from warehouse.errors import RunError
@@ -24,7 +26,8 @@ class Checkout:
     Hold the lock named `lock_name` while using it.
     """
 
-    def __init__(self, suite_folder: Path, revision: Revision, local_home: Path) -> None:
+    def __init__(self, suite_folder: Path, revision: Revision, local_home: Path, overlay: Overlay) -> None:
+        self._overlay = overlay
         self.revision = revision
         self.root = self.folder = suite_folder
         self.repository = working_tree(suite_folder) or suite_folder
@@ -57,16 +60,25 @@ class Checkout:
         if self.records is None or self.revision.commit is None:
             return
         sha = self.revision.commit.sha
-        if not self.records.is_dir() or ask_git(self.root, "rev-parse", "HEAD") != sha:
+        laid_over, mark = self._overlay.hash or "", self.records / "overlay"
+        is_new = not mark.is_file() or mark.read_text() != laid_over or ask_git(self.root, "rev-parse", "HEAD") != sha
+        if is_new:
             shutil.rmtree(self.root, ignore_errors=True)
         check_out(self.repository, sha, self.root)
         self._redirect_links()
-        self._copy_version_modules()
+        self._overlay.copy_to(self.folder, is_new=is_new)
+        if is_new:
+            copy_dependencies([root for root in self._by_last_use() if root != self.root], self.root)
         self.records.mkdir(exist_ok=True)
+        mark.write_text(laid_over)
         self.root.touch()
         self._remove_least_used()
         if not self.folder.is_dir():
             raise RunError(f"the folder {self.folder.relative_to(self.root)} does not exist at commit {sha[:10]}")
+
+    def advice_on(self, output: str) -> str | None:
+        """What to do about a command that has failed here, if it was for want of a file."""
+        return None if self.revision.in_place else wanted_files(self._overlay.folder, self.folder, output)
 
     def _redirect_links(self) -> None:
         """Points tracked links that lead to a file of the user's tree at the same file of this commit."""
@@ -79,18 +91,11 @@ class Checkout:
                 link.unlink()
                 link.symlink_to(own)
 
-    def _copy_version_modules(self) -> None:
-        """setuptools-scm and hatch-vcs write a package's version to an ignored file, which the package imports."""
-        ignored = ask_git(
-            self.repository, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-        for name in (ignored or "").split("\0"):
-            own = self.root / name
-            if re.fullmatch(r"_*version_*\.py", own.name) and own.parent.is_dir() and not own.exists():
-                shutil.copyfile(self.repository / name, own)
+    def _by_last_use(self) -> list[Path]:
+        return sorted(self.private_roots.iterdir(), key=_last_use, reverse=True)
 
     def _remove_least_used(self) -> None:
-        for root in sorted(self.private_roots.iterdir(), key=_last_use, reverse=True)[KEPT_CHECKOUTS:]:
+        for root in self._by_last_use()[KEPT_CHECKOUTS:]:
             if lock := try_lock(_lock_name(root), "cleaning up"):
                 with lock:
                     shutil.rmtree(root, ignore_errors=True)

@@ -65,7 +65,8 @@ def unbuilt_module(checkout: Checkout, report: Path) -> RunError | None:
                         return RunError(
                             f"Python looked for {name}, which you have built as {file} and the checkout lacks",
                             remedy='Add a `build` that makes it, such as "python setup.py build_ext --inplace", '
-                            "or give each checkout an environment of its own, as `uv run` does.",
+                            "or give each checkout an environment of its own, as `uv run` does."
+                            + (" If it is the same for all commits, name it in `overlay`." * (file.suffix == ".py")),
                         )
     return None
 

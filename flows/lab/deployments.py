@@ -1,4 +1,4 @@
-"""A suite as a Prefect deployment: its run form, its schedule, and runs that were missed."""
+"""A suite as Prefect deployments: their settings, its schedule, and runs that were missed."""
 
 import re
 from contextlib import suppress
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.filters import FlowRunFilter
@@ -18,14 +18,20 @@ from prefect.runner import Runner
 from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from flows.benchmark import benchmark
-from flows.suite.config import MOST_REPEATS, Suite
+from flows.lab.run_forms import run_form
+from flows.planning.request import FLAGS_LABEL
+from flows.suite.config import Suite
 from flows.suite.cron import either_day_counts
 from warehouse.loading.run import short_hash
 
 PAGE = 200
 SCHEDULE = "benchhouse"
-_DESCRIPTION = "Builds, runs and lands"
+_DESCRIPTIONS = {
+    "benchmark": "Builds, runs and lands",
+    "bisect": "Finds the commit that changed a benchmark of",
+    "backfill": "Measures past commits with",
+    "investigate": "Confirms and bisects the suspected slowdowns of",
+}
 _SET_IN_THE_UI = (
     "schedules",
     "parameters",
@@ -37,41 +43,17 @@ _SET_IN_THE_UI = (
 )
 
 
-def _form(suite: Suite) -> dict[str, dict[str, Any]]:
-    """Every field is optional, and shown as a plain input rather than as a choice between it and None."""
-    fields: dict[str, dict[str, Any]] = {
-        "backends": {
-            "type": "array",
-            "items": {"type": "string", "enum": list(suite.backends)},
-            "description": "None chosen means all. What a backend needs runs too.",
-        },
-        "ref": {
-            "type": "string",
-            "description": f"A branch, tag or commit. Empty means {suite.follow or 'the folder as it is'}.",
-        },
-        "repeats": {
-            "type": "integer",
-            "minimum": 1,
-            "maximum": MOST_REPEATS,
-            "description": f"Each repeat is a run of its own. Empty means {suite.repeats or 1}.",
-        },
-        "label": {"type": "string", "description": "A name to select the runs by."},
-    }
-    return {name: field | {"title": name, "position": place} for place, (name, field) in enumerate(fields.items())}
-
-
-async def deploy(suite: Suite, runner: Runner) -> UUID:
+async def deploy(suite: Suite, flow: Flow[..., Any], runner: Runner) -> UUID:
     """Keeps whatever was set in the UI: other schedules, a paused one, default values, tags and limits."""
+    opening = _DESCRIPTIONS[flow.name]
     async with get_client() as client:
         before = None
         with suppress(ObjectNotFound):
-            before = await client.read_deployment_by_name(f"{benchmark.name}/{suite.name}")
-        has_own_words = before and before.description and not before.description.startswith(_DESCRIPTION)
-        deployment = await benchmark.ato_deployment(
+            before = await client.read_deployment_by_name(f"{flow.name}/{suite.name}")
+        has_own_words = before and before.description and not before.description.startswith(opening)
+        deployment = await flow.ato_deployment(
             suite.name,
-            description=before.description
-            if before and has_own_words
-            else f"{_DESCRIPTION} {', '.join(suite.backends)}.",
+            description=before.description if before and has_own_words else f"{opening} {', '.join(suite.backends)}.",
             paused=bool(before and before.paused),
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
@@ -81,11 +63,11 @@ async def deploy(suite: Suite, runner: Runner) -> UUID:
         defaults = dict(before.parameters) if before else {}
         if chosen := defaults.get("backends"):
             defaults["backends"] = [name for name in chosen if name in suite.backends]
-        form = {"type": "object", "title": "Parameters", "properties": _form(suite), "additionalProperties": False}
         await client.update_deployment(
-            deployment_id, DeploymentUpdate(parameter_openapi_schema=form, parameters=defaults)
+            deployment_id, DeploymentUpdate(parameter_openapi_schema=run_form(suite, flow), parameters=defaults)
         )
-        await _set_own_schedule(client, deployment_id, suite)
+        if flow.name == "benchmark":
+            await _set_own_schedule(client, deployment_id, suite)
     return deployment_id
 
 
@@ -130,7 +112,11 @@ async def drop_missed_runs(client: PrefectClient, deployment_id: UUID) -> None:
         )
 
 
-async def close_abandoned_runs(client: PrefectClient, deployment_id: UUID) -> None:
-    """After a hard kill, the runs that were under way would show as running for ever."""
-    for run in await _runs(client, deployment_id, [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]):
+async def close_abandoned_runs(client: PrefectClient, deployment_id: UUID) -> bool:
+    """After a hard kill, the runs that were under way would show as running for ever. Says whether there were any."""
+    runs = await _runs(client, deployment_id, [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING])
+    # A command may be at work on its own flow run just now.
+    abandoned = [run for run in runs if FLAGS_LABEL not in run.labels or run.run_count > 1]
+    for run in abandoned:
         await client.set_flow_run_state(run.id, Crashed(message="`benchhouse serve` stopped during it."), force=True)
+    return bool(abandoned)

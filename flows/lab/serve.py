@@ -5,18 +5,24 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
 
+from flows.backfill import backfill
+from flows.benchmark import benchmark
+from flows.bisect import bisect
+from flows.investigate import investigate
 from flows.lab import dashboard_server
 from flows.lab.deployments import close_abandoned_runs, deploy, drop_missed_runs
 from flows.lab.shutdown import until_stopped
 from flows.lab.suite_lookup import offer
 from flows.orchestration.prefect_server import Server, login_of, prefect_folder
+from flows.reporting.links import dashboard_record
 from flows.suite.loading import load_suite
 from flows.system.console import say, warn
 from flows.targets.files import fingerprint
@@ -39,27 +45,35 @@ def serve(
     # A browser asks for a name and a password.
     login = login if ":" in login else f"admin:{login}"
     with dashboard_server.served(home, (urlsplit(server.api_url).port or DEFAULT_PORT) + 1, login) as address:
+        dashboard_record(home).write_text(address)
         asyncio.run(_Lab(suites, parallel).serve(home, server, lambda: on_ready(server, address, login)))
 
 
 class _Lab:
+    """Background work has a runner of its own, so that it can wait for a run that starts later."""
+
     def __init__(self, suites: Mapping[str, Path], parallel: int) -> None:
         self._suites = suites
-        self._runner = Runner("benchhouse", POLL_SECONDS, prefetch_seconds=0, limit=parallel, pause_on_shutdown=False)
-        self._deployments: dict[str, UUID] = {}
+        self._foreground, self._background = (
+            Runner(name, POLL_SECONDS, prefetch_seconds=0, limit=parallel, pause_on_shutdown=False)
+            for name in ("benchhouse", "benchhouse-background")
+        )
+        self._deployments: dict[tuple[str, str], UUID] = {}
         self._versions: dict[str, object] = {}
 
     async def serve(self, home: str, server: Server, on_ready: Callable[[], None]) -> None:
+        for name in self._suites:
+            await self._deploy(name)
         async with get_client() as client:
-            for name in self._suites:
-                await self._deploy(name)
-                await drop_missed_runs(client, self._deployments[name])
+            for (_, flow_name), deployment_id in self._deployments.items():
+                await drop_missed_runs(client, deployment_id)
                 # On the user's own server, another machine may be running the same deployment.
-                if server.login:
-                    await close_abandoned_runs(client, self._deployments[name])
+                if server.login and await close_abandoned_runs(client, deployment_id) and flow_name == investigate.name:
+                    await client.create_flow_run_from_deployment(deployment_id)
         on_ready()
         ui_url = f"{server.ui_url}/v2" if server.login else get_current_settings().ui_url or server.ui_url
-        await until_stopped(self._runner.start(), self._watch(), dashboard_server.keep_fresh(home, ui_url))
+        runners = self._foreground.start(), self._background.start()
+        await until_stopped(*runners, self._watch(), dashboard_server.keep_fresh(home, ui_url))
 
     async def _deploy(self, name: str) -> None:
         path = self._suites[name]
@@ -67,7 +81,11 @@ class _Lab:
         suite = load_suite(path)
         if suite.name != name:
             warn(f"{path}: runs land as {suite.name} now; the deployment is called {name} until `serve` restarts")
-        self._deployments[name] = await deploy(suite.model_copy(update={"name": name}), self._runner)
+        suite = suite.model_copy(update={"name": name})
+        flows: tuple[Flow[..., Any], ...] = (benchmark, bisect, backfill, investigate)
+        for flow in flows:
+            runner = self._foreground if flow in (benchmark, bisect) else self._background
+            self._deployments[name, flow.name] = await deploy(suite, flow, runner)
 
     async def _watch(self) -> None:
         tidied = time.monotonic()
@@ -80,8 +98,8 @@ class _Lab:
                 if time.monotonic() - tidied > TIDY_SECONDS:
                     tidied = time.monotonic()
                     async with get_client() as client:
-                        for deployment_id in self._deployments.values():
-                            await drop_missed_runs(client, deployment_id)
+                        for name in self._suites:
+                            await drop_missed_runs(client, self._deployments[name, benchmark.name])
             except InputError as error:
                 warn(f"{error}\n  Its runs fail until this is mended.")
             except Exception as error:

@@ -24,7 +24,7 @@ _PASSING_VARIABLES = re.compile(
 )
 
 
-def run_build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dict[str, str]:
+def run_build(job: Job, checkout: Checkout, guard: Guard, log_file: Path, *, is_quiet: bool) -> dict[str, str]:
     """Returns the versions of the tools that it used."""
     target = LocalTarget(checkout.folder)
     commands = build_commands(job, guard)
@@ -46,7 +46,7 @@ def run_build(job: Job, checkout: Checkout, guard: Guard, log_file: Path) -> dic
         tree.watching(f"build {job.title}") if tree else nullcontext(),
         guard.watching_build(),
         guard.watching_imports() as watched,
-        CommandLog(log_file) as log,
+        CommandLog(log_file, is_quiet=is_quiet) as log,
     ):
         for command in commands:
             execute("build", command.script, watched(command), target, log)

@@ -59,7 +59,7 @@ def build(builds: Builds, job: Job, side: Side, after: list[Landed]) -> Build:
             if job.backend.build or job.backend.clean:
                 say(f"▶ build {trial.title}")
                 with machine_shared(f"building {trial.purpose}{side.suffix}", job.backend.wait):
-                    versions = run_build(job, side.checkout, guard, log)
+                    versions = run_build(job, side.checkout, guard, log, is_quiet=trial.is_quiet)
         except FAILURES as error:
             failure = error
     built = builds.keep(job, side, versions, log, failure)
@@ -70,7 +70,8 @@ def build(builds: Builds, job: Job, side: Side, after: list[Landed]) -> Build:
 @step("lease", "lease {trial.title}")
 def lease(trial: Trial, build: Build) -> Lease:
     """Waits for an idle device, and for the machine to be free. `build` is what is to run there."""
-    say(f"▶ {trial.title}")
+    if not trial.is_quiet:
+        say(f"▶ {trial.title}")
     job, placement, folder = trial.job, trial.placement, trial.side.checkout.folder
     name, first_devices = f"{trial.invocation.suite.name}/{job.name}", trial.invocation.first_devices
     probe = Probe(placement.finder(folder, name), job.variables()[0], job.backend.idle_memory_pct)

@@ -10,16 +10,24 @@ from typing import Self
 
 from prefect.exceptions import Pause
 
+from flows.checkouts.overlay import OVERLAY_TAG
 from flows.measuring.build_cache import Build
 from flows.measuring.commands import after_failure
 from flows.measuring.pending import BUILD_LOG, Collected, Parsed, Pending
-from flows.planning.invocation import Invocation, Side
+from flows.planning.invocation import STEP_TAG, Invocation, Side
 from flows.planning.selection import PARTIAL_TAG
 from flows.suite.jobs import Job
 from flows.system.process import signals_ignored
+from warehouse.loading.printed import RUN_LOG
 from warehouse.loading.run import Run
+from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
+from warehouse.reports.text import readable
 from warehouse.suite_file import names_by_alias
+
+# How much of a failed command's output is searched for a missing file, and how much goes into the report.
+LAST_BYTES = 16 << 10
+LAST_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,8 @@ class Trial:
         self.placement = invocation.plan.placements[job.name]
         self.title = f"{job.title}{side.suffix}" + (f" #{repeat}" if repeat else "")
         # The output of a hundred pairs would bury the progress between them. All of it is kept with the runs.
-        self.is_quiet = bool(side.tags) and (repeat or 1) > 1
+        self.is_quiet = STEP_TAG in side.tags or invocation.request.trigger == "backfill"
+        self.is_quiet |= bool(side.tags) and (repeat or 1) > 1
         self.purpose = f"{invocation.suite.name}/{job.title}"
         run = self._planned_run()
         self.pending = Pending.begin(invocation.local_home / "pending" / run.run_id, run)
@@ -65,11 +74,22 @@ class Trial:
             shutil.copyfile(build.log, self.pending.folder / BUILD_LOG)
 
     def land(self, parsed: Parsed) -> Landed:
-        parsed.land()
         run = parsed.runs[0]
+        output = "" if run.status == "ok" else self._last_output(run)
+        parsed.land()
         if run.status != "ok":
-            self.invocation.report_problem(self.title, run.error or run.status)
+            advice = self.side.checkout.advice_on(output) if run.failed_command else None
+            problem = "\n  ".join(filter(None, [run.error or run.status, advice]))
+            self.invocation.report_problem(self.title, problem, "\n".join(output.split("\n")[-LAST_LINES:]))
         return Landed(run.status == "ok", tuple(parsed.runs))
+
+    def _last_output(self, run: Run) -> str:
+        log = self.pending.folder / (BUILD_LOG if run.failed_command == "build" else RUN_LOG)
+        if not log.exists():
+            return ""
+        with log.open("rb") as file:
+            file.seek(max(0, log.stat().st_size - LAST_BYTES))
+            return readable(file.read())
 
     def not_landed(self, error: BaseException) -> Landed:
         """Says how to land the run later."""
@@ -89,7 +109,8 @@ class Trial:
     def _planned_run(self) -> Run:
         invocation, job, revision = self.invocation, self.job, self.side.checkout.revision
         request, suite = invocation.request, invocation.suite
-        partial = {PARTIAL_TAG: True} if job.uses_run_only else {}
+        tags: dict[str, Setting] = {"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags}
+        tags |= {PARTIAL_TAG: job.uses_run_only or None, OVERLAY_TAG: invocation.plan.overlay.hash}
         run = Run(
             run_id=uuid.uuid4().hex[:16],
             invocation_id=invocation.id,
@@ -106,7 +127,7 @@ class Trial:
             edits=revision.edits.hash,
             host=self.placement.host(request.host, job.backend),
             device=self.placement.kind,
-            tags=canonical({"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags, **partial}),
+            tags=canonical({key: value for key, value in tags.items() if value is not None}),
             matrix=job.matrix,
             aliases=names_by_alias(dict(sorted(suite.aliases.items()))),
             source=str(request.suite_file),

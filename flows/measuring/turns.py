@@ -1,16 +1,17 @@
 """The one way to tell two commits apart: run them in turns, and go on with what is undecided until it is known."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from flows.planning.invocation import Invocation, Side
+from flows.measuring.goal import Goal
+from flows.planning.invocation import STEP_TAG, Invocation, Side
 from flows.planning.selection import chosen_rounds
 from flows.suite.jobs import Job
 from flows.system.console import say, warn
 from flows.system.waiting import machine_shared
-from warehouse.reports.comparison.gate import Limits, failed_in_b, standings
+from warehouse.reports.comparison.gate import failed_in_b, standings
 from warehouse.reports.comparison.query import select_deltas
 from warehouse.reports.text import counted, first_few
 from warehouse.rows import Row
@@ -22,26 +23,11 @@ QUIET_SECONDS = 20
 
 @dataclass(frozen=True)
 class Question:
-    """Whether `b` is slower than `a` in the benchmarks that fit the patterns, or in any.
-
-    `undecided` picks, from the rows of gate_standings, those that need more runs.
-    """
+    """A goal, and the two sides that are to run for it."""
 
     a: Side
     b: Side
-    limits: Limits
-    benchmarks: Sequence[str]
-    undecided: Callable[[list[Row]], list[Row]]
-
-
-def unsettled(rows: list[Row]) -> list[Row]:
-    """What a gate needs more runs of."""
-    return [row for row in rows if not row["is_settled"]]
-
-
-def unknown(rows: list[Row]) -> list[Row]:
-    """What may still have changed, in either direction."""
-    return [row for row in rows if not row["is_known"]]
+    goal: Goal
 
 
 @dataclass
@@ -52,18 +38,19 @@ class Budget:
     jobs: int = 1
 
 
-def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) -> Iterator[Job]:
+def turns(invocation: Invocation, job: Job, question: Question, budget: Budget, done: int = 0) -> Iterator[Job]:
     """The job once for each pair of runs, narrowed to the undecided benchmarks. The caller lands a pair between two.
 
     The first pairs may take all of the budget, since without them nothing is known. Further ones keep to a fair share.
+    `done` pairs have landed earlier.
     """
     plan, began = invocation.plan, time.monotonic()
     whole, share = budget.seconds, budget.seconds / max(budget.jobs, 1)
     budget.jobs -= 1
-    first_rounds = chosen_rounds(invocation, job, question.benchmarks)
-    left: list[Row] = []
+    first_rounds = chosen_rounds(invocation, job, question.goal.benchmarks)
+    left = question.goal.undecided(look(invocation, job, question)) if done >= plan.repeats else []
     narrows, shown = True, began
-    for pairs in range(1, plan.most_repeats + 1):
+    for pairs in range(done + 1, plan.most_repeats + 1):
         if pairs > plan.repeats:
             due = replace(job, only=tuple(sorted({row["benchmark"] for row in left})) if narrows else ())
         elif first := next(first_rounds, None):
@@ -75,7 +62,7 @@ def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) 
         earlier = left
         if pairs >= plan.repeats:
             rows = look(invocation, job, question)
-            left = question.undecided([row for row in rows if row["noise_source"]])
+            left = question.goal.undecided(rows)
             if due.uses_run_only and (missed := _without_a_new_run(earlier, left)):
                 warn(f"{job.title}: run_only did not measure {first_few(missed)}, so the whole `run` takes its place")
                 narrows = False
@@ -86,7 +73,7 @@ def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) 
             most_pairs = max(0, min(plan.most_repeats - pairs, affordable))
             if len(left) != len(earlier) or not (left and most_pairs) or time.monotonic() - shown > QUIET_SECONDS:
                 shown = time.monotonic()
-                _show_progress(job, pairs, rows, left, most_pairs, a_pair)
+                _show_progress(job, pairs, question.goal.wanted(rows), left, most_pairs, a_pair)
             if not left:
                 return
         if affordable < 1 and pairs < plan.most_repeats:
@@ -94,15 +81,23 @@ def turns(invocation: Invocation, job: Job, question: Question, budget: Budget) 
             return
 
 
+def selectors(invocation: Invocation, question: Question, **terms: str) -> tuple[str, str]:
+    """Those of the two sides' runs. A step has an id of its own, since several flow runs may work on it."""
+    a, b = (
+        selector_of(terms | ({} if STEP_TAG in side.tags else {"invocation_id": invocation.id}) | side.tags)
+        for side in (question.a, question.b)
+    )
+    return (b, a) if question.goal.seeks_faster else (a, b)
+
+
 def look(invocation: Invocation, job: Job, question: Question) -> list[Row]:
     """The job's rows of gate_standings, from all that has landed. None are left once a benchmark fails the gate."""
-    terms = {"invocation_id": invocation.id, "backend": job.name}
-    a, b = (selector_of(terms | side.tags) for side in (question.a, question.b))
+    goal = question.goal
     with machine_shared(f"comparing {invocation.suite.name}/{job.title}"), invocation.database() as database:
-        select_deltas(database, a, b, question.benchmarks)
-        if question.limits.pct is not None and failed_in_b(database, question.benchmarks):
+        select_deltas(database, *selectors(invocation, question, backend=job.name), goal.benchmarks)
+        if goal.limits.pct is not None and failed_in_b(database, goal.benchmarks):
             return []
-        return [row for row in standings(database, question.limits) if job.matrix.items() <= row["params"].items()]
+        return [row for row in standings(database, goal.limits) if job.matrix.items() <= row["params"].items()]
 
 
 def _without_a_new_run(earlier: list[Row], now: list[Row]) -> list[str]:

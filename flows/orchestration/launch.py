@@ -8,21 +8,27 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 from uuid import UUID
 
 import httpx
 from prefect import Flow, State, get_client
+from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import TaskRunFilter
-from prefect.exceptions import PrefectException
+from prefect.client.schemas.objects import FlowRun
+from prefect.exceptions import ObjectNotFound, PrefectException
+from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogHandler
 from prefect.states import Cancelled, Completed, Failed
 
 from flows.orchestration.prefect_server import Server
 from flows.orchestration.steps import task_results
 from flows.planning.plan import Plan
+from flows.planning.request import FLAGS_LABEL, Flags
 from flows.system.console import say
 from warehouse.errors import BenchhouseError, ServerError
+from warehouse.masking import masked
+from warehouse.reports.document import Code, Document
 
 RECORDING_SECONDS = 20
 
@@ -55,6 +61,7 @@ def ending_in_a_state(body: Callable[P, Outcome[Any]]) -> Callable[P, State[Any]
         except BenchhouseError as error:
             if not is_awaited:
                 say(str(error), logging.ERROR)
+            create_markdown_artifact(Document([Code(str(error))]).markdown(), description="Why it failed")
             return Failed(message=str(error), data=error)
         except KeyboardInterrupt as interrupt:
             return Cancelled(message="Interrupted.", data=interrupt if is_awaited else None)
@@ -77,7 +84,7 @@ def explaining_server_errors(server: Server) -> Iterator[None]:
         ) from error
 
 
-def launch(flow: Flow[..., Any], run_name: str, plan: Plan, server: Server, **parameters: Any) -> Outcome[Any]:
+def launch(flow: Flow[..., Any], plan: Plan, server: Server, **parameters: Any) -> Outcome[Any]:
     """Returns the flow's outcome, or raises the error that ended it."""
     # A terminal that closes ends the flow as Ctrl-C does, unless nohup says otherwise.
     if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
@@ -86,7 +93,8 @@ def launch(flow: Flow[..., Any], run_name: str, plan: Plan, server: Server, **pa
     token = command_plan.set(plan)
     try:
         with explaining_server_errors(server):
-            state = flow.with_options(flow_run_name=run_name)(**parameters, return_state=True)
+            flow_run = _create_flow_run(flow, plan, server, parameters)
+            state = cast(State[Any], run_flow(flow, flow_run, parameters, return_type="state"))
     finally:
         command_plan.reset(token)
     if server.temporary and (flow_run_id := state.state_details.flow_run_id):
@@ -96,6 +104,30 @@ def launch(flow: Flow[..., Any], run_name: str, plan: Plan, server: Server, **pa
         raise ending
     assert isinstance(ending, Outcome)
     return ending
+
+
+def _create_flow_run(flow: Flow[..., Any], plan: Plan, server: Server, parameters: dict[str, Any]) -> FlowRun:
+    """As a run of the suite's deployment, which gives it Retry in the UI. Only our own server gets a new one."""
+    flags = Flags.model_validate(plan.request, from_attributes=True)
+    flags.tags = {key: masked(value) for key, value in flags.tags.items()}
+    with get_client(sync_client=True) as client:
+        flow_id, deployment_id = client.create_flow(flow), None
+        try:
+            deployment_id = client.read_deployment_by_name(f"{flow.name}/{plan.suite.name}").id
+        except ObjectNotFound:
+            if server.login:
+                entrypoint = f"{flow.fn.__module__}.{flow.fn.__name__}"
+                deployment_id = client.create_deployment(flow_id, plan.suite.name, entrypoint=entrypoint)
+        # The client's own call takes no deployment, and the deployment's would add its default values.
+        body = {
+            "flow_id": str(flow_id),
+            "deployment_id": deployment_id and str(deployment_id),
+            "name": plan.suite.name,
+            "parameters": {key: value for key, value in parameters.items() if value},
+            "labels": {FLAGS_LABEL: flags.model_dump_json(exclude_defaults=True)},
+            "state": {"type": "PENDING"},
+        }
+        return FlowRun.model_validate(client.request("POST", "/flow_runs/", json=body).json())
 
 
 def _wait_until_recorded(flow_run_id: UUID) -> None:

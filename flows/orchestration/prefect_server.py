@@ -11,6 +11,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,10 @@ class Server:
         return self.api_url.removesuffix("/").removesuffix("/api")
 
 
+# The temporary server that this process has started, while it runs. Flows within its `with` share it.
+_own_server: ContextVar[Server | None] = ContextVar("own_server", default=None)
+
+
 def prefect_folder(home: str) -> Path:
     folder = local_folder(home) / "prefect"
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -102,12 +107,16 @@ def running_server(home: str) -> Server | None:
 @contextmanager
 def any_server(home: str) -> Iterator[Server]:
     """A running server, else a temporary one on the home's database, where `serve` will show its flow runs."""
-    if server := running_server(home):
+    if server := _own_server.get() or running_server(home):
         yield server
         return
     print("Starting a Prefect server for this run; `benchhouse serve` keeps one up.", file=sys.stderr, flush=True)
     with _started(prefect_folder(home), LOOPBACK, _free_port(LOOPBACK, 0), temporary=True) as server:
-        yield server
+        token = _own_server.set(server)
+        try:
+            yield server
+        finally:
+            _own_server.reset(token)
 
 
 @contextmanager

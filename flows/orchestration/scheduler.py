@@ -9,11 +9,9 @@ from flows.measuring.build_cache import Builds
 from flows.measuring.trial import Landed, Trial
 from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
-from flows.queues.delegation import Delegation, delegate, receive
+from flows.queues.delegation import POLL_SECONDS, Delegation, delegate, receive
 from flows.system.console import warn
 from warehouse.errors import RunError
-
-WORKER_POLL_SECONDS = 2
 
 
 class Scheduler:
@@ -57,7 +55,7 @@ class Scheduler:
             else:
                 # A worker on this machine may need the folder.
                 self._builds.close()
-                time.sleep(WORKER_POLL_SECONDS)
+                time.sleep(POLL_SECONDS)
             for name in [name for name, delegation in self._delegated.items() if delegation.has_ended()]:
                 self.landed[name] = self._receive(self._delegated.pop(name))
 

@@ -8,15 +8,16 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
-from prefect import State, task
+from prefect import State, get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import FlowRun
-from prefect.context import get_run_context
+from prefect.context import FlowRunContext, TaskRunContext
 from prefect.exceptions import Pause
 from prefect.states import Completed, Failed
 from prefect.utilities.annotations import opaque
 
 from warehouse.errors import BenchhouseError
+from warehouse.masking import masked
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,8 +28,16 @@ task_results: list[Any] = []
 
 
 def current_flow_run() -> FlowRun:
-    """The flow run that is under way. Call it from a flow's own body, not from a task's."""
-    return cast(FlowRun, cast(Any, get_run_context()).flow_run)
+    return cast(FlowRun, _flow_context().flow_run)
+
+
+def name_flow_run(name: str) -> None:
+    with get_client(sync_client=True) as client:
+        client.set_flow_run_name(current_flow_run().id, masked(name))
+
+
+def _flow_context() -> FlowRunContext:
+    return cast(FlowRunContext, FlowRunContext.get())
 
 
 def step(
@@ -38,6 +47,7 @@ def step(
 
     If the value that it returns has a `failure`, the task shows as failed, and the flow still gets the value.
     Prefect starts no task in a paused flow, so one that must run `even_if_paused` then runs as a plain function.
+    So does a step within another, which keeps Prefect's graph small.
     """
 
     def decorate(work: Callable[P, R]) -> Callable[P, R]:
@@ -55,6 +65,10 @@ def step(
 
         @wraps(work)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            if TaskRunContext.get():
+                if not even_if_paused:
+                    _flow_context().flow_run_suspension_request.raise_if_requested()
+                return work(*args, **kwargs)
             task_results.append(None)
             try:
                 state = cast(Any, as_task)(*map(_as_input, args), **kwargs, return_state=True)

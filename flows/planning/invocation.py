@@ -22,6 +22,9 @@ from warehouse.store.landing import Landing
 
 # Not "side", which is a common param.
 SIDE_TAG = "ab_side"
+# Names one comparison of a bisection or an investigation.
+STEP_TAG = "ab_step"
+MESSAGE_LENGTH = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,8 @@ class Invocation:
         self.first_devices: dict[str, str] = {}
         # By job, what kept it from landing as ok.
         self.problems: dict[str, str] = {}
+        # By job, the last lines that it printed before it failed.
+        self.last_lines: dict[str, str] = {}
         with self.database() as database:
             earlier = "SELECT backend, matrix, tags FROM stored_runs WHERE invocation_id = $1 AND status = 'ok'"
             self._before_pause = list(database.query(earlier, self.id))
@@ -68,12 +73,17 @@ class Invocation:
                 "dirty and will be no baseline. Commit them, or have git ignore what is no code."
             )
 
-    def report_problem(self, title: str, problem: str) -> None:
-        self.problems[title] = masked(problem)
+    def report_problem(self, title: str, problem: str, last_lines: str = "") -> None:
+        self.problems[title], self.last_lines[title] = masked(problem), masked(last_lines)
         say(f"{title}: {problem}", logging.ERROR)
 
+    def failure_message(self) -> str:
+        """The first line of each problem, and then how the first one's output ended."""
+        causes = "; ".join(f"{title}: {problem.splitlines()[0]}" for title, problem in self.problems.items())
+        return "\n".join([causes, *(lines[-MESSAGE_LENGTH:] for lines in self.last_lines.values() if lines)][:2])
+
     def side(self, revision: Revision, tags: dict[str, str] | None = None) -> Side:
-        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home), tags or {})
+        return Side(Checkout(self.request.suite_file.parent, revision, self.local_home, self.plan.overlay), tags or {})
 
     @cached_property
     def sides(self) -> list[Side]:
@@ -82,7 +92,7 @@ class Invocation:
         return [self.side(self.plan.against, {SIDE_TAG: "a"}), self.side(self.plan.revision, {SIDE_TAG: "b"})]
 
     def guard(self, job: Job, side: Side) -> Guard:
-        return Guard(job, side.checkout, takes_turns=bool(self.plan.against) or self.request.trigger == "bisect")
+        return Guard(job, side.checkout, takes_turns=bool(side.tags))
 
     def record_commits(self, revisions: Iterable[Revision | None]) -> None:
         """Stores the commits that are about to be measured, and what has become of those measured before."""
@@ -92,7 +102,9 @@ class Invocation:
                 record_commits(database, self.request.suite_file.parent, self.plan.baseline, planned)
 
     def landed_before(self, job: Job, side: Side) -> int:
-        """How many ok runs of the job this invocation had made when it was paused."""
+        """How many ok runs of the job this invocation had made when it was paused. A step counts its own."""
+        if STEP_TAG in side.tags:
+            return 0
         runs = (run for run in self._before_pause if (run["backend"], run["matrix"]) == (job.name, job.matrix))
         return sum(run["tags"].get(SIDE_TAG) == side.tags.get(SIDE_TAG) for run in runs)
 

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
+from flows.checkouts.overlay import Overlay
 from flows.checkouts.revision import Revision, as_it_is, at_ref
 from flows.planning.placement import Placement, placements
 from flows.planning.request import Request
@@ -15,6 +17,7 @@ from warehouse.errors import BenchhouseError, InputError
 from warehouse.home import local_folder
 from warehouse.masking import add_secrets, secrets_among, secrets_in_command
 from warehouse.reports.comparison.gate import Limits, same_code
+from warehouse.rows import Row
 from warehouse.store.database import Database
 
 LEAST_PAIRS = 5
@@ -38,6 +41,7 @@ class Plan:
     repeats: int
     most_repeats: int
     budget: float
+    overlay: Overlay
     measured_in: str | None = None
 
     @property
@@ -47,6 +51,18 @@ class Plan:
     @property
     def limits(self) -> Limits:
         return Limits(self.request.fail_on_regression, self.suite.gate)
+
+    def measures(self, run: Row) -> bool:
+        """Whether the run's backend is planned, and on its host. A worker or a phone may be any host."""
+        return run["backend"] in self.hosts and self.hosts[run["backend"]] in (None, run["host"])
+
+    @cached_property
+    def hosts(self) -> dict[str, str | None]:
+        flag, backends = self.request.host, self.suite.backends
+        return {
+            name: flag if backends[name].queue else placement.host(flag, backends[name])
+            for name, placement in self.placements.items()
+        }
 
 
 def make_plan(request: Request) -> Plan:
@@ -86,6 +102,7 @@ def make_plan(request: Request) -> Plan:
         repeats,
         most_repeats,
         request.budget or suite.budget,
+        Overlay.read(folder, suite.overlay),
     )
 
 
@@ -108,8 +125,9 @@ def _repeats(request: Request, suite: Suite) -> tuple[int, int]:
 
 def _note_secrets(suite: Suite) -> None:
     """Before anything is printed. A variable that is not set is reported by whatever needs it."""
-    with suppress(BenchhouseError):
-        add_secrets([expand(suite.webhook or "", "the webhook")])
+    for address in (suite.webhook or "", *suite.notify):
+        with suppress(BenchhouseError):
+            add_secrets([expand(address, "an alert")])
     for name in suite.backends:
         for job in jobs_of(suite, name):
             add_secrets(secrets_in_command("\n".join([*job.backend.build, *job.backend.run, *job.backend.run_only])))

@@ -3,6 +3,21 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import BaseModel
+
+FLAGS_LABEL = "benchhouse.flags"
+
+
+class Flags(BaseModel):
+    """The fields of a request that no run form has. A command's flow run keeps them in a label, for Retry."""
+
+    device: str | None = None
+    host: str | None = None
+    tags: dict[str, str] = {}
+    fail_on_regression: float | None = None
+    max_repeats: int | None = None
+    budget: float | None = None
+
 
 @dataclass(frozen=True)
 class Request:
@@ -25,4 +40,4 @@ class Request:
     @property
     def goes_until_known(self) -> bool:
         """Whether two commits run in turns for as long as it takes, and not a given number of times."""
-        return self.trigger == "bisect" or (self.against is not None and self.repeats is None)
+        return self.trigger in ("bisect", "investigate") or (self.against is not None and self.repeats is None)

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from typing import cast
+from typing import Self, cast
 from uuid import UUID
 
 from prefect import get_client
@@ -14,6 +14,7 @@ from prefect.exceptions import ObjectAlreadyExists
 from prefect.states import Cancelled, Cancelling
 from pydantic import BaseModel
 
+from flows.comparing.assignment import Assignment
 from flows.measuring.trial import Landed
 from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
@@ -25,6 +26,9 @@ POOL = "benchhouse"
 HEARTBEAT_SECONDS = 30
 SILENT_SECONDS = 6 * HEARTBEAT_SECONDS
 FLOW_NAME = "benchmark-backend"
+# The state of a worker's flow run that has ended early, to let others in its queue go first.
+GAVE_WAY = "GaveWay"
+POLL_SECONDS = 2
 # The pool is shared, and each worker has its own Python.
 PYTHON_VARIABLE = "BENCHHOUSE_WORKER_PYTHON"
 # The template has no variables, so a run's form cannot set a command or an environment.
@@ -54,6 +58,7 @@ class Order(BaseModel, extra="forbid"):
     host: str | None
     label: str | None
     tags: dict[str, str]
+    assignment: Assignment | None
 
 
 def create_pool() -> None:
@@ -62,14 +67,28 @@ def create_pool() -> None:
 
 
 class Delegation:
-    """A backend's flow run on a worker."""
+    """A backend's flow run on a worker. Leaving a `with` cancels it, unless it has ended."""
 
-    def __init__(self, invocation: Invocation, name: str, flow_run: FlowRun) -> None:
+    def __init__(self, invocation: Invocation, name: str, jobs: list[Job], flow_run: FlowRun) -> None:
         self.name = name
         self.flow_run = flow_run
-        self.jobs_without_runs: list[Job] = jobs_of(invocation.suite, name)
+        self.jobs_without_runs = jobs
         self._deadline = time.monotonic() + invocation.suite.backends[name].wait
         self._last_sign: UUID | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+    @property
+    def state_name(self) -> str | None:
+        return self.flow_run.state_name
+
+    def wait(self) -> None:
+        while not self.has_ended():
+            time.sleep(POLL_SECONDS)
 
     def has_ended(self) -> bool:
         """Whether the flow run is over, or no worker has taken it in time, or its worker has gone silent."""
@@ -91,10 +110,18 @@ class Delegation:
 
 
 @step("delegate", "delegate {name}")
-def delegate(invocation: Invocation, name: str, after: list[Landed]) -> Delegation:
+def delegate(
+    invocation: Invocation,
+    name: str,
+    after: list[Landed],
+    assignment: Assignment | None = None,
+    seconds: float | None = None,
+) -> Delegation:
+    """Sends the whole backend as the plan has it, or else one `assignment` that may take `seconds`."""
     plan, request, queue = invocation.plan, invocation.request, invocation.suite.backends[name].queue
     placement = plan.placements[name]
-    if plan.revision.edits:
+    jobs = [job for job in jobs_of(invocation.suite, name) if not assignment or job.matrix == assignment.matrix]
+    if plan.revision.edits and not assignment:
         warn(
             f"uncommitted changes are not sent: unless its folder has the same, the worker measures {name} without them"
         )
@@ -102,29 +129,28 @@ def delegate(invocation: Invocation, name: str, after: list[Landed]) -> Delegati
         backend=name,
         invocation_id=invocation.id,
         trigger=request.trigger,
-        commit=plan.revision.sha,
+        commit=None if assignment else plan.revision.sha,
         edits=plan.revision.edits.hash,
         branch=plan.revision.branch,
         against=plan.against.sha if plan.against else None,
         against_branch=plan.against.branch if plan.against else None,
         repeats=None if request.goes_until_known else plan.repeats,
         max_repeats=plan.most_repeats if request.goes_until_known else None,
-        budget=plan.budget * len(jobs_of(invocation.suite, name)) / plan.job_count
-        if request.goes_until_known
-        else None,
+        budget=(seconds or plan.budget * len(jobs) / plan.job_count) if request.goes_until_known else None,
         benchmarks=request.benchmarks,
         fail_on_regression=request.fail_on_regression,
         device=f"{placement.kind}:{placement.named}" if placement.named else placement.kind,
         host=request.host,
         label=request.label,
         tags=request.tags,
+        assignment=assignment,
     )
     parameters = {"order": order.model_dump()}
     sent = run_deployment(
         _deploy(invocation), parameters=parameters, work_queue_name=queue, flow_run_name=name, timeout=0
     )
     say(f"▶ {name}: sent to the queue {queue}")
-    return Delegation(invocation, name, cast(FlowRun, sent))
+    return Delegation(invocation, name, jobs, cast(FlowRun, sent))
 
 
 def _deploy(invocation: Invocation) -> UUID:

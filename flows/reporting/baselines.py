@@ -11,6 +11,10 @@ from warehouse.reports.text import first_few, short_commit
 from warehouse.store.database import Database
 
 _BASELINES = "SELECT DISTINCT commit_sha FROM compared_runs WHERE side = 'a' ORDER BY ALL"
+_OTHER_RUN = """
+SELECT 1 FROM stored_runs
+WHERE suite = $1 AND invocation_id != $2 AND status = 'ok' AND coalesce(commit_sha != $3::TEXT, true) LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,13 @@ class AgainstBaseline:
     title: str
     comparison: Comparison | None
     lack: str | None
+
+
+def may_have_baseline(invocation: Invocation, database: Database) -> bool:
+    """A quick look for an earlier run of other code, which spares most first runs and repeats the comparison."""
+    revision = invocation.plan.revision
+    judged = None if revision.edits.any_tracked else revision.sha
+    return bool(database.query(_OTHER_RUN, invocation.suite.name, invocation.id, judged))
 
 
 def against_baseline(invocation: Invocation, database: Database) -> AgainstBaseline:

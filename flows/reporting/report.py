@@ -1,24 +1,22 @@
 """The task that ends a flow: it reads back what has landed and publishes it as markdown artifacts."""
 
-import re
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-
-from prefect.artifacts import create_markdown_artifact
 
 from flows.measuring.trial import Landed
 from flows.orchestration.steps import step
 from flows.planning.invocation import Invocation
-from flows.reporting.alerts import alert
+from flows.reporting.publishing import publish
 from flows.reporting.verdicts import Verdicts, judge
 from flows.system.waiting import machine_shared
-from warehouse.reports.document import Bullets, Document, Heading
+from warehouse.reports.document import Bullets, Code, Document, Heading
 from warehouse.reports.runs import results_table, runs_table
 from warehouse.reports.text import counted
 from warehouse.rows import Rows
 from warehouse.store.database import Database
 
 OPS_SHOWN = 20
+OUTPUTS_SHOWN = 3
 # As many as fit Prefect's artifact page.
 RUN_COLUMNS = ("run", "backend", "status", "commit", "host", "device")
 
@@ -36,13 +34,9 @@ class Report:
     def document(self) -> Document:
         """All of it for one screen. The verdict comes first, and a comparison takes the place of its many runs."""
         results = self.sections["results"] if self.verdicts.deltas is None else self.problems
+        verdicts = self.verdicts.document if self.verdicts.is_asked_for else Document()
         others = (section for name, section in self.sections.items() if name not in ("comparison", "results"))
-        return Document([block for part in (self.verdicts.document, results, *others) for block in part.blocks])
-
-
-def publish(suite: str, section: str, document: Document, description: str) -> None:
-    key = re.sub(r"[^a-z0-9]+", "-", f"{suite}-{section}".lower()).strip("-")
-    create_markdown_artifact(document.markdown(), key=key, description=description)
+        return Document([block for part in (verdicts, results, *others) for block in part.blocks])
 
 
 @step("report", "report")
@@ -63,9 +57,7 @@ def report(invocation: Invocation, landed: list[Landed]) -> Report:
             made.sections["comparison"] = made.verdicts.document
             made.headline = f"{made.headline} {made.verdicts.headline}".strip()
         for section, document in made.sections.items():
-            publish(suite, section, document, made.headline if section == "results" else section.capitalize())
-        if invocation.request.trigger == "schedule":
-            alert(invocation, made.verdicts.deltas or [], database)
+            publish(invocation, section, document, made.headline if section == "results" else section.capitalize())
     return made
 
 
@@ -80,6 +72,7 @@ def _problems(invocation: Invocation, runs: Rows) -> Document:
     if invocation.problems:
         problems = [f"{title}: {' '.join(problem.split())}" for title, problem in invocation.problems.items()]
         document.add(Heading("Problems"), Bullets(problems))
+        document.add(*[Code(lines) for lines in invocation.last_lines.values() if lines][:OUTPUTS_SHOWN])
         if failed := [run["run_id"] for run in runs if run["status"] != "ok"]:
             document.add(f"To see what a run printed: benchhouse log {failed[0]}")
     return document

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from flows.planning.invocation import SIDE_TAG, Invocation
-from flows.reporting.baselines import against_baseline
+from flows.reporting.baselines import against_baseline, may_have_baseline
 from warehouse.reports.comparison.gate import Gate, failure_among
 from warehouse.reports.comparison.query import Comparison, compare
 from warehouse.reports.comparison.report import comparison_document, gate_line, headline
@@ -14,12 +14,13 @@ from warehouse.store.database import Database
 
 @dataclass(frozen=True)
 class Verdicts:
-    """A flow's comparison. `deltas` is None where nothing was compared, and `gate` where none was asked for."""
+    """A flow's comparison. `deltas` and `gate` are None where nothing was compared, or they were not asked for."""
 
     document: Document = field(default_factory=Document)
     headline: str = ""
     deltas: Rows | None = None
     gate: Gate | None = None
+    is_asked_for: bool = True
 
 
 def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
@@ -29,7 +30,7 @@ def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
         title = f"{request.against} (A) against {request.ref or 'this folder'} (B)"
         comparison, lack = _compare_sides(invocation, runs, database)
     elif not is_gate and request.trigger != "schedule":
-        return Verdicts()
+        return _unasked(invocation, runs, database)
     elif "ok" not in runs.column("status"):
         title, comparison, lack = "", None, "no run is ok"
     else:
@@ -46,6 +47,17 @@ def judge(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
     document = comparison_document(replace(comparison, gate=gate), title=title)
     document.add(*notes)
     return Verdicts(document, headline(comparison), comparison.deltas, gate)
+
+
+def _unasked(invocation: Invocation, runs: Rows, database: Database) -> Verdicts:
+    """The verdicts of a plain run that has a baseline. They go into its artifact, and not on the screen."""
+    if "ok" not in runs.column("status") or not may_have_baseline(invocation, database):
+        return Verdicts()
+    found = against_baseline(invocation, database)
+    if not found.comparison:
+        return Verdicts()
+    document = comparison_document(found.comparison, title=found.title)
+    return Verdicts(document, f"Against the baseline: {headline(found.comparison)}", is_asked_for=False)
 
 
 def _compare_sides(invocation: Invocation, runs: Rows, database: Database) -> tuple[Comparison | None, str | None]:

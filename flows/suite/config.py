@@ -182,6 +182,9 @@ class Suite(_Table):
     baseline_branch: Text | None = None
     repeats: Annotated[int, Field(ge=1, le=MOST_REPEATS)] | None = None
     webhook: Text | None = None
+    notify: Texts = []
+    investigate: bool = True
+    overlay: Texts = []
     aliases: dict[Text, Texts] = {}
     budget: Annotated[Seconds, Field(gt=0)] = 3600
     gate: tuple[InstanceOf[GateRule], ...] = ()
@@ -191,6 +194,14 @@ class Suite(_Table):
     def _cron(cls, schedule: str) -> str:
         check_cron(schedule)
         return schedule
+
+    @field_validator("overlay")
+    @classmethod
+    def _within_the_folder(cls, paths: list[str]) -> list[str]:
+        for path in paths:
+            if _leaves_folder(path) or PurePosixPath(path).parts[:1] in ((), (".git",)):
+                raise ValueError(f"{path!r} is no file or folder within the suite's folder")
+        return paths
 
     @field_validator("timezone")
     @classmethod

@@ -10,6 +10,7 @@ from pathlib import Path
 from flows.devices import ACCELERATORS
 from flows.targets.files import files_under
 from warehouse.errors import InputError
+from warehouse.git import ask_git
 from warehouse.home import SUITE_FILE
 
 FILES_LOOKED_AT = 2000
@@ -20,7 +21,7 @@ name = {name}
 # schedule = "0 2 * * *"        # cron: every night at 02:00
 # timezone = "Europe/Berlin"
 # follow = "origin/main"        # what a scheduled run fetches and measures; default: the folder as it is
-# repeats = 3                   # runs of each backend; verdicts need repeats, or some history
+# notify = ["${{SLACK_URL}}"]     # told of each slowdown that a scheduled run leads to, once it is confirmed
 """
 _TAIL = f"""\
 timeout = "30m"
@@ -83,8 +84,16 @@ def write_starter(folder: Path) -> tuple[Path, bool]:
     found = list(_backends(folder))
     backends = found or ["[backends.main]\n" + _TIMED.format(run=_toml("./your-benchmark"))]
     name = re.sub(r"[^\w.+-]+", "-", folder.resolve().name).strip(".+-")[:100] or "benchmarks"
-    path.write_text("\n".join([_HEAD.format(name=_toml(name)), *(backend + _TAIL for backend in backends)]), "utf-8")
+    head = _HEAD.format(name=_toml(name))
+    if generated := _generated_sources(folder):
+        head += f"overlay = {json.dumps(generated, ensure_ascii=False)}  # git ignores it, and other commits need it\n"
+    path.write_text("\n".join([head, *(backend + _TAIL for backend in backends)]), "utf-8")
     return path, bool(found)
+
+
+def _generated_sources(folder: Path) -> list[str]:
+    ignored = ask_git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") or ""
+    return [name for name in ignored.split("\0") if re.fullmatch(r"Cargo\.lock|_*version_*\.py", Path(name).name)]
 
 
 def _toml(text: str) -> str:

@@ -1,5 +1,9 @@
+import json
 import os
+import threading
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -53,3 +57,23 @@ def tool(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("bin")
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
     return lambda name, text: script(folder / name, text)
+
+
+@pytest.fixture
+def webhook():
+    """Answers as Discord does, and takes Apprise's JSON too. Keeps what it has taken, and counts requests."""
+    state = SimpleNamespace(requests=0, taken=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            state.requests += 1
+            state.taken += [body] * (is_fit := 0 < len(body.get("content", body.get("message", ""))) <= 2000)
+            self.send_response(204 if is_fit else 400)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        state.address = f"http://127.0.0.1:{server.server_port}"
+        yield state
+        server.shutdown()

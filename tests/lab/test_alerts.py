@@ -1,80 +1,83 @@
-"""What an alert says. test_serve.py sends one from a schedule."""
+"""What an alert says, and how it is delivered. test_serve.py sends one from a schedule."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
+from pathlib import Path
 
 import pytest
 
-from tests.verdicts.landing import Lab, case
-from warehouse.store.database import Database
+from flows.alerting.outbox import Outbox
+from flows.reporting.links import commit_address
+from tests.lab.support import commit, git
 
-pytestmark = pytest.mark.usefixtures("api")
+PAYLOAD = {"text": "k: Vec&lt;u8&gt; &lt;!channel&gt; @everyone\nhttp://x/a_b_", "suite": "k", "status": "confirmed"}
+ROW = dict.fromkeys(("backend", "host", "device", "metric", "unit", "finding_id", "reason", "run_id"), "x") | {
+    "suite": "kernels",
+    "status": "confirmed",
+    "benchmark": "Vec<u8>",
+    "name": "Vec<u8>",
+    "params": {},
+    "value_before": 1,
+    "value_after": 2,
+    "delta_pct": 100,
+    "cause": "ROPE",
+    "subject": "Tell <!channel>",
+    "author": "Test",
+    **dict.fromkeys(("commit_sha", "bad_sha"), "b" * 40),
+    **{"good_sha": "a" * 40, "fixed_sha": None, "untested_shas": []},
+}
+
+
+@pytest.mark.usefixtures("api")
+def test_an_alert_names_and_links_the_commit_and_a_huge_one_fits_an_event(home, monkeypatch):
+    # Not before `api` has started: Prefect keeps the settings that it is imported with.
+    from flows.alerting.alerts import alert_payload, within_an_event
+
+    commit({}), git("remote", "add", "origin", "git@forge.example:lab/kernels.git")
+    monkeypatch.setenv("BENCHHOUSE_DASHBOARD_URL", "https://lab.example/")
+    assert alert_payload(Path.cwd(), str(home), [ROW])["text"].split("\n") == [
+        'kernels: 1 benchmark slower at bbbbbbb "Tell &lt;!channel&gt;" by Test: Vec&lt;u8&gt; +100.0%. Cause: ROPE.',
+        f"https://forge.example/lab/kernels/commit/{'b' * 40}",
+        "https://lab.example/",
+    ]
+    huge = alert_payload(Path.cwd(), str(home), [ROW | {"benchmark": "b" * 900, "name": "b" * 900}] * 2000)
+    assert (len(huge["regressions"]), len(huge["text"]) < 2000) == (2000, True)
+    assert 400_000 < len(json.dumps(within_an_event(huge))) < 600_000
 
 
 @pytest.mark.parametrize(
-    ("before", "tags", "caveat"),
+    ("remote", "page"),
     [
-        ((1, 1.01), {}, ""),
-        ((1.005,), {}, ". A side has one run and little history, so this may be noise"),
-        ((1, 1.01), {"busy": "true", "rustc": "1.81"}, ". The runs also differ in busy, rustc"),
+        ("https://user:s3cret@forge.example:8443/a/b.git", "https://forge.example:8443/a/b/commit/abc"),
+        ("ssh://git@forge.example:2222/a/b/c", "https://forge.example/a/b/c/commit/abc"),
+        ("git@bitbucket.org:a/b.git", "https://bitbucket.org/a/b/commits/abc"),
+        ("/srv/git/b.git", None),
+        ("../b", None),
     ],
 )
-def test_an_alert_has_its_caveats_and_is_escaped_only_for_chat(home, monkeypatch, capsys, before, tags, caveat):
-    # Not before `api` has started: Prefect keeps the settings that it is imported with.
-    from flows.reporting import alerts
-
-    lab, events = Lab(home), []
-    for value in before:
-        lab.run(case("Vec<u8>", value), label="a", tags={"rustc": "1.80"})
-    for value in (2, 2.01, 2.02):
-        lab.run(case("Vec<u8>", value), label="b", tags=tags)
-    lab.land()
-    monkeypatch.setattr(alerts, "emit_event", lambda *_, payload: events.append(payload))
-    suite, plan = SimpleNamespace(name="kernels", webhook=None), SimpleNamespace(revision=SimpleNamespace(commit=None))
-    invocation = SimpleNamespace(id="night", flow_run_id="night", local_home=home, suite=suite, plan=plan)
-    with Database(home) as database:
-        alerts.alert(invocation, database.query("FROM ab_delta('a', 'b')"), database)
-    assert [event["text"] for event in events] == [f"kernels: 1 benchmark slower: Vec&lt;u8&gt; +100.0%{caveat}"]
-    assert f"Vec<u8> +100.0%{caveat}\n" in capsys.readouterr().err
+def test_a_commits_page_is_found_from_the_remote_and_holds_no_login(remote, page):
+    commit({}), git("remote", "add", "origin", remote)
+    assert commit_address(Path.cwd(), "abc") == page
 
 
-@pytest.fixture
-def webhook():
-    """Answers as Discord does, and keeps what it has taken and the number of requests."""
-    state = SimpleNamespace(requests=0, taken=[])
+def test_each_address_gets_an_alert_once_and_one_that_refuses_is_not_asked_again(webhook, capsys):
+    def outbox(path):
+        return Outbox(Path("alerts"), webhook.address + path, [webhook.address.replace("http", "json")])
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            state.requests += 1
-            state.taken += [body] * (is_fit := 0 < len(body.get("content", "")) <= 2000)
-            self.send_response(204 if is_fit else 400)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        state.address = f"http://127.0.0.1:{server.server_port}"
-        yield state
-        server.shutdown()
+    outbox("/other").add("one", PAYLOAD)
+    outbox("/other").deliver(), outbox("/other").deliver()
+    (notified,) = webhook.taken
+    assert (webhook.requests, webhook.address in capsys.readouterr().err) == (2, False)
+    assert notified["message"].splitlines() == ["k: Vec<u8> <\u200b!channel> @\u200beveryone", "http://x/a_b_"]
+    outbox("/api/webhooks/1").deliver(), outbox("/api/webhooks/1").deliver()
+    assert (webhook.requests, list(Path("alerts").iterdir())) == (3, [])
+    assert webhook.taken[1]["content"] == "k: Vec\\<u8> \\<!channel> @everyone\nhttp://x/a_b_"
 
 
-def test_a_refused_alert_waits_for_another_address_and_a_huge_one_gets_through(home, webhook):
-    from flows.reporting import alerts
-
-    row = {"verdict": "slower", "is_primary": True, "runs_a": 3, "runs_b": 3, "differences": [], "params": {}}
-    row |= dict.fromkeys(("backend", "host", "device", "metric", "unit"), "x") | {"value_a": 1, "value_b": 2}
-    rows = [row | {"benchmark": f"{n}_{'b' * 900}", "series_id_b": n, "delta_pct": 100} for n in range(2000)]
-
-    def night(path):
-        suite = SimpleNamespace(name="kernels", webhook=webhook.address + path)
-        plan = SimpleNamespace(revision=SimpleNamespace(commit=None))
-        with Database(home) as database:
-            invocation = SimpleNamespace(id="night", flow_run_id="night", local_home=home, suite=suite, plan=plan)
-            alerts.alert(invocation, rows, database)
-
-    night("/other"), night("/other")
-    assert (webhook.requests, webhook.taken) == (1, [])
-    night("/api/webhooks/1/x"), night("/api/webhooks/1/x")
-    assert (webhook.requests, len(webhook.taken[0]["regressions"])) == (2, 2000)
+def test_an_alert_waits_while_its_address_is_unset_or_unknown(webhook, monkeypatch, capsys):
+    outbox = Outbox(Path("alerts"), None, ["${CHAT}"])
+    outbox.add("one", PAYLOAD), outbox.deliver()
+    assert "CHAT is not set" in capsys.readouterr().err
+    monkeypatch.setenv("CHAT", "pigeon://roof"), outbox.deliver()
+    assert "it is no Apprise URL" in capsys.readouterr().err
+    monkeypatch.setenv("CHAT", webhook.address.replace("http", "json")), outbox.deliver()
+    assert len(webhook.taken) == 1

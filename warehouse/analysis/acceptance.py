@@ -1,7 +1,8 @@
-"""Marks changes as intended: the steps at a commit or, where it has none yet, its regressions."""
+"""Marks changes as intended: the steps and findings at a commit or, where it has none yet, its regressions."""
 
 import math
 import re
+from dataclasses import astuple
 from datetime import UTC, datetime
 from typing import Any
 
@@ -33,17 +34,32 @@ def decide(database: Database, choice: SeriesChoice, names: list[str], note: str
     if database.query("FROM chosen WHERE benchmark = $1 LIMIT 1", choice.pattern):
         changes = [step for step in changes if step["benchmark"] == choice.pattern]
     changes = [step | {"up_to_pct": _size(step["delta_pct"])} for step in changes]
+    found = _findings(database, choice, names)
+    changes = [*(step for step in changes if step["series_id"] not in {row["series_id"] for row in found}), *found]
     if not (changes := changes or _regressions(database, choice, names)):
         places = list(dict.fromkeys(step["commit_sha"] or step["run_id"] for step in steps))
         known = f"The newest steps are at {', '.join(places[:5])}." if places else "No steps have been found."
         raise InputError(f'no such step starts at "{names[0]}", and nothing was measured as slower there', remedy=known)
     decision = {"is_accepted": is_accepted, "note": note}
-    found = database.query(_LANDED_IDS, [change["run_id"] for change in changes]).values
-    landed_ids = {(run_id, series_id): landed_id for run_id, series_id, landed_id in found}
+    landed = database.query(_LANDED_IDS, [change["run_id"] for change in changes]).values
+    landed_ids = {(run_id, series_id): landed_id for run_id, series_id, landed_id in landed}
     with Landing(database) as landing:
         landing.add("acceptances", [_acceptance(change, landed_ids) | decision for change in changes])
         landing.commit()
     return Rows(steps.columns, [[(change | decision)[name] for name in steps.columns] for change in changes])
+
+
+def _findings(database: Database, choice: SeriesChoice, names: list[str]) -> list[Row]:
+    """The findings at the commit, or the one with this id. Each is accepted up to the far end of its interval."""
+    rows = list(
+        database.query("FROM findings_to_accept($1::TEXT, $2::TEXT, $3::TEXT, $4::TEXT, $5::TEXT)", *astuple(choice))
+    )
+    rows = [row for row in rows if row["finding_id"] == names[0]] or _at(rows, names)
+    bounds = ("delta_pct", "ci_low", "ci_high")
+    return [
+        row | {"up_to_pct": _size(max((abs(row[b]) for b in bounds if row[b] is not None), default=None))}
+        for row in rows
+    ]
 
 
 def _regressions(database: Database, choice: SeriesChoice, names: list[str]) -> list[Row]:

@@ -32,6 +32,12 @@ def find_changes(
     return database.query(_DESCRIBED, json.dumps(search_steps(database, on_progress)))
 
 
+def create_steps_table(database: Database, name: str, choice: SeriesChoice) -> None:
+    """Puts the rows of `find_changes` in a temporary table. It is empty if no series is chosen."""
+    choose_series(database, choice, may_be_empty=True)
+    database.query(f"CREATE OR REPLACE TEMP TABLE {name} AS {_DESCRIBED}", json.dumps(search_steps(database)))
+
+
 def search_steps(database: Database, on_progress: Callable[[float], None] | None = None) -> list[dict[str, Any]]:
     """What described_steps takes as `found`, for the temporary table `chosen`. It leaves the table `points`."""
     points = "CREATE OR REPLACE TEMP TABLE points AS FROM history_points('chosen', $1)"

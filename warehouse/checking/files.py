@@ -18,7 +18,7 @@ from warehouse.store.landing import Landing
 from warehouse.store.locations.storage import Storage
 
 NO_CHECKSUM = "readable, but its manifest is lost"
-_NOT_IN_SOURCES = ("runs", "sources", "acceptances")
+_NOT_IN_SOURCES = ("runs", "sources", "acceptances", "findings")
 
 
 def find(database: Database, on_progress: Callable[[float], None]) -> list[Finding]:

@@ -129,8 +129,8 @@ def _current_files(newest_first: list[Manifest], on_disk: set[str]) -> Iterator[
     for manifest in newest_first:
         files = [file for file in manifest.added if file.path in on_disk and file.path not in retired]
         rows = {(table_of(file.path), run_id) for file in files for run_id in file.run_ids}
-        # Only these two tables get rows of one run from several commits.
-        rows = {row for row in rows if row[0] not in ("acceptances", "diagnostics")}
+        # Only these tables get rows of one run from several commits.
+        rows = {row for row in rows if row[0] not in ("acceptances", "findings", "diagnostics")}
         if retired.isdisjoint(manifest.retired) and held.isdisjoint(rows):
             retired.update(manifest.retired)
             held.update(rows)

@@ -18,9 +18,9 @@ from warehouse.readers.records import Diagnostic
 from warehouse.readers.registry import readers, readers_for
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
-from warehouse.store.tables import RUN_TABLES
+from warehouse.store.tables import RUN_TABLES, annotations
 
-_NOT_FROM_READERS = {"sources", "acceptances"}
+_NOT_FROM_READERS = {"sources", *annotations.TABLES}
 
 
 class NoSourceError(InputError):

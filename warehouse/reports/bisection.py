@@ -15,7 +15,7 @@ _FROM_THE_STEP = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class Bisected:
     """A bisection's answer. `step` is the row of ab_delta across the commit, or across the range that is left.
 
     `ops` are rows of leading_ops.
@@ -32,26 +32,26 @@ class Finding:
         return self.step["commit_sha"] if self.step else None
 
 
-def bisection_rows(finding: Finding) -> Rows:
+def bisection_rows(found: Bisected) -> Rows:
     columns = (*_FROM_THE_STEP, "value_before", "value_after", "op")
-    if not (step := finding.step):
+    if not (step := found.step):
         return Rows(columns, [])
-    op = next((op["op"] for op in finding.ops or [] if op["is_cause"]), None)
+    op = next((op["op"] for op in found.ops or [] if op["is_cause"]), None)
     return Rows(columns, [[*(step[name] for name in _FROM_THE_STEP), step["value_a"], step["value_b"], op]])
 
 
-def bisection_document(finding: Finding) -> Document:
-    document = Document([finding.headline])
-    if step := finding.step:
+def bisection_document(found: Bisected) -> Document:
+    document = Document([found.headline])
+    if step := found.step:
         before, after = (quantity(step[side], step["unit"]) for side in ("value_a", "value_b"))
         columns = ("benchmark", "commit_sha", "previous_commit_sha", "before", "after", "delta_pct")
         named = step["commit_sha"] or f"one of {len(step['untested_shas'])}"
         line = [step["benchmark"], named, step["previous_commit_sha"], before, after]
         document.add(
             Rows(columns, [[*line, percent(step["delta_pct"])]]),
-            f"From GOOD to BAD it changes by {percent(finding.whole_delta_pct)}.",
+            f"From GOOD to BAD it changes by {percent(found.whole_delta_pct)}.",
         )
-    document.add(*ops_blocks(finding.ops or Rows([], [])))
-    if finding.trail:
-        document.add(Heading("Commits tried"), Rows(("commit", "is"), finding.trail))
+    document.add(*ops_blocks(found.ops or Rows([], [])))
+    if found.trail:
+        document.add(Heading("Commits tried"), Rows(("commit", "is"), found.trail))
     return document

@@ -20,7 +20,7 @@ def changes_document(changes: Rows) -> Document:
             "after": [quantity(step["value_after"], step["unit"]) for step in steps],
             "change": [percent(step["delta_pct"]) for step in steps],
             "verdict": [step["verdict"] for step in steps],
-            "confidence": [f"{min(step['confidence'], 0.999):.1%}" for step in steps],
+            "confidence": [step["confidence"] and f"{min(step['confidence'], 0.999):.1%}" for step in steps],
             "range": [_range(step) for step in steps],
             "accepted": [(step["note"] or "yes") if step["is_accepted"] else "" for step in steps],
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from warehouse.reports.output import Format, render
 from warehouse.reports.text import markdown_text, printable
@@ -24,8 +25,14 @@ class Code:
     text: str
 
 
+@dataclass(frozen=True)
+class Link:
+    text: str
+    address: str
+
+
 # A str is a paragraph. All text is plain; it is escaped when rendered.
-Block = Heading | Bullets | Code | Rows | str
+Block = Heading | Bullets | Code | Link | Rows | str
 
 
 @dataclass
@@ -59,6 +66,8 @@ def _markdown(block: Block) -> str:
             while fence in text:
                 fence += "`"
             return f"{fence}\n{printable(text, keep_newlines=True)}\n{fence}\n"
+        case Link(text, address):
+            return f"[{markdown_text(text)}]({quote(address, safe='%/:=&?#@+,;~')})\n"
         case Rows():
             return render(block, Format.MD)
     return markdown_text(block) + "\n"
@@ -73,6 +82,8 @@ def _terminal(block: Block) -> str:
             return "".join(f"  • {printable(item)}\n" for item in items)
         case Code(text):
             return "".join(f"    {printable(line)}\n" for line in text.split("\n"))
+        case Link(text, address):
+            return printable(f"{text}: {address}") + "\n"
         case Rows():
             return render(block, Format.TABLE)
     return printable(block) + "\n"

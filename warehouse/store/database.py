@@ -1,7 +1,7 @@
 """A DuckDB connection over one snapshot of the warehouse."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import Any, Self
 
@@ -48,12 +48,13 @@ def all_names() -> list[str]:
 class Database:
     """Creates each view when a query first needs it, which keeps short commands short.
 
-    Queries see `snapshot`, and follow it when it is refreshed.
+    Queries see `snapshot`, and follow it when it is refreshed. `once_created` has what to do after creating a name.
     """
 
     def __init__(self, home: Home = None) -> None:
         self.snapshot = Snapshot(home)
         self.home = self.snapshot.home
+        self.once_created: dict[str, Callable[[], None]] = {}
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._seen: set[str] = set()
         self._stored_at: dict[str, int] = {}
@@ -113,6 +114,8 @@ class Database:
                     self.connection.execute(aliases_variable())
                 if name in catalog.definitions():
                     self.connection.execute(catalog.definition(name))
+                    if name in self.once_created:
+                        self.once_created[name]()
                 elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
                     self._show(table)
                 self._seen.add(name)

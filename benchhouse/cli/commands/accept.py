@@ -11,7 +11,7 @@ from warehouse.reports.output import Format
 
 
 def command(
-    commit: Annotated[str, typer.Argument(help="The first commit, or run, that has the change.")],
+    commit: Annotated[str, typer.Argument(help="The first commit or run that has the change, or a finding's id.")],
     note: Annotated[str | None, typer.Option("--note", "-m", help="Why the step is intended.")] = None,
     benchmark: Annotated[str | None, typer.Option("--benchmark", metavar="PATTERN", help=PATTERN_HELP)] = None,
     suite: SuiteOption = None,
@@ -22,7 +22,7 @@ def command(
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Mark the steps or regressions at a commit as intended, so that they neither alert nor fail a gate.
+    """Mark the changes at a commit as intended, so that they neither alert nor fail a gate.
 
     Example: benchhouse accept 3f2a91c --note "Bounds checks are worth it"
     """

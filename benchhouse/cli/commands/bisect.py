@@ -11,10 +11,10 @@ from benchhouse.cli.options import (
     HostOption,
     MaxRepeatsOption,
     SuiteArgument,
-    parse_tags,
 )
 from benchhouse.cli.terminal import show_report, tell
 from warehouse.reports.output import Format
+from warehouse.settings import parse_settings
 
 
 def command(
@@ -54,7 +54,8 @@ def command(
         max_repeats=max_repeats,
         budget=None if budget is None else duration(budget, "--budget"),
     )
-    outcome = bisect(request, good, bad, benchmark=benchmark, params=parse_tags(param, "--param"))
+    parse_settings(param, "--param")
+    outcome = bisect(request, good, bad, benchmark, param or [])
     show_report(bisection_document(outcome.found), bisection_rows(outcome.found), format)
     if format.is_for_programs:
         tell(outcome.message)

@@ -1,4 +1,5 @@
 import shlex
+import sys
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ def command(
         str | None, typer.Option("--home", metavar="DIR", help="Default: a warehouse of the demo's own.")
     ] = None,
 ) -> None:
-    """Measure a small suite, land some samples, and show the reports.
+    """Find the commit behind a planted slowdown in a small repository, and land samples for the other reports.
 
     Example: benchhouse demo
     """
@@ -18,19 +19,18 @@ def command(
     from warehouse.home import resolve_home
 
     home = resolve_home(home or tour.default_home())
-    if failure := tour.measure(home):
-        raise typer.Exit(failure)
+    print("In a repository of eight commits, one has made a kernel slower. This takes about a minute.", flush=True)
+    folder = tour.investigate_a_history(home, lambda step: print(f"$ {step}", flush=True))
+    print("$ benchhouse findings --all\n", flush=True)
+    build_app(["findings"])(["findings", "--all", "--home", home], standalone_mode=False)
     tour.land_samples(home)
-    for title, arguments in tour.STOPS:
-        print(f"\n━━ {title}\n$ benchhouse {shlex.join(arguments)}\n", flush=True)
-        build_app(arguments)([*arguments, "--home", home], standalone_mode=False)
     index = tour.write_dashboard(home)
     print(
-        "\n━━ What to try next\n"
-        f"export BENCHHOUSE_HOME={shlex.quote(home)}\n"
-        'benchhouse sql "FROM rust_vs_pytorch"       # the view behind the speedup report\n'
-        "benchhouse history                          # every series as a sparkline\n"
-        "benchhouse ingest YOUR_LOG                  # Criterion, llama-bench, profiles and more\n"
-        "unset BENCHHOUSE_HOME; benchhouse init      # in your own project; then `benchhouse run`\n"
-        f"\nAll of this is on the dashboard: {index.as_uri()}"
+        "\n━━ What to try next",
+        f"cd {shlex.quote(str(folder))}",
+        f"export BENCHHOUSE_HOME={shlex.quote(home)} DEMO_PYTHON={shlex.quote(sys.executable)}",
+        *(f"benchhouse {command:<42}# {shows}" for command, shows in tour.STOPS),
+        "\nIn your own project, unset BENCHHOUSE_HOME and start with `benchhouse init`.",
+        f"All of this is on the dashboard: {index.as_uri()}",
+        sep="\n",
     )

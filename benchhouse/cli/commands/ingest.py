@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
-from benchhouse.cli.options import FormatOption, HomeOption, TagOption, parse_tags
+from benchhouse.cli.options import FormatOption, HomeOption, TagOption
 from benchhouse.cli.terminal import complain, progress, show_rows, tell, warn_of_diagnostics
 from warehouse.errors import InputError
 from warehouse.reports.output import Format
 from warehouse.rows import Rows
+from warehouse.settings import parse_settings
 
 COLUMNS = ("run_id", "source", "format", "results", "ops", "skipped")
 
@@ -49,7 +50,17 @@ def command(
     from warehouse.store.database import Database
 
     flags = Flags(
-        as_format, label, suite, backend, device, host, commit, moment(at), parse_tags(tag), keep_source, encoding
+        as_format,
+        label,
+        suite,
+        backend,
+        device,
+        host,
+        commit,
+        moment(at),
+        parse_settings(tag, "--tag"),
+        keep_source,
+        encoding,
     )
     sizes = [_size(path) for path in paths]
     rows, failed, done = [], 0, 0

@@ -4,6 +4,7 @@ import typer
 
 from benchhouse.cli.options import (
     BackendOption,
+    BenchmarksOption,
     BudgetOption,
     DeviceOption,
     FormatOption,
@@ -12,10 +13,10 @@ from benchhouse.cli.options import (
     MaxRepeatsOption,
     SuiteArgument,
     TagOption,
-    parse_tags,
 )
 from benchhouse.cli.terminal import show_report, tell
 from warehouse.reports.output import Format
+from warehouse.settings import parse_settings
 
 
 def command(
@@ -30,10 +31,7 @@ def command(
     ] = None,
     max_repeats: MaxRepeatsOption = None,
     budget: BudgetOption = None,
-    benchmark: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATTERN", help="Only these: part of a name, or a whole one with * and ?; repeatable."),
-    ] = None,
+    benchmark: BenchmarksOption = None,
     device: DeviceOption = None,
     host: HostOption = None,
     label: Annotated[str | None, typer.Option(help="A name to select the runs by.")] = None,
@@ -66,7 +64,7 @@ def command(
         device=device,
         host=host,
         label=label,
-        tags=parse_tags(tag),
+        tags=parse_settings(tag, "--tag"),
         fail_on_regression=fail_on_regression,
         benchmarks=tuple(benchmark or ()),
         max_repeats=max_repeats,

@@ -32,11 +32,13 @@ def command(
     """
     from benchhouse.cli.opening import in_step_with_git
     from benchhouse.cli.querying import run_script
+    from warehouse.analysis.changes_view import provide_changes
     from warehouse.store.querying.user_sql import Session
 
     if sum([query is not None and not views, file is not None, views, attach]) > 1 or (output and (views or attach)):
         raise InputError("these arguments do not go together", remedy="Give one of QUERY, --file, --views, --attach.")
     with in_step_with_git(home) as database:
+        provide_changes(database)
         if views:
             from warehouse.store.querying.column_docs import describe_view, list_views
 

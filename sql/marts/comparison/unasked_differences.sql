@@ -25,7 +25,7 @@ CREATE MACRO unasked_differences(one, other, asked) AS list_transform(
         AND NOT regexp_matches(
             field.name,
             '(^|_)(date|time|timestamp|at|before|after|load|mhz|repeat|side|commit|iterations)(_|$)'
-            || '|^(hostname|other_cpu_cores|build_number|executable|ab_step)$'
+            || '|^(hostname|other_cpu_cores|build_number|executable|ab_step|suspicion)$'
         )
     ),
     LAMBDA field: concat(

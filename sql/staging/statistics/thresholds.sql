@@ -58,5 +58,18 @@ CREATE MACRO thresholds() AS {
     'least_speedup': 1.05,
     -- How many points a step may move and stay accepted, and how little of it is left once it is undone.
     'acceptance_reach': 3,
-    'left_of_an_undone_step': 0.25
+    'left_of_an_undone_step': 0.25,
+    -- Among how many of a series' newest points suspects are looked for, and how many points give its usual value.
+    'suspect_points': 50,
+    'usual_points': 7,
+    -- The smallest slowdown, in percent, that is suspected in a series so quiet that it shows.
+    'least_suspect_pct': 2,
+    -- How many times the runs' spread a shift must be to count as plain, and the same where a tag explains it.
+    'plain_shift': 8,
+    'explained_shift': 3,
+    -- For how many further nights a suspicion must last if runs in turns cannot settle it, and after how many it ends.
+    'further_nights': 2,
+    'most_nights': 7,
+    -- The confidence at which a step bears such a suspicion out.
+    'sure_step': 0.99
 };

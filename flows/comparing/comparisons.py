@@ -1,0 +1,163 @@
+"""Compares commits by runs in turns. Asked the same again after a pause or a restart, it goes on where it was."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+
+from flows.benchmark import measure
+from flows.comparing.assignment import Assignment, Rounds
+from flows.measuring.build_cache import Builds
+from flows.measuring.goal import Goal
+from flows.measuring.trial import Landed
+from flows.measuring.turns import Question, look, selectors
+from flows.planning.invocation import SIDE_TAG, STEP_TAG
+from flows.queues.delegation import GAVE_WAY, delegate, receive
+from flows.suite.jobs import Job, backends_in_order, jobs_of
+from flows.system import priority
+from warehouse.errors import RunError
+from warehouse.loading.run import short_hash
+from warehouse.reports.comparison.query import compare
+from warehouse.rows import Row, Rows
+
+_RUNS_OF_STEP = f"""
+SELECT invocation_id, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
+FROM runs WHERE tags['{STEP_TAG}'] = $1 ORDER BY landed_at
+"""
+
+
+class OutOfBudgetError(Exception):
+    """The time for all comparisons together has run out."""
+
+
+class Comparisons:
+    """`latest` has the last runs, and `asked` the last question about each two commits.
+
+    With `seconds`, they are background work: all share that much time, and give way to other flows. Otherwise each
+    has the plan's budget, and ends with what is known by then.
+    """
+
+    def __init__(self, builds: Builds, seconds: float | None = None) -> None:
+        self.latest: list[Landed] = []
+        self.asked: dict[tuple[str, str], Question] = {}
+        self._invocation = builds.invocation
+        self._builds = builds
+        self._seconds = seconds
+        self.begin(builds.invocation.id)
+
+    def begin(self, scope: str, tags: dict[str, str] | None = None) -> None:
+        """Starts a line of questions. The same questions in the same `scope` get the same runs, with these tags."""
+        self._builds.close()
+        self._scope, self._tags = scope, tags or {}
+        self._counts: Counter[str] = Counter()
+        self._provided: set[tuple[str, str]] = set()
+
+    def compare(self, job: Job, shas: tuple[str, str], goal: Goal) -> list[Row] | None:
+        """The rows of gate_standings that the goal is about. None if either commit cannot be measured."""
+        invocation, plan = self._invocation, self._invocation.plan
+        recipe = (job.title, job.backend.model_dump(), plan.overlay.hash)
+        asking = short_hash(self._scope, recipe, shas, goal.benchmarks, goal.series)
+        self._counts[asking] += 1
+        tags = self._tags | {STEP_TAG: short_hash(asking, self._counts[asking])}
+        commits = [(sha, tags | {SIDE_TAG: side}) for sha, side in zip(shas, "ab", strict=True)]
+        assignment = Assignment(job.matrix, commits, goal, gives_way=self._seconds is not None)
+        a, b = assignment.sides(invocation)
+        self.asked[shas] = question = Question(a, b, goal)
+        may_go_on, has_tried = True, False
+        while True:
+            with invocation.database() as database:
+                runs = list(database.query(_RUNS_OF_STEP, tags[STEP_TAG]))
+            # The step may also hold the runs of a profiler, whose failure says nothing of the benchmark.
+            needed = backends_in_order(invocation.suite, [job.name])
+            if self._has_failed([run for run in runs if run["backend"] in needed], has_tried):
+                return None
+            own = Counter(run["side"] for run in runs if (run["backend"], run["status"]) == (job.name, "ok"))
+            done = min(own["a"], own["b"])
+            rows = look(invocation, job, question) if done else []
+            is_decided = done >= plan.repeats and not goal.undecided(rows)
+            if is_decided or done >= plan.most_repeats or (done and not rows):
+                return goal.wanted(rows)
+            if not may_go_on:
+                if self._seconds is None:
+                    return goal.wanted(rows)
+                raise OutOfBudgetError
+            is_provided = all(self._provide_needs(job, sha, tags) for sha in shas)
+            may_go_on, has_tried = is_provided and self._carry_out(job, replace(assignment, done=done)), True
+
+    def ops_behind(self, job: Job, shas: tuple[str, str], benchmark: str) -> Rows | None:
+        """The ops that explain the last comparison of two commits, from the job's profile or another of the suite."""
+        invocation, suite, question = self._invocation, self._invocation.suite, self.asked[shas]
+        with invocation.database() as database:
+            profiled = "SELECT DISTINCT backend, matrix FROM runs WHERE suite = $1 AND op_count > 0"
+            known = [tuple(row) for row in database.query(profiled, suite.name).values]
+            runs = database.query(_RUNS_OF_STEP, question.a.tags[STEP_TAG])
+        others = [other for name in invocation.plan.placements for other in jobs_of(suite, name)]
+        if not (profiler := next((each for each in (job, *others) if (each.name, each.matrix) in known), None)):
+            return None
+        if not any((run["backend"], run["matrix"]) == (profiler.name, profiler.matrix) and run["side"] for run in runs):
+            tags = {key: value for key, value in question.a.tags.items() if key != SIDE_TAG}
+            if all(self._provide_needs(profiler, sha, tags) for sha in shas):
+                commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
+                self._carry_out(profiler, Assignment(profiler.matrix, commits))
+        forwards = replace(question, goal=replace(question.goal, seeks_faster=False))
+        with invocation.database() as database:
+            return compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops
+
+    def _has_failed(self, runs: list[Row], has_tried: bool) -> bool:
+        """Background work gives a failure that was no command's, such as a device that was away, one more night."""
+        failed = [run for run in runs if run["status"] not in ("ok", "cancelled")]
+        if self._seconds is None or any(run["failed_command"] for run in failed):
+            return bool(failed)
+        if len({run["invocation_id"] for run in failed}) == 1 and has_tried and not self._went_well():
+            raise RunError(failed[-1]["error"])
+        return len({run["invocation_id"] for run in failed}) > 1
+
+    def _went_well(self) -> bool:
+        return all(each.is_ok for each in self.latest)
+
+    def _provide_needs(self, job: Job, sha: str, tags: dict[str, str]) -> bool:
+        suite = self._invocation.suite
+        for need in backends_in_order(suite, [job.name]):
+            if need != job.name and (sha, need) not in self._provided:
+                for needed in jobs_of(suite, need):
+                    self._carry_out(needed, Assignment(needed.matrix, [(sha, tags)]))
+                    if not self._went_well():
+                        return False
+                self._provided.add((sha, need))
+        return True
+
+    def _carry_out(self, job: Job, assignment: Assignment) -> bool:
+        """Whether it gave way before it was finished."""
+        invocation = self._invocation
+        if self._seconds is not None:
+            if self._seconds <= 0:
+                raise OutOfBudgetError
+            if priority.is_machine_wanted():
+                self._builds.close()
+                self._provided.clear()
+                priority.give_way()
+        seconds, began = self._seconds or invocation.plan.budget, time.monotonic()
+        rounds = Rounds(invocation, job, assignment, seconds, priority.is_machine_wanted)
+        invocation.record_commits(side.checkout.revision for side in rounds.sides)
+        try:
+            if job.backend.queue:
+                return self._send(job, assignment, seconds)
+            self.latest = measure(self._builds, job, rounds.sides, rounds, after=self.latest)
+            if not self._went_well() and all(run.status == "ok" for each in self.latest for run in each.runs):
+                raise RunError(f"a run of {job.title} did not land")
+            return rounds.gave_way
+        finally:
+            if self._seconds is not None:
+                self._seconds -= time.monotonic() - began
+
+    def _send(self, job: Job, assignment: Assignment, seconds: float) -> bool:
+        # A worker on this machine may need the folders.
+        self._builds.close()
+        with delegate(self._invocation, job.name, self.latest, assignment, seconds) as delegation:
+            delegation.wait()
+        try:
+            self.latest = [receive(self._invocation, delegation)]
+        except RunError:
+            if delegation.jobs_without_runs:
+                raise
+            self.latest = [Landed(is_ok=False)]
+        return delegation.state_name == GAVE_WAY
