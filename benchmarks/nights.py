@@ -88,7 +88,7 @@ class Lab:
         turns = Turns(
             self.machine, lambda side: self.speed(sides[side]), list(map(int, goal.benchmarks)), goal.limits.pct
         )
-        decide([turns])
+        decide([turns], looks_at_once=16)
         runs = itertools.groupby(turns.measured, key=lambda result: result[:2])
         tags = self._tags | {"ab_step": str(len(self._answers)), "partial": "true"}
         self.land(

@@ -5,6 +5,7 @@ A recording is a CSV with a column for each benchmark and a row for each of many
 
 import itertools
 from dataclasses import dataclass, field
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -15,7 +16,7 @@ from warehouse.store.querying import catalog
 
 # Stand-ins for the two relations that ab_delta reads. Each comparison is a suite of its own, and has no history.
 _TABLES = """
-CREATE TABLE measured (suite TEXT, round INT, side TEXT, benchmark TEXT, value DOUBLE);
+CREATE TABLE measured (suite TEXT, round BIGINT, side TEXT, benchmark TEXT, value DOUBLE);
 CREATE VIEW series_results AS SELECT
     concat_ws('/', suite, round, side) AS run_id, suite || benchmark AS series_id, benchmark, value,
     MAP {}::MAP(TEXT, TEXT) AS params, params AS tags, NULL::TEXT AS variant, 0 AS seq, 1 AS occurrence,
@@ -78,18 +79,66 @@ class Turns:
     pairs: int = 0
     rows: list = field(default_factory=list)
     measured: list = field(default_factory=list)
+    _drawn: list = field(default_factory=list)
 
-    def run_pair(self):
-        self.pairs += 1
-        before = len(self.measured)
-        for side in self.machine.random.permutation(["a", "b"]):
-            times = self.machine.run() * self.factors(side)
-            self.measured += [(self.pairs, str(side), str(column), float(times[column])) for column in self.left]
-        return self.measured[before:]
+    def results_until(self, pairs):
+        """What further pairs measure, up to that one, if no benchmark is dropped meanwhile."""
+        while len(self._drawn) < pairs:
+            sides = self.machine.random.permutation(["a", "b"])
+            self._drawn.append([(str(side), self.machine.run() * self.factors(side)) for side in sides])
+        return [
+            (pair + 1, side, str(column), float(times[column]))
+            for pair in range(self.pairs, pairs)
+            for side, times in self._drawn[pair]
+            for column in self.left
+        ]
+
+    def take(self, pairs, rows):
+        """Moves on to that pair, after which the standings are `rows`."""
+        self.measured += self.results_until(pairs)
+        self.pairs, self.rows = pairs, rows
+        left = [int(row["benchmark"]) for row in rows if not row[self.ends_on]]
+        if pairs == MOST_PAIRS or not left:
+            self.left = []
+        elif self.drops_decided:
+            self.left = left
 
 
-def decide(comparisons):
-    """Runs each until nothing is left of it or its pairs are spent, and leaves its last standings in `rows`."""
+def decide(comparisons, looks_at_once=1):
+    """Runs each until nothing is left of it or its pairs are spent, and leaves its last standings in `rows`.
+
+    Planning the query takes longer than a few looks do, so one query may hold several. Those that follow a look at
+    which a benchmark was dropped are thrown away.
+    """
+    while going := [turns for turns in comparisons if turns.left]:
+        looks = [
+            (turns, pairs)
+            for turns in going
+            for pairs in range(max(turns.pairs + 1, LEAST_PAIRS), MOST_PAIRS + 1)[:looks_at_once]
+        ]
+        assumed = {turns: set(turns.left) for turns in going}
+        for (turns, pairs), rows in zip(looks, _standings(looks), strict=True):
+            if set(turns.left) == assumed[turns]:
+                turns.take(pairs, rows)
+
+
+def _standings(looks):
+    connection, suites = _connection(), [f"{number:06}" for number in range(len(looks))]
+    results = [
+        (suite, *result)
+        for suite, (turns, pairs) in zip(suites, looks, strict=True)
+        for result in turns.measured + turns.results_until(pairs)
+    ]
+    connection.register("asked", pl.DataFrame({"suite": suites, "asked_pct": [float(t.pct) for t, _ in looks]}))
+    connection.register("new", pl.DataFrame(results, ["suite", "round", "side", "benchmark", "value"], orient="row"))
+    found = connection.execute("CREATE OR REPLACE TABLE measured AS FROM new").execute(_LOOK)
+    columns = [column[0] for column in found.description]
+    by_suite = itertools.groupby(found.fetchall(), key=lambda row: row[0])
+    return [[dict(zip(columns, row, strict=True)) for row in rows] for _, rows in by_suite]
+
+
+@cache
+def _connection():
     connection = duckdb.connect()
     connection.execute(_TABLES)
     given = {"series_results", "run_order", "ab_sides"}
@@ -97,27 +146,7 @@ def decide(comparisons):
         if name in catalog.definitions():
             # The runs are passed in, so the selectors' own stage is never read.
             connection.execute(catalog.definition(name).replace("FROM ab_sides(a, b)", "SELECT 1"))
-    going = {str(number): turns for number, turns in enumerate(comparisons)}
-    connection.register("asked", pl.DataFrame({"suite": list(going), "asked_pct": [float(t.pct) for t in comparisons]}))
-    for pairs in range(1, MOST_PAIRS + 1):
-        new = [(suite, *result) for suite, turns in going.items() for result in turns.run_pair()]
-        connection.register("new", pl.DataFrame(new, ["suite", "round", "side", "benchmark", "value"], orient="row"))
-        connection.execute("INSERT INTO measured FROM new")
-        if pairs < LEAST_PAIRS:
-            continue
-        found = connection.execute(_LOOK)
-        columns = [column[0] for column in found.description]
-        for suite, rows in itertools.groupby(found.fetchall(), key=lambda row: row[0]):
-            turns = going[suite]
-            turns.rows = [dict(zip(columns, row, strict=True)) for row in rows]
-            left = [int(row["benchmark"]) for row in turns.rows if not row[turns.ends_on]]
-            if not left:
-                del going[suite]
-            elif turns.drops_decided:
-                turns.left = left
-        if not going:
-            return
-        connection.execute("DELETE FROM measured WHERE suite NOT IN $1", [list(going)])
+    return connection
 
 
 def quiet_recording(random, runs=600, benchmarks=12):
