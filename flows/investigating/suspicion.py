@@ -12,7 +12,7 @@ from flows.system.console import say
 from warehouse.analysis.findings import Findings
 from warehouse.git import ask_git, find_commit
 from warehouse.loading.run import short_hash
-from warehouse.reports.text import counted, first_few
+from warehouse.reports.text import counted, first_few, percent
 from warehouse.rows import Row
 
 # A limit so wide that the first few pairs settle it: they are only to show the machine's speed.
@@ -144,9 +144,11 @@ class Suspicion:
 
     def _cleared(self, suspect: Row, outcome: Row, row: Row | None) -> list[Row]:
         if outcome["if_cleared"] == "dismissed":
-            reason = "Run in turns, the new commit is not slower." if row else "The machine was slow only for a while."
+            reason = "in turns, the new commit is not slower" if row else "the machine was slow only for a while"
             if row and row["standing"] in ("unproven", "tolerated"):
-                reason = f"It is too noisy to tell: {counted(row['runs_b'], 'pair')} of runs show no clear slowdown."
+                reason = f"{counted(row['runs_b'], 'pair')} of noisy runs show no clear slowdown"
+            looked = "worse" if suspect["delta_pct"] is None else percent(suspect["delta_pct"])
+            reason = f"It looked {looked}, but {reason}."
             return [suspect | (_measured(row) if row else {}) | {"status": "dismissed", "reason": reason}]
         cause = first_few(outcome["changed_tags"], 10) or None
         values = {"value_before": outcome["value_then"], "value_after": outcome["value_now"], "cause": cause}

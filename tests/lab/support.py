@@ -148,11 +148,12 @@ class Api:
     def artifacts(self, flow_run_id):
         return {artifact["key"]: artifact["data"] for artifact in self.of_flow_run("artifacts", flow_run_id)}
 
-    def deployment(self, name):
-        return self.get(f"/deployments/name/benchmark/{name}")
+    def deployment(self, name, flow="benchmark"):
+        return self.get(f"/deployments/name/{flow}/{name}")
 
-    def start(self, name, **parameters):
-        return self.post(f"/deployments/{self.deployment(name)['id']}/create_flow_run", parameters=parameters)["id"]
+    def start(self, name, flow="benchmark", **parameters):
+        deployment = self.deployment(name, flow)["id"]
+        return self.post(f"/deployments/{deployment}/create_flow_run", parameters=parameters)["id"]
 
     def ended(self, flow_run_id):
         def final():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.support import EXAMPLES, is_gone, pid_in, prints, script, wait_for, write_suite
+from tests.lab.support import EXAMPLES, commit, is_gone, pid_in, prints, script, wait_for, write_suite
 
 pytestmark = [
     pytest.mark.usefixtures("api"),
@@ -92,3 +92,11 @@ def test_exit_codes_timeouts_and_a_lost_phone(cli, sql, phone):
     assert "device offline" in runs[2]["error"]
     (timed,) = sql("FROM results WHERE backend = 'timed'")
     assert (timed["n"], timed["value"] > 0.1) == (2, True)
+
+
+@pytest.mark.parametrize("phone", ["current"], indirect=True)
+def test_an_investigation_measures_on_the_phone(cli, sql, phone):
+    write_suite(f'[backends.phone]\ntarget = "adb://"\npush = ["level"]\nrun = "{prints("$(cat level)")}"')
+    shas = [commit({"level": level}) for level in ("10", "10", "13")]
+    assert (cli("backfill", "main~2..main").code, cli("investigate").code) == (0, 1)
+    assert sql("SELECT commit_sha FROM findings") == [{"commit_sha": shas[2]}]

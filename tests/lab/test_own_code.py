@@ -199,10 +199,11 @@ def package_with(fallback):
 @pytest.mark.parametrize("fallback", ["MS = 50", "raise"])
 def test_a_module_that_only_the_user_has_built_must_be_built_in_the_checkout_too(sides, fallback):
     package_with(fallback)
-    write_suite(f'[backends.x]\nrun = "{sys.executable} bench.py"')
+    overlay = 'overlay = ["speed/_version.py"]\n'
+    write_suite(f'{overlay}[backends.x]\nrun = "{sys.executable} bench.py"')
     a, b = sides()
     assert ("Python looked for speed._fast" in a, "Add a `build`" in a, b) == (True, True, 1)
-    write_suite(f'[backends.x]\nbuild = "echo MS = 1 > speed/_fast.py"\nrun = "{sys.executable} bench.py"')
+    write_suite(f'{overlay}[backends.x]\nbuild = "echo MS = 1 > speed/_fast.py"\nrun = "{sys.executable} bench.py"')
     assert sides() == [1, 1]
 
 

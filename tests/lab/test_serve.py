@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 import time
@@ -31,7 +32,7 @@ class Lab:
     years_fired: int = 0
 
     def open(self):
-        suites = ["kernels", "slow", "minutely", "nightly", "spread", "held"]
+        suites = ["kernels", "slow", "minutely", "nightly", "spread", "held", "history"]
         self.serve = Background(
             ["serve", *suites, "--port", 0], self.folder / "serve.txt", cwd=self.folder, env=self.environment
         )
@@ -76,11 +77,14 @@ def lab(tmp_path_factory):
     )
     waits = f"touch started; until test -e go; do sleep 0.1; done; {prints()}"
     write_suite(NEW_YEAR + f'[backends.x]\nrun = "{waits}"', folder / "held", "held")
-    following = 'follow = "origin/main"\nrepeats = 3\nwebhook = "${ALERT_URL}"\n'
+    following = 'follow = "origin/main"\nwebhook = "${ALERT_URL}"\n'
     write_suite(NEW_YEAR + following + f'[backends.x]\nrun = "{PYTHON} bench.py"', folder / "upstream", "nightly")
     commit({"bench.py": NOISY, "level": "10"}, cwd=folder / "upstream")
     git("clone", "upstream", "nightly", cwd=folder)
     write_suite(two, folder / "spread", "spread")
+    write_suite(f'[backends.x]\nrun = "{PYTHON} -S bench.py"', folder / "history", "history")
+    for number, level in enumerate(["10", "10", "13", "13"]):
+        commit({"bench.py": NOISY, "level": level}, f"change {number}", cwd=folder / "history")
     # A user's own package of this name must not be taken for ours.
     (folder / "flows").mkdir()
     (folder / "flows/__init__.py").write_text("raise SystemExit('the wrong flows')")
@@ -130,17 +134,63 @@ def answered(ui, address, action):
     return request.value.json()
 
 
-def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
-    ui.get_by_role("link", name="kernels").first.click()
+def open_form(lab, ui, suite, flow="benchmark"):
+    ui.goto(f"{lab.api.url.removesuffix('api')}v2/deployments/deployment/{lab.api.deployment(suite, flow)['id']}")
     ui.get_by_role("button", name="Run", exact=True).click()
     ui.get_by_role("menuitem", name="Custom run").click()
+
+
+def submitted(ui, **fields):
+    """The id of the flow run that the open form starts."""
+    for name, text in fields.items():
+        ui.get_by_role("textbox", name=re.compile(rf"^{name}\b")).fill(text)
+    return answered(ui, "**/create_flow_run", ui.get_by_role("button", name="Submit").click)["id"]
+
+
+def test_a_comparison_starts_from_the_form_and_its_repeats_are_one_task(lab, ui, sql):
+    open_form(lab, ui, "history")
+    flow_run = submitted(ui, ref="main", against="main~3", label="tiles")
+    assert lab.api.ended(flow_run)["type"] == "COMPLETED"
+    sha = git("rev-parse", "--short=7", "main", cwd=lab.folder / "history")
+    assert re.fullmatch(rf"history .*{sha}.* tiles", lab.api.get(f"/flow_runs/{flow_run}")["name"])
+    artifact = lab.api.artifacts(flow_run)["history-comparison"]
+    assert "1 slower" in artifact and lab.serve.says(r"Dashboard: +(\S+)")[1] in artifact
+    assert len(sql("FROM runs WHERE flow_run_id = $1", flow_run)) >= 12
+    assert len(lab.api.tasks(flow_run)) == 14
+
+
+def test_a_bisection_starts_from_the_form_and_names_the_commit(lab, ui):
+    open_form(lab, ui, "history", "bisect")
+    flow_run = submitted(ui, good="main~3", bad="main", benchmark="b")
+    state = lab.api.ended(flow_run)
+    assert (state["type"], "change 2" in state["message"]) == ("COMPLETED", True), state["message"]
+    ui.goto(f"{lab.api.url.removesuffix('api')}v2/runs/flow-run/{flow_run}")
+    ui.get_by_role("tab", name="Artifacts").click()
+    ui.get_by_text("change 2").first.wait_for()
+
+
+def test_a_backfill_and_an_investigation_have_deployments(lab, sql):
+    assert lab.api.ended(lab.api.start("history", "backfill", commits="main~3..main"))["type"] == "COMPLETED"
+    assert lab.api.ended(flow_run := lab.api.start("history", "investigate"))["message"] == "Findings: 1 confirmed."
+    assert "change 2" in lab.api.artifacts(flow_run)["history-findings"]
+    assert sql("SELECT subject FROM findings WHERE suite = 'history'") == [{"subject": "change 2"}]
+
+
+def test_a_run_from_the_command_line_can_be_retried_with_its_flags(lab, start, sql):
+    flags = ["--backend", "torch", "--host", "desk", "--label", "typed"]
+    assert start("run", lab.folder / "kernels", *flags, env=lab.environment).exit_code() == 0
+    (first,) = sql("FROM runs WHERE label = 'typed'")
+    assert retried(lab, first["flow_run_id"])["type"] == "COMPLETED"
+    assert sql("SELECT backend, host FROM runs WHERE label = 'typed'") == [{"backend": "torch", "host": "desk"}] * 2
+
+
+def test_a_custom_run_and_its_retry_each_land_a_run(lab, ui, sql):
+    open_form(lab, ui, "kernels")
     ui.get_by_role("button", name="Select backends").click()
     assert ui.get_by_role("option").all_inner_texts() == ["rust", "torch"]
     ui.get_by_role("option", name="torch").click()
     ui.keyboard.press("Escape")
-    ui.get_by_role("textbox", name="ref").fill("main")
-    ui.get_by_role("textbox", name="label").fill("from-the-ui")
-    flow_run = answered(ui, "**/create_flow_run", ui.get_by_role("button", name="Submit").click)["id"]
+    flow_run = submitted(ui, ref="main", label="from-the-ui")
     assert lab.api.ended(flow_run)["type"] == "COMPLETED"
     commit({}, "newer", cwd=lab.folder / "kernels")
 
@@ -278,6 +328,7 @@ def test_no_parameter_carries_a_command_a_path_or_a_git_option(lab):
     state = lab.api.ended(lab.api.start("kernels", ref=f"--output={lab.folder}/written"))
     assert (state["type"], "is not a commit" in state["message"]) == ("FAILED", True)
     assert not (lab.folder / "written").exists()
+    assert "Traceback" not in lab.serve.output
 
 
 def test_cancel_ends_the_benchmark_and_lands_it_as_cancelled(lab, sql):
@@ -293,33 +344,39 @@ def test_cancel_ends_the_benchmark_and_lands_it_as_cancelled(lab, sql):
     ]
 
 
-def test_a_schedule_follows_a_branch_skips_what_it_has_measured_and_alerts_once(lab, sql):
+def test_a_pushed_slow_commit_leads_to_one_alert_that_names_it_and_its_revert_to_fixed(lab, sql):
+    upstream = lab.folder / "upstream"
+    investigations = {"deployment_id": {"any_": [lab.api.deployment("nightly", "investigate")["id"]]}}
+
     def night():
         (flow_run,) = lab.fire("nightly")
-        return flow_run, lab.api.ended(flow_run)["name"]
+        state = lab.api.ended(flow_run)["name"]
+        for investigation in lab.api.post("/flow_runs/filter", flow_runs=investigations):
+            assert lab.api.ended(investigation["id"])["type"] == "COMPLETED"
+        return state
 
-    assert night()[1] == "Completed"
-    slower = commit({"level": "13"}, cwd=lab.folder / "upstream")
-    flow_run, state = night()
-    assert state == "Completed"
-    assert "1 slower" in lab.api.artifacts(flow_run)["nightly-comparison"]
-    assert night()[1] == "Skipped"
+    assert night() == "Completed"
+    commit({}, cwd=upstream)
+    slower = commit({"level": "13"}, "Check bounds", cwd=upstream)
+    commit({}, cwd=upstream)
+    assert (night(), night()) == ("Completed", "Skipped")
     assert (lab.folder / "nightly/level").read_text() == "10"
-
-    # Without `follow`, the same commit is measured again, and is as slow against the same baseline.
-    git("pull", cwd=lab.folder / "nightly")
-    git("update-index", "--assume-unchanged", "benchhouse.toml", cwd=lab.folder / "nightly")
-    suite = lab.folder / "nightly/benchhouse.toml"
-    suite.write_text(suite.read_text().replace("follow =", "# follow ="))
-    assert "1 slower" in lab.api.artifacts(night()[0])["nightly-comparison"]
-
     (alert,) = lab.posted
     assert (alert["commit_sha"], alert["regressions"][0]["delta_pct"]) == (slower, pytest.approx(30, abs=1))
-    events = lab.api.post("/events/filter", filter={"event": {"name": ["benchhouse.regression"]}})["events"]
-    assert [event["payload"] for event in events] == [alert]
-    assert sql("SELECT DISTINCT trigger, branch FROM runs WHERE suite = 'nightly'") == [
-        {"trigger": "schedule", "branch": "main"}
+    assert f'{slower[:7]} "Check bounds" by Test' in alert["text"]
+    assert alert["dashboard_url"].rstrip("/") == lab.serve.says(r"Dashboard: +(\S+)")[1].rstrip("/")
+
+    git("revert", "--no-edit", slower, cwd=upstream)
+    assert night() == "Completed"
+    assert [(each["status"], each["fixed_sha"]) for each in lab.posted] == [
+        ("confirmed", None),
+        ("fixed", git("rev-parse", "HEAD", cwd=upstream)),
     ]
+    assert sql("SELECT status FROM findings WHERE suite = 'nightly'") == [{"status": "fixed"}]
+    for name, posted in zip(("regression", "fixed"), lab.posted, strict=True):
+        events = lab.api.post("/events/filter", filter={"event": {"name": [f"benchhouse.{name}"]}})["events"]
+        assert [event["payload"] for event in events if event["payload"]["suite"] == "nightly"] == [posted]
+    assert sql("SELECT DISTINCT branch FROM runs WHERE suite = 'nightly'") == [{"branch": "main"}]
 
 
 def test_a_schedule_fires_by_the_clock_and_an_edit_ends_it(lab, ui, sql):
@@ -382,6 +439,25 @@ def test_two_workers_take_their_own_queues_and_land_in_one_warehouse(lab, sql, s
     for worker in workers:
         worker.ctrl_c()
     assert [worker.exit_code() for worker in workers] == [0, 0]
+
+
+def test_an_investigation_bisects_on_a_workers_queue(lab, sql, start):
+    folder = lab.folder / "queued"
+    write_suite(f'[backends.x]\nqueue = "lab-4"\nrun = "{PYTHON} -S bench.py"', folder, "queued")
+    shas = [commit({"bench.py": NOISY, "level": level}, cwd=folder) for level in ("10", "10", "13", "13")]
+    git("clone", "queued", "queued-copy", cwd=lab.folder)
+    worker = start(
+        "worker", "--queue", "lab-4", lab.folder / "queued-copy", env=lab.environment | {"BENCHHOUSE_HOST": "host-4"}
+    )
+    assert start("backfill", "main~3..main", folder, "--every", 2, env=lab.environment).exit_code() == 0
+    investigation = start("investigate", folder, env=lab.environment)
+    assert investigation.process.wait(300) == 1, investigation.output
+    assert sql("SELECT host, commit_sha FROM findings WHERE suite = 'queued'") == [
+        {"host": "host-4", "commit_sha": shas[2]}
+    ]
+    assert sql("SELECT DISTINCT host FROM runs WHERE suite = 'queued'") == [{"host": "host-4"}]
+    worker.ctrl_c()
+    assert worker.exit_code() == 0
 
 
 def test_serve_deploys_to_the_users_own_server_and_under_nohup_outlives_its_terminal(lab, start, home):

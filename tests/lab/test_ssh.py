@@ -11,7 +11,7 @@ import pytest
 
 from flows.system import locks
 from tests.lab.listings import Chip, npu_smi, printing
-from tests.lab.support import is_gone, pid_in, prints, script, wait_for, write_suite
+from tests.lab.support import commit, is_gone, pid_in, prints, script, wait_for, write_suite
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 pytestmark = [pytest.mark.usefixtures("api"), pytest.mark.skipif(not SSHD, reason="needs sshd (openssh-server)")]
@@ -153,3 +153,11 @@ def test_a_secret_reaches_the_command_and_is_on_no_command_line(cli, remote):
     """)
     cli("run")
     assert cli("log", "latest").out.split() == ["7", "letters", "0"]
+
+
+def test_an_investigation_measures_on_the_target(cli, sql, remote):
+    far = f'target = "ssh://lab"\npush = ["level"]\nrun = "{prints("$(cat level)")}"'
+    write_suite(f"[backends.far]\n{far}")
+    shas = [commit({"level": level}) for level in ("10", "10", "13")]
+    assert (cli("backfill", "main~2..main").code, cli("investigate").code) == (0, 1)
+    assert sql("SELECT host, commit_sha FROM findings") == [{"host": "lab", "commit_sha": shas[2]}]

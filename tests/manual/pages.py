@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 
@@ -18,20 +16,11 @@ class Block:
 
     @property
     def steps(self):
-        """A shell block's commands, a workflow's scripts and their variables, or else the whole text."""
+        """A shell block's commands, or else the whole text."""
         if self.language == "sh":
             lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in self.text.replace("\\\n", "").splitlines())
             return [line for line in lines if line]
-        if self.language == "yaml":
-            return list(_workflow(self.text))
         return [self.text.strip()]
-
-
-def _workflow(text):
-    for job in yaml.safe_load(text)["jobs"].values():
-        for step in filter(lambda step: "run" in step, job["steps"]):
-            yield from (f"export {name}='{value}'" for name, value in step.get("env", {}).items())
-            yield step["run"]
 
 
 def blocks(page):

@@ -11,7 +11,7 @@ from flows.system.process import process_group
 from tests.lab.support import Background
 
 # In this process a flow would import Prefect, which keeps the first server that it is told of.
-STARTS_A_FLOW = r"benchhouse (run|bisect|demo|serve|worker)\b"
+STARTS_A_FLOW = r"benchhouse (run|bisect|backfill|investigate|demo|serve|worker)\b"
 SHELL_SYNTAX = r"[|&;<>$*\n]"
 QUOTED = r"'[^']*'|\"[^\"$]*\""
 

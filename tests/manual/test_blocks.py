@@ -37,7 +37,8 @@ TOOLS = {
 SLOW = rf"{STARTS_A_FLOW}|\buv |s3://|llama-bench -|from torch|benchhouse dashboard"
 IN_A_CLONE = r"uv run |uv tool install '?\.|examples/|from flows"
 FILE_NAME = r"(?:#|--) (\S+\.(?:py|sql|toml))\n"
-RUN, SHOWN = ("sh", "yaml", "python", "sql", "csv", "json"), ("toml", "ini", "")
+# test_action.py checks the workflows.
+RUN, SHOWN = ("sh", "python", "sql", "csv", "json"), ("toml", "ini", "yaml", "")
 
 EXPECTED = tomllib.loads(Path(__file__).with_name("expected.toml").read_text(encoding="utf-8"))
 BLOCKS = [block for page in PAGES for block in blocks(page)]
@@ -114,7 +115,10 @@ def folder(block, prepared, tmp_path, monkeypatch):
 def terminal(block, request, reader, stand_ins, folder, prepared, cli, monkeypatch, tmp_path):
     text = all_that_runs(block)
     settings = request.getfixturevalue("buckets") if "s3://" in text else {}
-    if re.search(r"benchhouse (run|bisect|demo|worker)\b", text) and "benchhouse serve" not in text:
+    if (
+        re.search(r"benchhouse (run|bisect|backfill|investigate|demo|worker)\b", text)
+        and "benchhouse serve" not in text
+    ):
         settings |= request.getfixturevalue("lab")
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
@@ -123,8 +127,6 @@ def terminal(block, request, reader, stand_ins, folder, prepared, cli, monkeypat
         "http://storage.lab:8333": settings.get("AWS_ENDPOINT_URL", "http://storage.lab:8333"),
         "/path/to/python": os.environ.get("TORCH_PYTHON", ""),
         "/usr/local/Ascend": str(tmp_path / "no-toolkit"),
-        "git+https://YOUR-HOST/benchhouse.git": str(ROOT),
-        "${{ github.event.number }}": "7",
         "$ROOT": shlex.quote(str(ROOT)),
         "$PROJECT": shlex.quote(str(prepared)),
     }
@@ -138,7 +140,10 @@ def test_block(block, terminal):
         wanted = expectation(block, step)
         for command in wanted["before"]:
             terminal.type(command)
-        printed = "".join(map(terminal.type, [as_a_command(block, step), *wanted["after"]]))
+        command = as_a_command(block, step)
+        if "exits" in wanted:
+            command = f"code=0; {command} || code=$?; test $code = {wanted['exits']}"
+        printed = "".join(map(terminal.type, [command, *wanted["after"]]))
         assert shows(printed, wanted["shows"]), f"{step}\nshould show: {wanted['shows']}\n{printed}"
 
 

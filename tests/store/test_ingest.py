@@ -5,6 +5,8 @@ import sys
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import benchhouse
@@ -153,6 +155,23 @@ def test_python_takes_a_time_as_text_and_names_an_argument_of_the_wrong_type(sql
     assert sql("SELECT started_at FROM runs") == [{"started_at": datetime(2026, 3, 1, 12, tzinfo=UTC)}]
     with pytest.raises(benchhouse.InputError, match="label is 7, which is not text"):
         benchhouse.ingest("r.json", label=7)
+
+
+@pytest.mark.parametrize("as_frame", [pl.DataFrame, pa.table])
+def test_a_data_frame_lands_as_a_table_file_does(sql, as_frame):
+    columns = {
+        "benchmark": ["sort", "sort", 'a,"b'],
+        "threads": [4, 4, 8],
+        "value": [1.0, 3.0, 1.234],
+        "unit": ["ms"] * 3,
+    }
+    assert [benchhouse.ingest(as_frame(columns), label="frame")[0].is_new for _ in range(2)] == [True, False]
+    assert sql("SELECT benchmark, params, value, n FROM results ORDER BY value") == [
+        {"benchmark": 'a,"b', "params": {"threads": "8"}, "value": 0.001234, "n": 1},
+        {"benchmark": "sort", "params": {"threads": "4"}, "value": 0.002, "n": 2},
+    ]
+    with pytest.raises(benchhouse.InputError, match="data frame.*value"):
+        benchhouse.ingest(as_frame({"benchmark": ["sort"]}))
 
 
 def test_only_hashes_are_shortened_in_the_list_of_runs(cli):
