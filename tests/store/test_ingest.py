@@ -170,7 +170,7 @@ def test_a_data_frame_lands_as_a_table_file_does(sql, as_frame):
         {"benchmark": 'a,"b', "params": {"threads": "8"}, "value": 0.001234, "n": 1},
         {"benchmark": "sort", "params": {"threads": "4"}, "value": 0.002, "n": 2},
     ]
-    with pytest.raises(benchhouse.InputError, match="data frame.*value"):
+    with pytest.raises(benchhouse.InputError, match=r"data frame:1: .* it has no unit"):
         benchhouse.ingest(as_frame({"benchmark": ["sort"]}))
 
 

@@ -39,7 +39,7 @@ def test_what_is_worse_than_usual_and_has_stayed_so_is_suspected_once(home):
         findings = Findings(database, "adhoc", (), "night")
         assert ranges(database, findings) == {
             ("tonight", "c7", "c8"),
-            ("since last night", "c6", "c8"),
+            ("since last night", "c5", "c8"),
             ("small, in a quiet series", "c7", "c8"),
         }
         findings.record(findings.new_suspects(), status="dismissed", reason="")
@@ -64,3 +64,11 @@ def test_changes_is_a_view_for_the_command_for_python_and_for_a_projects_own_vie
     Path("sql").mkdir()
     Path("sql/slower.sql").write_text(f"-- One row a step.\nCREATE VIEW slower AS {query};")
     assert cli("sql", "FROM slower", "--format", "json").rows == [expected]
+
+
+def test_a_projects_view_does_not_replace_a_built_in_one(cli):
+    Path("benchhouse.toml").write_text('name = "adhoc"\n[backends.x]\nrun = "true"')
+    Path("sql").mkdir()
+    Path("sql/mine.sql").write_text("CREATE OR REPLACE VIEW changes AS SELECT 1;")
+    done = cli("sql", "FROM changes")
+    assert (done.code, "mine.sql: it defines changes" in done.err, "another name" in done.err) == (2, True, True)

@@ -4,6 +4,8 @@ import json
 from datetime import datetime
 from functools import cache
 
+import duckdb
+
 from warehouse.store.database import Database
 
 
@@ -21,8 +23,7 @@ def provide_changes(database: Database) -> None:
         with searching.connection:
             return json.dumps(list(find_changes(searching)), default=datetime.isoformat)
 
-    def register() -> None:
-        connection = database.connection
+    def register(connection: duckdb.DuckDBPyConnection) -> None:
         connection.create_function(
             "search_for_steps", lambda: search(snapshot.version), [], "VARCHAR", side_effects=True
         )

@@ -54,7 +54,7 @@ class Database:
     def __init__(self, home: Home = None) -> None:
         self.snapshot = Snapshot(home)
         self.home = self.snapshot.home
-        self.once_created: dict[str, Callable[[], None]] = {}
+        self.once_created: dict[str, Callable[[duckdb.DuckDBPyConnection], None]] = {}
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._seen: set[str] = set()
         self._stored_at: dict[str, int] = {}
@@ -115,7 +115,7 @@ class Database:
                 if name in catalog.definitions():
                     self.connection.execute(catalog.definition(name))
                     if name in self.once_created:
-                        self.once_created[name]()
+                        self.once_created[name](self.connection)
                 elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
                     self._show(table)
                 self._seen.add(name)

@@ -67,6 +67,12 @@ class ProjectSql:
 
     def _run(self, path: Path) -> None:
         sql, statement = read_sql_file(path), ""
+        if taken := sorted(self._names[path] & set(all_names())):
+            raise InputError(
+                f"it defines {taken[0]}, which is the name of a built-in view or macro",
+                source=str(path),
+                remedy="Give yours another name.",
+            )
         try:
             for statement in admitted(self._database.connection, sql, in_project=True):
                 # A saved query defines nothing.
