@@ -44,6 +44,8 @@ class Fix:
             left = [row for row in left if row not in faster]
         for old, rows in groupby(sorted((row for row in left if row["looks_undone"]), key=self._old), self._old):
             as_fast = self._standing_as("cleared", old, newest, list(rows))
+            # Noise can clear a slow commit once in many nights, but it does not also make it the faster one.
+            as_fast = self._standing_as("regression", first["bad_sha"], newest, as_fast, seeks_faster=True)
             self._close(as_fast, newest, f"Run in turns, {newest[:7]} is as fast as {old[:7]}.")
 
     def _old(self, row: Row) -> str:
@@ -61,7 +63,7 @@ class Fix:
     def _standing_as(
         self, wanted: str, old: str, new: str, rows: list[Row], *, seeks_faster: bool = False
     ) -> list[Row]:
-        if not (older := find_commit(self.folder, old)):
+        if not (rows and (older := find_commit(self.folder, old))):
             return []
         say(f"Checking whether {described(self.folder, new)} has undone finding {rows[0]['finding_id']}")
         size = min(abs(row["delta_pct"] or 100) for row in rows)
