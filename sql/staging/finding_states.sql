@@ -1,5 +1,5 @@
 -- Internal: one row a suspicion, series and finding, in its newest state, with the fields of the series.
--- A suspicion starts as a finding of its own id: 'undecided', and perhaps 'awaiting confirmed' or 'awaiting environment'.
+-- A suspicion starts as a finding of its own id: 'undecided', or 'awaiting confirmed' or 'awaiting environment'.
 -- It ends as 'dismissed', or as 'explained' by further rows that are 'confirmed' or 'environment', and later 'fixed'.
 CREATE VIEW finding_states AS
 WITH newest AS (
@@ -37,4 +37,5 @@ SELECT
 FROM newest
 INNER JOIN runs ON newest.run_id = runs.run_id
 INNER JOIN series_results AS result ON newest.run_id = result.run_id AND newest.series_id = result.landed_series_id
-LEFT JOIN decisions ON result.series_id = decisions.series_id AND coalesce(newest.bad_sha, newest.run_id) = decisions.code;
+LEFT JOIN decisions
+    ON result.series_id = decisions.series_id AND coalesce(newest.bad_sha, newest.run_id) = decisions.code;

@@ -18,7 +18,7 @@
 -- run_ids_a, run_ids_b: The runs on each side.
 -- has_overlap: Whether the selectors picked some measurement for both sides.
 -- pairs: How many pairs of runs, made in turns, the verdict rests on. 0 with fewer than five.
--- run_shift_pct: Where a side is one run and nearly all its benchmarks moved one way, by how much; above zero is slower.
+-- run_shift_pct: Where a side is one run and nearly all its benchmarks moved one way, by how much. Slower is positive.
 CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
     WITH selected_sides AS MATERIALIZED (  -- noqa: ST03
         FROM ab_sides(a, b)

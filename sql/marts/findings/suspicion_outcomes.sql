@@ -77,7 +77,8 @@ CREATE MACRO suspicion_outcomes(suspicion, points, steps) AS TABLE
                 suspected.worst - suspected.best, now.costs[3] - now.costs[1], abs(suspected.bad_cost - now.costs[2])
             ) AS is_plain_now,
             since.costs[1] - suspected.worst
-            > (thresholds()).explained_shift * greatest(suspected.worst - suspected.best, since.costs[3] - since.costs[1])
+            > (thresholds()).explained_shift
+            * greatest(suspected.worst - suspected.best, since.costs[3] - since.costs[1])
             OR EXISTS (
                 FROM slow_step_points(points, steps) AS step
                 WHERE

@@ -9,7 +9,11 @@
 CREATE MACRO watched_points(of_suite, rules) AS TABLE
     WITH measured AS MATERIALIZED (
         FROM history
-        WHERE suite = of_suite AND run_id NOT IN (SELECT runs.run_id FROM runs WHERE map_contains(runs.tags, 'ab_step'))
+        WHERE
+            suite = of_suite AND run_id NOT IN (
+                SELECT runs.run_id FROM runs
+                WHERE map_contains(runs.tags, 'ab_step')
+            )
     ),
 
     each_series AS (  -- noqa: ST03
@@ -64,8 +68,11 @@ CREATE MACRO watched_points(of_suite, rules) AS TABLE
             len(limited.rule_numbers) > 0 AS has_rule,
             count(*) FILTER (
                 WHERE (points.series_id, points.run_id) IN (SELECT (series_id, code) FROM known_changes)
-                OR (points.commit_sha IS DISTINCT FROM points.previous_commit_sha
-                AND (points.series_id, coalesce(points.commit_sha, '')) IN (SELECT (series_id, code) FROM known_changes))
+                OR (
+                    points.commit_sha IS DISTINCT FROM points.previous_commit_sha
+                    AND (points.series_id, coalesce(points.commit_sha, ''))
+                    IN (SELECT (series_id, code) FROM known_changes)
+                )
             ) OVER (PARTITION BY points.series_id ORDER BY points.point) AS stretch
         FROM history_points('measured', []) AS points
         INNER JOIN run_order ON points.run_id = run_order.run_id
@@ -85,4 +92,6 @@ CREATE MACRO watched_points(of_suite, rules) AS TABLE
             least(gate_pct, greatest((thresholds()).least_suspect_pct, 200 * (worst - best) / nullif(abs(usual), 0)))
         ) AS least_pct
     FROM placed
-    WINDOW recent AS (PARTITION BY series_id, stretch ORDER BY point ROWS (thresholds()).usual_points - 1 PRECEDING);
+    WINDOW recent AS (
+        PARTITION BY series_id, stretch ORDER BY point ROWS (thresholds()).usual_points - 1 PRECEDING  -- noqa: PRS
+    );

@@ -50,8 +50,10 @@ CREATE MACRO gate_standings(limit_rows) AS TABLE
     SELECT
         * EXCLUDE (limits, toward_worse, best_pct, sought_pct, is_excluded, is_surely_real),
         coalesce(
-            standing IN ('ungated', 'cleared', 'waived') OR (standing = 'regression' AND is_surely_real
-            AND (isinf(worse_pct) OR likely_bound(worse_pct, best_pct) >= gate_pct + waived_pct)),
+            standing IN ('ungated', 'cleared', 'waived') OR (
+                standing = 'regression' AND is_surely_real
+                AND (isinf(worse_pct) OR likely_bound(worse_pct, best_pct) >= gate_pct + waived_pct)
+            ),
             FALSE
         ) AS is_settled,
         coalesce(

@@ -42,12 +42,19 @@ CREATE MACRO gate_waivers(deltas) AS TABLE
         INNER JOIN children ON descent.heir = children.parent
     ),
 
+    run_names AS (
+        SELECT
+            run_id,
+            unnest([sha, code]) AS name
+        FROM run_code
+    ),
+
     holders AS MATERIALIZED (
         SELECT DISTINCT
             descent.code,
-            run_code.run_id
+            run_names.run_id
         FROM descent
-        INNER JOIN (SELECT run_id, unnest([sha, code]) AS name FROM run_code) AS run_code ON descent.heir = run_code.name
+        INNER JOIN run_names ON descent.heir = run_names.name
     )
 
     SELECT

@@ -24,6 +24,6 @@ CREATE MACRO known_benchmarks(of_suite, of_backend) AS TABLE
 
     SELECT
         matrix,
-        list_reduce(list(by_run.names), LAMBDA one, other: list_intersect(one, other)) AS names
+        list_reduce(list(by_run.names), LAMBDA one, other: list_intersect(one, other)) AS names  -- noqa: PRS
     FROM by_run
     GROUP BY matrix;

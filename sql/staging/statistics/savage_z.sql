@@ -6,7 +6,8 @@ CREATE MACRO savage_z(a, b, shift) AS list_transform(
     list_transform(
         [list_grade_up(list_grade_up(a || list_transform(b, LAMBDA cost: cost - shift)))],
         LAMBDA ranks: list_transform(
-            list_zip(ranks[:len(a)], ranks[len(a) + 1:]), LAMBDA pair: ln((pair[2] - 0.5) / (pair[1] - 0.5))
+            list_zip(list_slice(ranks, 1, len(a)), list_slice(ranks, len(a) + 1, -1)),
+            LAMBDA pair: ln((pair[2] - 0.5) / (pair[1] - 0.5))
         )
     ),
     LAMBDA gaps: list_sum(gaps) / sqrt(list_dot_product(gaps, gaps))
