@@ -34,7 +34,7 @@ COMMITS_A_DAY = 3
 GUILTY_COMMITS = 12
 MACHINE_CHANGES = 3
 JOB = Job("main", Backend(run=["true"]), {})
-SERIES = {"params": {}, "occurrence": 1, "metric": "time", "is_primary": True}
+SERIES = {"params": {}, "occurrence": 1, "metric": "time", "is_primary": True, "higher_is_better": False}
 
 
 class Lab:
@@ -62,7 +62,7 @@ class Lab:
             tags = tags | {"cc_version": str(self.compiler)}
             stored.append(run | place | code | {"tags": tags, "started_at": now, "landed_at": now, "input_part": 0})
             for column, value in times:
-                series = {"series_id": f"series {column}", "benchmark": str(column), "higher_is_better": False}
+                series = {"series_id": f"series {column}", "benchmark": str(column)}
                 results.append(SERIES | series | {"run_id": run_id, "value": value, "unit": "s", "tags": {}})
         self.database.snapshot.refresh()
         with Landing(self.database) as landing:

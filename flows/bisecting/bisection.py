@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
-from flows.bisecting.history import described
+from flows.bisecting.history import described, first_parent_line
 from flows.bisecting.search import Narrowed, search
 from flows.comparing.comparisons import Comparisons
 from flows.measuring.goal import Goal
@@ -45,7 +45,15 @@ class Bisection:
                 "Raise --max-repeats and --budget."
             )
         say(f"{name} changes by {change} over {counted(len(self.commits) - 1, 'commit')}")
-        return self._answer(job, whole, search(self.commits, _size_pct(whole), partial(self._compare, job, whole)))
+        compare = partial(self._compare, job, whole)
+        found = search(self.commits, _size_pct(whole), compare)
+        line = first_parent_line(self.invocation.request.suite_file.parent, found.before, found.after)
+        if found.is_confirmed and line[0] != found.before and len(line) > 1:
+            say(f"GOOD is on a branch that {found.after[:7]} has merged, so the search goes on from {line[0][:7]}")
+            if (on_the_line := search(line, _size_pct(whole), compare)).is_confirmed:
+                return replace(self, commits=line)._answer(job, whole, on_the_line)
+            found = replace(found, is_confirmed=False)
+        return self._answer(job, whole, found)
 
     def _clearest_change(self) -> tuple[Job, Row]:
         """From GOOD to BAD. A slowdown is what people look for, also where another size of the benchmark got faster."""

@@ -20,7 +20,7 @@ from warehouse.reports.comparison.query import compare
 from warehouse.rows import Row, Rows
 
 _RUNS_OF_STEP = f"""
-SELECT invocation_id, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
+SELECT invocation_id, commit_sha, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
 FROM runs WHERE tags['{STEP_TAG}'] = $1 ORDER BY landed_at
 """
 
@@ -50,6 +50,7 @@ class Comparisons:
         self._scope, self._tags = scope, tags or {}
         self._counts: Counter[str] = Counter()
         self._provided: set[tuple[str, str]] = set()
+        self._have_run: set[str] = set()
 
     def compare(self, job: Job, shas: tuple[str, str], goal: Goal) -> list[Row] | None:
         """The rows of gate_standings that the goal is about. None if either commit cannot be measured."""
@@ -72,6 +73,7 @@ class Comparisons:
                 return None
             own = Counter(run["side"] for run in runs if (run["backend"], run["status"]) == (job.name, "ok"))
             done = min(own["a"], own["b"])
+            self._have_run.update(shas if done else ())
             rows = look(invocation, job, question) if done else []
             is_decided = done >= plan.repeats and not goal.undecided(rows)
             if is_decided or done >= plan.most_repeats or (done and not rows):
@@ -103,13 +105,18 @@ class Comparisons:
             return compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops
 
     def _has_failed(self, runs: list[Row], has_tried: bool) -> bool:
-        """Background work gives a failure that was no command's, such as a device that was away, one more night."""
+        """Background work gives each failure one more night.
+
+        It waits for that if the commit is not plainly at fault: no command failed, or the commit has run before.
+        """
         failed = [run for run in runs if run["status"] not in ("ok", "cancelled")]
-        if self._seconds is None or any(run["failed_command"] for run in failed):
+        if self._seconds is None or len({run["invocation_id"] for run in failed}) > 1:
             return bool(failed)
-        if len({run["invocation_id"] for run in failed}) == 1 and has_tried and not self._went_well():
-            raise RunError(failed[-1]["error"])
-        return len({run["invocation_id"] for run in failed}) > 1
+        if not (failed and has_tried) or self._went_well():
+            return False
+        if failed[-1]["failed_command"] and failed[-1]["commit_sha"] not in self._have_run:
+            return True
+        raise RunError(failed[-1]["error"])
 
     def _went_well(self) -> bool:
         return all(each.is_ok for each in self.latest)

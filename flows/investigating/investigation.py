@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from flows.investigating.fixes import Fix, revert_of
@@ -30,10 +31,9 @@ class Investigation:
 
     def run(self) -> list[str]:
         """Returns what kept some of the work from being done. All that is decided is stored at once."""
-        suspects = filter(self.job_of, self.findings.new_suspects())
-        self.findings.record(suspects, status="undecided", reason="It is still to be measured in turns.")
+        self.findings.suspect(filter(self.job_of, self.findings.new_suspects()))
         obstacles = []
-        for work in (*self._fixes(), *self._suspicions()):
+        for work in chain(self._fixes(), self._suspicions()):
             try:
                 work()
             except RunError as error:
@@ -48,10 +48,11 @@ class Investigation:
         return (Fix(self.findings, self.laboratory, self.folder, job, rows).check for job, rows in groups)
 
     def _suspicions(self) -> Iterator[Callable[[], None]]:
+        """They are looked up only after the fixes, which may add some."""
         own = [state for state in self.findings.states() if state["finding_id"] == state["suspicion_id"]]
         groups = [group for group in self._by_job(own, "suspicion_id") if any(map(is_open, group[1]))]
         groups.sort(key=lambda group: -max(map(_size, filter(is_open, group[1]))))
-        return (partial(self._pursue, job, rows) for job, rows in groups)
+        yield from (partial(self._pursue, job, rows) for job, rows in groups)
 
     def _pursue(self, job: Job, suspects: list[Row]) -> None:
         largest_first = sorted(filter(is_open, suspects), key=_size, reverse=True)

@@ -1,9 +1,11 @@
 """Takes one suspicion as far as it goes: to its guilty commits, to the machine, or to its dismissal."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from flows.bisecting.history import commits_between, described
+from flows.bisecting.history import commits_between, described, first_parent_line
+from flows.checkouts.overlay import OVERLAY_TAG
 from flows.investigating.laboratory import SUSPICION_TAG, Laboratory
 from flows.investigating.tracing import Step, Tracer
 from flows.measuring.goal import Goal, series_key
@@ -97,9 +99,10 @@ class Suspicion:
     def _trace(self, commits: list[str], slower: list[Row], suspects: list[Row]) -> None:
         states = self.findings.states()
         guilty = {state["commit_sha"] for state in states if state["suspicion_id"] != self.id}
-        recorded = {(state["finding_id"], state["series_id"]) for state in states}
+        recorded = {(state["finding_id"], state["series_id"]) for state in states if state["status"] != "dismissed"}
+        tracer = Tracer(self._compare, partial(first_parent_line, self.folder), self._least_pct, guilty)
         explained: set[str] = set()
-        for step in Tracer(self._compare, self._least_pct, guilty).steps(commits, slower):
+        for step in tracer.steps(commits, slower):
             explained.update(map(series_key, step.rows))
             found = self._findings_of(step, suspects)
             if new := [row for row in found if (row["finding_id"], row["series_id"]) not in recorded]:
@@ -114,14 +117,13 @@ class Suspicion:
     def _findings_of(self, step: Step, suspects: list[Row]) -> list[Row]:
         rows = {series_key(row): row for row in step.rows}
         before, *between = step.commits
-        is_one = len(between) == 1
         finding = _range_finding(self.suspects[0]["suite"], before, between) | {
             "status": "confirmed",
             "reason": "It is slower than its parent, in turns."
-            if is_one
-            else f"It is slower in turns, but none of these {len(between)} commits could be confirmed by itself.",
+            if step.has_a_culprit
+            else "It is slower in turns, but no one commit could be confirmed beside its parent.",
         }
-        finding |= {"commit_sha": between[0], "untested_shas": []} if is_one else {}
+        finding |= {"commit_sha": between[0], "untested_shas": []} if step.has_a_culprit else {}
         return [s | _measured(rows[series_key(s)]) | finding for s in suspects if series_key(s) in rows]
 
     def _cause(self, step: Step, suspect: Row) -> str | None:
@@ -150,6 +152,8 @@ class Suspicion:
             looked = "worse" if suspect["delta_pct"] is None else percent(suspect["delta_pct"])
             reason = f"It looked {looked}, but {reason}."
             return [suspect | (_measured(row) if row else {}) | {"status": "dismissed", "reason": reason}]
+        if any(change.startswith(f"{OVERLAY_TAG}:") for change in outcome["changed_tags"]):
+            return [suspect | {"status": "explained", "reason": "The files of the overlay have changed."}]
         cause = first_few(outcome["changed_tags"], 10) or None
         values = {"value_before": outcome["value_then"], "value_after": outcome["value_now"], "cause": cause}
         state = (

@@ -119,7 +119,7 @@ def test_where_old_code_does_not_build_a_slowdown_must_last(project, sql, tool):
     lab.commit(), lab.night()
     assert lab.investigate() == (1, {("dot", "confirmed", None)})
     assert sql("SELECT untested_shas FROM findings WHERE status = 'confirmed'") == [{"untested_shas": [guilty]}]
-    assert len(sql("FROM runs WHERE status = 'failed'")) == 1
+    assert len(sql("FROM runs WHERE status = 'failed'")) == 2
 
 
 def test_a_revert_closes_its_own_finding_and_not_a_later_one(project, sql):
@@ -156,3 +156,54 @@ def test_it_gives_way_to_a_run_that_someone_starts(project, start, sql):
         assert len(sql("FROM runs")) == before + 1
     assert investigation.exit_code() == 1
     assert [row["status"] for row in sql("FROM findings")] == ["confirmed"]
+
+
+def test_a_branch_that_was_measured_and_merged_does_not_get_its_merge_blamed(project, cli):
+    lab = project()
+    lab.night()
+    git("switch", "--create", "feature")
+    feature = commit({"notes": "1"})
+    lab.night(), commit({"notes": "2"}), git("switch", "main")
+    guilty = lab.commit(dot=1.5)
+    lab.commit(), git("merge", "--no-ff", "--no-edit", "feature"), lab.night()
+    assert lab.investigate() == (1, {("dot", "confirmed", guilty)})
+    assert cli("bisect", feature, "main", "--benchmark", "dot", "--format", "json").rows[0]["commit_sha"] == guilty
+
+
+def test_runs_that_fail_for_a_night_do_not_dismiss_what_was_confirmed(project, tmp_path_factory):
+    calls = tmp_path_factory.mktemp("disk") / "calls"
+    lab = project()
+    fills_up = f"calls = open({str(calls)!r}, 'a'); calls.write('.'); assert calls.tell() <= 14\n"
+    commit({"bench.py": fills_up + BENCH}), lab.night()
+    lab.commit()
+    guilty = lab.commit(dot=1.5)
+    lab.commit(), lab.night()
+    assert lab.investigate() == (2, {("dot", "undecided", None)})
+    calls.unlink(), calls.symlink_to("/dev/null")
+    assert lab.investigate() == (1, {("dot", "confirmed", guilty)})
+
+
+def test_a_slowdown_that_is_reverted_and_brought_back_stays_known_and_a_forced_push_fixes_it(project):
+    lab = project()
+    good, fast = git("rev-parse", "HEAD"), dict(lab.levels)
+    lab.night()
+    guilty = lab.commit(dot=1.5)
+    lab.night()
+    assert lab.investigate() == (1, {("dot", "confirmed", guilty)})
+    git("revert", "--no-edit", guilty)
+    again = lab.commit("Once more")
+    lab.night()
+    assert lab.investigate() == (1, {("dot", "fixed", guilty), ("dot", "confirmed", again)})
+    git("reset", "--hard", good)
+    lab.levels = fast
+    lab.commit("Another way"), lab.night()
+    assert lab.investigate() == (0, {("dot", "fixed", again)})
+
+
+def test_a_heavier_benchmark_in_the_overlay_is_no_change_of_the_machine(project):
+    lab = project('overlay = ["bench.py"]')
+    assert lab.cli("run", "--ref", "main").code == 0
+    commit({"bench.py": BENCH.replace("* machine", "* 2 * machine")})
+    for _ in range(2):
+        lab.commit(), lab.night()
+        assert lab.investigate() == (0, set())

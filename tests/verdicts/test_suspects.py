@@ -42,7 +42,7 @@ def test_what_is_worse_than_usual_and_has_stayed_so_is_suspected_once(home):
             ("since last night", "c5", "c8"),
             ("small, in a quiet series", "c7", "c8"),
         }
-        findings.record(findings.new_suspects(), status="dismissed", reason="")
+        findings.suspect(findings.new_suspects())
         assert Findings(database, "adhoc", (), "next night").new_suspects() == []
 
 

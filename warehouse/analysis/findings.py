@@ -36,12 +36,15 @@ class Findings:
         database.query(_WATCH, suite, json.dumps([asdict(rule) for rule in rules]))
 
     def new_suspects(self) -> list[Row]:
-        """Those of one job with the same two ends are one suspicion."""
-        suspects = list(self._query("FROM suspects('watched', 'steps')"))
-        for suspect in suspects:
-            own_id = short_hash(suspect["good_run_id"], suspect["run_id"], self._flow_run_id)[:10]
-            suspect |= {"suspicion_id": own_id, "finding_id": own_id, "found_at": datetime.now(UTC)}
-        return suspects
+        return self._query("FROM suspects('watched', 'steps')")
+
+    def suspect(self, rows: Iterable[Row]) -> None:
+        """Lands rows like those of `new_suspects`. Those of one job with the same two ends are one suspicion."""
+        states = []
+        for row in rows:
+            own_id = short_hash(row["good_run_id"], row["good_sha"], row["run_id"], self._flow_run_id)[:10]
+            states.append(row | {"suspicion_id": own_id, "finding_id": own_id, "found_at": datetime.now(UTC)})
+        self.record(states, status="undecided", reason="It is still to be measured in turns.")
 
     def states(self) -> list[Row]:
         return self._query("FROM finding_states WHERE suite = $1 ORDER BY found_at, benchmark, series_id", self._suite)
