@@ -23,6 +23,7 @@ _RUNS_OF_STEP = f"""
 SELECT invocation_id, commit_sha, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
 FROM runs WHERE tags['{STEP_TAG}'] = $1 ORDER BY landed_at
 """
+_JOBS_THAT_RAN = "SELECT backend, matrix, max(op_count) > 0 AS has_ops FROM runs WHERE suite = $1 GROUP BY ALL"
 
 
 class OutOfBudgetError(Exception):
@@ -87,22 +88,32 @@ class Comparisons:
 
     def ops_behind(self, job: Job, shas: tuple[str, str], benchmark: str) -> Rows | None:
         """The ops that explain the last comparison of two commits, from the job's profile or another of the suite."""
-        invocation, suite, question = self._invocation, self._invocation.suite, self.asked[shas]
-        with invocation.database() as database:
-            profiled = "SELECT DISTINCT backend, matrix FROM runs WHERE suite = $1 AND op_count > 0"
-            known = [tuple(row) for row in database.query(profiled, suite.name).values]
-            runs = database.query(_RUNS_OF_STEP, question.a.tags[STEP_TAG])
-        others = [other for name in invocation.plan.placements for other in jobs_of(suite, name)]
-        if not (profiler := next((each for each in (job, *others) if (each.name, each.matrix) in known), None)):
-            return None
-        if not any((run["backend"], run["matrix"]) == (profiler.name, profiler.matrix) and run["side"] for run in runs):
-            tags = {key: value for key, value in question.a.tags.items() if key != SIDE_TAG}
-            if all(self._provide_needs(profiler, sha, tags) for sha in shas):
+        invocation, question = self._invocation, self.asked[shas]
+        forwards = replace(question, goal=replace(question.goal, seeks_faster=False))
+        tags = {key: value for key, value in question.a.tags.items() if key != SIDE_TAG}
+        for profiler in self._profilers(job):
+            with invocation.database() as database:
+                runs = database.query(_RUNS_OF_STEP, tags[STEP_TAG])
+            has_run = any(
+                (run["backend"], run["matrix"]) == (profiler.name, profiler.matrix) and run["side"] for run in runs
+            )
+            if not has_run and all(self._provide_needs(profiler, sha, tags) for sha in shas):
                 commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
                 self._carry_out(profiler, Assignment(profiler.matrix, commits))
-        forwards = replace(question, goal=replace(question.goal, seeks_faster=False))
+            with invocation.database() as database:
+                if ops := compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops:
+                    return ops
+        return None
+
+    def _profilers(self, job: Job) -> list[Job]:
+        """The first job that is known to make a profile. Failing that, one of each backend that has never run."""
+        invocation = self._invocation
         with invocation.database() as database:
-            return compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops
+            known = list(database.query(_JOBS_THAT_RAN, invocation.suite.name))
+        jobs = [job, *(other for name in invocation.plan.placements for other in jobs_of(invocation.suite, name))]
+        profiled = [(row["backend"], row["matrix"]) for row in known if row["has_ops"]]
+        new = {each.name: each for each in reversed(jobs) if each.name not in {row["backend"] for row in known}}
+        return [each for each in jobs if (each.name, each.matrix) in profiled][:1] or list(new.values())
 
     def _has_failed(self, runs: list[Row], has_tried: bool) -> bool:
         """Background work gives each failure one more night.
