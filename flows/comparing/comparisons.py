@@ -19,6 +19,9 @@ from warehouse.loading.run import short_hash
 from warehouse.reports.comparison.query import compare
 from warehouse.rows import Row, Rows
 
+# One profile a side cannot tell a slower op from a disturbed call.
+PROFILED_PAIRS = 3
+
 _RUNS_OF_STEP = f"""
 SELECT invocation_id, commit_sha, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
 FROM runs WHERE tags['{STEP_TAG}'] = $1 ORDER BY landed_at
@@ -94,12 +97,13 @@ class Comparisons:
         for profiler in self._profilers(job):
             with invocation.database() as database:
                 runs = database.query(_RUNS_OF_STEP, tags[STEP_TAG])
-            has_run = any(
-                (run["backend"], run["matrix"]) == (profiler.name, profiler.matrix) and run["side"] for run in runs
-            )
-            if not has_run and all(self._provide_needs(profiler, sha, tags) for sha in shas):
-                commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
-                self._carry_out(profiler, Assignment(profiler.matrix, commits))
+            own = [run for run in runs if (run["backend"], run["matrix"]) == (profiler.name, profiler.matrix)]
+            commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
+            for _ in range(PROFILED_PAIRS - sum(run["side"] == "b" for run in own)):
+                if all(self._provide_needs(profiler, sha, tags) for sha in shas):
+                    self._carry_out(profiler, Assignment(profiler.matrix, commits))
+                if not self._went_well():
+                    break
             with invocation.database() as database:
                 if ops := compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops:
                     return ops
