@@ -99,8 +99,8 @@ def test_a_checkout_does_not_get_the_cargo_config_of_the_folder_that_holds_the_h
 def test_a_path_to_other_code_is_refused(sides, project, build, run, refusal):
     write_suite(f'[backends.x]\nbuild = "{build}"\nrun = "{run}"'.format(outside=project.parent, project=project))
     commit({"bench.sh": prints("$(cat $1)"), "level": "10"}), commit({"level": "30"})
-    a, b = sides()
-    assert (refusal in a) if refusal else [a, b] == [10, 30]
+    measured = sides()
+    assert (refusal in measured[0]) if refusal else measured == [10, 30]
 
 
 def test_a_folder_of_the_project_on_path_stands_for_the_checkouts(sides, project, monkeypatch):
@@ -240,8 +240,8 @@ def test_a_variable_or_a_link_does_not_lead_back_to_the_users_tree(sides, projec
     monkeypatch.setenv("WORKSPACE", str(project))
     write_suite(f'[backends.x]\nrun = "{way.format(link=link)}"')
     commit({"bench.sh": prints(10), "script.sh": "cd $WORKSPACE && sh bench.sh"}), commit({"bench.sh": prints(30)})
-    a, b = sides()
-    assert "is in your own folder" in a if way.startswith("cd") else (a, b) == (10, 30)
+    measured = sides()
+    assert "is in your own folder" in measured[0] if way.startswith("cd") else measured == [10, 30]
 
 
 def test_ignored_data_in_the_users_tree_is_shared_even_if_it_is_executable(sides, project, monkeypatch):
