@@ -3,12 +3,11 @@
 import os
 import shutil
 import sys
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from flows.suite.jobs import Job
 from tests.lab.support import EXAMPLES, prints, write_suite
 
 EXAMPLE = EXAMPLES / "rust-vs-pytorch"
@@ -109,12 +108,16 @@ def needs(*programs):
 
 @pytest.fixture
 def measure(api, cli, sql, monkeypatch):
-    """Runs the suite for these benchmarks, or for all, and gives the series that landed for each benchmark."""
+    """Runs the suite for these benchmarks, or for all, and gives the series that landed for each benchmark.
 
-    def run(*names, flags=()):
+    `--benchmark` passes on only names that an earlier run has shown, so `unknown` ones are put into the job directly.
+    """
+
+    def run(*names, unknown=(), flags=()):
         earlier = [run["run_id"] for run in sql("FROM runs")]
-        monkeypatch.setattr("flows.suite.jobs.Job", partial(Job, only=names))
-        outcome = cli("run", *flags)
+        if unknown:
+            monkeypatch.setattr("flows.benchmark.chosen_rounds", lambda _, job, patterns: [replace(job, only=unknown)])
+        outcome = cli("run", *flags, *(f"--benchmark={name}" for name in names))
         assert outcome.code == 0, outcome.err
         landed = "SELECT benchmark, list(series_id ORDER BY series_id) AS ids FROM results WHERE run_id NOT IN $1"
         return {row["benchmark"]: row["ids"] for row in sql(f"{landed} GROUP BY ALL", ["", *earlier])}
@@ -175,7 +178,7 @@ def test_google_benchmark(cli, measure, monkeypatch):
     assert len(whole) == 10 and {"BM_Sum/real_time", "BM_Sum/threads:2", "BM_Sum/repeats:3"} < whole.keys()
     assert_each_half_runs_alone(measure, whole)
     # Nearly the longest regex that is passed on.
-    assert measure("BM_Sum", *(f"BM_{number}" for number in range(4000))) == {"BM_Sum": whole["BM_Sum"]}
+    assert measure(unknown=("BM_Sum", *(f"BM_{number}" for number in range(4000)))) == {"BM_Sum": whole["BM_Sum"]}
 
 
 @pytest.mark.parametrize(("processors", "suffix"), [("1", ""), ("4", "-4")])
@@ -198,7 +201,7 @@ def test_the_example(measure, monkeypatch):
         pytest.skip("needs TORCH_PYTHON to name a Python with PyTorch")
     shutil.copytree(EXAMPLE, ".", ignore=shutil.ignore_patterns("target", ".venv", ".benchhouse"), dirs_exist_ok=True)
     monkeypatch.setenv("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
-    landed = measure("mse_loss/8", "forward_pass", flags=["--backend", "pytorch"])
+    landed = measure(unknown=("mse_loss/8", "forward_pass"), flags=["--backend", "pytorch"])
     assert {name: len(series) for name, series in landed.items()} == {"mse_loss/8": 1, "forward_pass": 4}
 
 
@@ -206,6 +209,6 @@ def test_tool_versions_come_from_run_only_and_never_from_a_name(measure, sql, to
     tool("cargo", "echo cargo 1.0")
     tool("go", "echo go 1.0")
     write_suite(f'[backends.b]\nrun = "false"\nrun_only = "cargo {{names}} >/dev/null; {prints()}"')
-    assert list(measure("a; go x")) == ["b"]
+    assert list(measure(unknown=("a; go x",))) == ["b"]
     [tags] = [run["tags"] for run in sql("FROM runs")]
     assert (tags["cargo_version"], "go_version" in tags) == ("cargo 1.0", False)
