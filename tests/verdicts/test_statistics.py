@@ -77,7 +77,7 @@ def test_a_slow_mode_that_one_side_met_less_often_is_no_regression(lab, deltas):
     assert deltas()[0]["verdict"] == "unsure"
 
 
-@pytest.mark.parametrize(("modes", "factor", "verdict"), [(1.5, 3, "slower"), (1.18, 1.6, "unsure")])
+@pytest.mark.parametrize(("modes", "factor", "verdict"), [(1.45, 3, "slower"), (1.18, 1.6, "unsure")])
 def test_a_doubling_is_not_lost_among_many_tests(lab, by_name, modes, factor, verdict):
     table = np.ones((3, 30)) * [[1], [1], [modes]]
     land_columns(lab, table, label="a")
