@@ -46,6 +46,12 @@ def test_what_is_worse_than_usual_and_has_stayed_so_is_suspected_once(home):
         assert Findings(database, "adhoc", (), "next night").new_suspects() == []
 
 
+def test_a_suspect_is_as_large_as_what_has_lasted(home):
+    land(home, {"spike": [10, 30, 11, 11]})
+    with Database(home) as database:
+        assert [row["value_after"] for row in Findings(database, "adhoc", (), "night").new_suspects()] == [11]
+
+
 def test_a_rate_is_suspected_when_it_falls_and_rules_set_the_limit(home):
     histories = {"up": [10, 12], "down": [10, 9], "ignored": [10, 5], "lenient": [10, 9]}
     land(home, histories, name="rate", unit="tok/s", higher_is_better=True)

@@ -65,7 +65,8 @@ CREATE MACRO suspects(points, steps) AS TABLE
             arg_min(earlier, point) AS good,
             arg_max(run_id, point) AS run_id,
             arg_max(commit_sha, point) AS bad_sha,
-            arg_max(value, point) AS value_after,
+            -- How large a suspect is decides its turn, so a spike counts only as far as it has lasted.
+            arg_max(direction * best_since, point) AS value_after,
             any_value(direction) AS direction
         FROM suspect_moves
         GROUP BY series_id, island
