@@ -25,6 +25,7 @@ def ingest(
     tags: Mapping[str, str] | None = None,
     keep_source: bool = False,
     encoding: str | None = None,
+    unit: str | None = None,
 ) -> "list[Ingested]":
     """Lands a file, a result folder or a data frame, and returns its runs: one, unless a table holds several."""
     from warehouse.loading.flags import Flags, moment
@@ -33,7 +34,9 @@ def ingest(
     from warehouse.store.database import Database
 
     format = format or (None if isinstance(path, str | os.PathLike) else "table")
-    flags = Flags(format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source, encoding)
-    opening = opened(path, flags.encoding) if isinstance(path, str | os.PathLike) else opened_frame(path)
+    flags = Flags(
+        format, label, suite, backend, device, host, commit, moment(at), tags or {}, keep_source, encoding, unit
+    )
+    opening = opened(path, flags.encoding, flags.unit) if isinstance(path, str | os.PathLike) else opened_frame(path)
     with opening as source, Database(home) as database, Ingestion(database, flags) as ingestion:
         return ingestion.ingest(source)

@@ -50,6 +50,7 @@ class Collected:
     inputs: dict[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     encoding: str | None = None
+    unit: str | None = None
     failure: Exception | None = None
 
 
@@ -90,7 +91,7 @@ class Pending:
 
     def _save(self, collected: Collected) -> None:
         record: dict[str, object] = {"run": asdict(collected.run), "inputs": collected.inputs, _NOTES: collected.notes}
-        record["encoding"] = collected.encoding
+        record |= {"encoding": collected.encoding, "unit": collected.unit}
         text = json.dumps(record, default=datetime.isoformat, indent=1)
         self.with_room(lambda: (self.folder / "draft").write_text(text))
         (self.folder / "draft").replace(self.folder / _RECORD)
@@ -138,7 +139,8 @@ class Pending:
                 name: datetime.fromisoformat(fields[name]) for name in ("started_at", "commit_time") if fields[name]
             }
             run = Run(**fields | times)
-            return cls(folder, Collected(run, record["inputs"], record[_NOTES], record.get("encoding")))
+            collected = Collected(run, record["inputs"], record[_NOTES], record.get("encoding"), record.get("unit"))
+            return cls(folder, collected)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"this is not a run that a flow has kept ({error})",
@@ -217,8 +219,8 @@ class Parsed:
         shutil.rmtree(pending.folder, ignore_errors=True)
 
     def _source(self, name: str) -> Source:
-        path = self._pending.folder / name
-        return Source(path, name.removeprefix(f"{COLLECTED}/"), encoding=self._collected.encoding)
+        path, collected = self._pending.folder / name, self._collected
+        return Source(path, name.removeprefix(f"{COLLECTED}/"), encoding=collected.encoding, unit=collected.unit)
 
     def _files_of(self, source: Source, name: str) -> dict[str, Source]:
         return sources.files_of(source, self._used.get(name) or list(readers().values()))

@@ -133,6 +133,7 @@ def collect(trial: Trial, measurement: Measurement) -> Collected:
     job, pending, run = trial.job, trial.pending, measurement.run
     times_itself = job.backend.format == "wall-time"
     inputs = {RUN_LOG: job.backend.format} if times_itself or not job.backend.collect else {}
+    encoding, unit = job.backend.encoding, job.backend.unit
     try:
         files, unmatched = pending.gather(measurement.target, job) if job.backend.collect else ([], [])
         inputs |= dict.fromkeys(files, None if times_itself else job.backend.format)
@@ -143,9 +144,9 @@ def collect(trial: Trial, measurement: Measurement) -> Collected:
                 "Check `collect`, or leave it out to read the output.",
             )
     except FAILURES as error:
-        return pending.complete(Collected(after_failure(run, error), inputs, [], job.backend.encoding, error))
+        return pending.complete(Collected(after_failure(run, error), inputs, [], encoding, unit, error))
     notes = [f"the run wrote nothing that matches {pattern}" for pattern in unmatched]
-    return pending.complete(Collected(run, inputs, notes, job.backend.encoding))
+    return pending.complete(Collected(run, inputs, notes, encoding, unit))
 
 
 @step("parse", "parse {trial.title}", even_if_paused=True)

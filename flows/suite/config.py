@@ -93,6 +93,7 @@ class Backend(_Table):
     prepend: dict[Variable, Text] = {}
     format: Text | None = None
     encoding: Text | None = None
+    unit: Text | None = None
     benchmark: Text | None = None
     warmup: Annotated[int, Field(ge=0)] = 1
     samples: Annotated[int, Field(ge=1)] = 10

@@ -93,12 +93,13 @@ class RunAssembly:
         self._ops: OpStream | None = None
         self._sources: dict[str, str | None] = {}
         self._encoding: str | None = None
+        self._unit: str | None = None
         self._facts: list[Facts] = []
         self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
         self._readers: dict[str, Reader] = {}
 
     def read(self, source: Source, readers: Sequence[Reader]) -> None:
-        self._sources[source.name], self._encoding = source.named_format, source.encoding
+        self._sources[source.name], self._encoding, self._unit = source.named_format, source.encoding, source.unit
         private = holds_private(source, readers)
         self.is_private |= private
         for reader, record in read_source(source, readers):
@@ -188,6 +189,7 @@ class RunAssembly:
             sources=self._sources,
             run_ids={**(others or {}), **run_ids},
             encoding=self._encoding,
+            unit=self._unit,
         )
         diagnostics = self._diagnostic_rows(given, run_ids, holder)
         skipped = Counter(row["run_id"] for row in diagnostics)

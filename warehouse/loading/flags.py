@@ -30,9 +30,10 @@ class Flags:
     tags: Mapping[str, str] = field(default_factory=dict)
     keep_source: bool = False
     encoding: str | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("format", "label", "suite", "backend", "device", "host", "commit"):
+        for name in ("format", "label", "suite", "backend", "device", "host", "commit", "unit"):
             # An unset shell variable leaves an empty flag, which is no flag.
             setattr(self, name, _checked(name, getattr(self, name)) or None)
         self.tags = {_checked("tag", key): _checked("tag", value) for key, value in canonical(self.tags).items()}

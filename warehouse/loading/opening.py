@@ -22,7 +22,10 @@ class DataFrame(Protocol):
 
 @contextmanager
 def opened(
-    path: str | os.PathLike[str], encoding: str | None = None, on_progress: Callable[[int], None] | None = None
+    path: str | os.PathLike[str],
+    encoding: str | None = None,
+    unit: str | None = None,
+    on_progress: Callable[[int], None] | None = None,
 ) -> Iterator[Source]:
     """A source that can be read twice: standard input ("-") and pipes are copied to a scratch file first."""
     place, name = Path(path), storable(os.fspath(path))
@@ -37,7 +40,7 @@ def opened(
                     shutil.copyfileobj(stream, copy)
         except OSError as error:
             raise InputError(f"cannot read it: {error.strerror}", source=name, remedy="Check the path.") from error
-        yield Source(place, name, on_progress, encoding)
+        yield Source(place, name, on_progress, encoding, unit)
 
 
 @contextmanager

@@ -17,8 +17,9 @@ class Provenance:
     sources: dict[str, str | None]
     # The run that each part of the input became, or that an earlier version of the file had landed it as.
     run_ids: dict[str, str]
-    # The encoding that the caller named.
+    # The encoding and the unit that the caller named.
     encoding: str | None = None
+    unit: str | None = None
 
     def as_json(self) -> str:
         return json.dumps(asdict(self))

@@ -53,7 +53,9 @@ def inputs_of(database: Database, selectors: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(inputs))
 
 
-def reparse_input(database: Database, input_id: str, encoding: str | None = None) -> list[Reparsed]:
+def reparse_input(
+    database: Database, input_id: str, encoding: str | None = None, unit: str | None = None
+) -> list[Reparsed]:
     """All of the input's runs change in one commit. If a source can no longer be read, none does."""
     rows = database.query("FROM stored_runs WHERE input_id = $1 ORDER BY input_part", input_id)
     before = {row["run_id"]: row for row in rows}
@@ -72,7 +74,7 @@ def reparse_input(database: Database, input_id: str, encoding: str | None = None
         provenance = Provenance.from_json(first["given"])
         log = _restored(database, first["run_id"], Path(scratch, "logs"), RUN_LOG).get(RUN_LOG)
         for source in filter(None, [*kept.values(), log]):
-            source.encoding = encoding or provenance.encoding
+            source.encoding, source.unit = encoding or provenance.encoding, unit or provenance.unit
         with Landing(database, input_id) as landing:
             landing.remove(before, set(RUN_TABLES) - _NOT_FROM_READERS)
             assembly = RunAssembly(landing, first["run_id"])

@@ -29,8 +29,11 @@ class Reading(list[dict[str, Any]]):
         self.spans = pl.DataFrame()
 
 
-def read_in_memory(path_or_text: str | os.PathLike[str], format: str | None, encoding: str | None) -> Reading:
+def read_in_memory(
+    path_or_text: str | os.PathLike[str], format: str | None, encoding: str | None, unit: str | None
+) -> Reading:
     source = _source(path_or_text, encoding and encoding_named(encoding))
+    source.unit = unit
     reading = Reading()
     frames: dict[str, list[pl.DataFrame]] = defaultdict(list)
     facts: list[Facts] = []

@@ -37,6 +37,10 @@ def command(
         str | None,
         typer.Option(metavar="NAME", help="Such as cp1252 or gbk. Default: UTF-8. A byte order mark wins."),
     ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option("--unit", metavar="UNIT", help="Such as ms or GB/s, for a format that names none."),
+    ] = None,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -61,6 +65,7 @@ def command(
         parse_settings(tag, "--tag"),
         keep_source,
         encoding,
+        unit,
     )
     sizes = [_size(path) for path in paths]
     rows, failed, done = [], 0, 0
@@ -72,7 +77,7 @@ def command(
         ):
             for path, size in zip(paths, sizes, strict=True):
                 try:
-                    with opened(path, flags.encoding, lambda position: advance(done + position)) as source:  # noqa: B023
+                    with opened(path, flags.encoding, flags.unit, lambda read: advance(done + read)) as source:  # noqa: B023
                         runs = ingestion.ingest(source)
                 except InputError as error:
                     complain(error)

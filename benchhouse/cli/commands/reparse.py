@@ -21,6 +21,10 @@ def command(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as cp1252. Default: the one that they were read in.")
     ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option("--unit", metavar="UNIT", help="For a format that names none. Default: the one that was given."),
+    ] = None,
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -38,7 +42,7 @@ def command(
         with progress("Reparsing", len(inputs)) as advance:
             for done, input_id in enumerate(inputs, 1):
                 try:
-                    for run in reparse_input(database, input_id, encoding):
+                    for run in reparse_input(database, input_id, encoding, unit):
                         warn_of_diagnostics(run.warnings)
                         rows.append([getattr(run, column) for column in COLUMNS])
                 except NoSourceError as error:

@@ -29,7 +29,8 @@ _MOST_PREFIXES = 50
 class Source:
     """A file or folder. `name` is what messages call it; `on_progress` hears how far into the file reading is.
 
-    `encoding` is the one that the user named. A byte order mark goes before it.
+    `encoding` is the one that the user named. A byte order mark goes before it. `unit` is the user's too, and
+    serves only a format that names none.
     """
 
     def __init__(
@@ -38,9 +39,11 @@ class Source:
         name: str | None = None,
         on_progress: Callable[[int], None] | None = None,
         encoding: str | None = None,
+        unit: str | None = None,
     ) -> None:
         self.path = path
         self.encoding = encoding
+        self.unit = unit
         self.name = storable(name or str(path))
         # The format that the user named for it, which `readers_for` notes.
         self.named_format: str | None = None
