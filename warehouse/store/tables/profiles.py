@@ -32,6 +32,8 @@ TABLES = {
         # With `details`, these let `op_line` write a Hexagon op as its log did.
         "buffers": "VARCHAR",
         "layout": "VARCHAR",
+        "layer_path": "VARCHAR",
+        "stack": "VARCHAR",
     },
     # A row without an event marks where a thread's records were lost.
     "spans": {
@@ -64,7 +66,7 @@ TABLES = {
 }
 
 # Text that repeats from row to row reaches the writer as Arrow dictionaries, which it need not hash again.
-_REPEATED = (*_GROUP, "names", "strides", "kernel", "buffers", "layout")
+_REPEATED = (*_GROUP, "names", "strides", "kernel", "buffers", "layout", "layer_path", "stack")
 DICTIONARY_COLUMNS = {"ops": _REPEATED, "spans": ("run_id", "device", "event")}
 
 # BYTE_STREAM_SPLIT would be smaller for some columns, but Spark cannot read it.
