@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.profiles.logs import tables, write
-from warehouse.readers.formats.torch_trace import events
+from warehouse.readers.parsing import chrome_trace
 
 # Recorded from one profile under PyTorch 2.13: its trace, and self_cpu_time_total of its key_averages().
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -92,7 +92,7 @@ def test_the_autograd_profilers_bare_array(read):
 
 @pytest.mark.parametrize("block_bytes", [37, 211, 1 << 20])
 def test_broken_events_are_mended_or_reported_wherever_blocks_end(block_bytes, read, monkeypatch):
-    monkeypatch.setattr(events, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(chrome_trace, "BLOCK_BYTES", block_bytes)
     parsed = read(
         trace(
             event(r"C:\Users\new", 0, 1),
@@ -132,6 +132,6 @@ def test_a_cut_trace_keeps_its_whole_events(tail, read):
 
 
 def test_an_event_that_is_longer_than_a_block_is_whole(read, monkeypatch):
-    monkeypatch.setattr(events, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(chrome_trace, "BLOCK_BYTES", 50_000)
     parsed = read(trace(event("a", 0, 1), event("long", 2, 1, stack="x" * 300_000), event("b", 4, 1)))
     assert (parsed.columns("op"), parsed.diagnostics) == ([("a",), ("long",), ("b",)], [])

@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from warehouse.decoding import storable
-from warehouse.readers.formats.torch_trace.events import trace_events
 from warehouse.readers.formats.torch_trace.nesting import self_times
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
+from warehouse.readers.parsing.chrome_trace import trace_events
 from warehouse.readers.parsing.fields import mapping
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record
 

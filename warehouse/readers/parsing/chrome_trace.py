@@ -1,8 +1,8 @@
-"""Streams the events of a Chrome trace. PyTorch writes that JSON by hand, so an event may need mending."""
+"""Streams the events of a Chrome trace. Profilers write that JSON by hand, so an event may need mending."""
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
@@ -58,6 +58,25 @@ def trace_events(source: Source) -> Iterator[list[Any] | Diagnostic]:
             yield Diagnostic(f"an event is longer than {limits.readable(limits.LINE_BYTES)}; read no further", line)
             return
     yield Diagnostic("the trace is cut off; ops whose callees are lost have too much self time", line)
+
+
+def nanoseconds(microseconds: Any) -> int | None:
+    """An event's `ts` or `dur`, which may be quoted. None if it is no time."""
+    try:
+        exact = microseconds if type(microseconds) in (int, Decimal) else Decimal(str(microseconds))
+        return round(exact * 1000) if abs(exact) < 4 * 10**15 else None
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def thread_number(tid: object) -> int | None:
+    """Old traces write "stream 7", and some a word."""
+    number = str(tid).removeprefix("stream ")
+    return int(number) if number.isdecimal() and len(number) < 19 else None
+
+
+def untimed(event: Mapping[str, Any]) -> Diagnostic:
+    return Diagnostic(f"the event {str(event.get('name'))[:100]!r} lacks a name, a start or a duration; skipped")
 
 
 def _last_border(text: str) -> re.Match[str] | None:
