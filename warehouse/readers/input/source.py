@@ -7,7 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +16,10 @@ from warehouse.errors import InputError
 from warehouse.readers.input import limits
 from warehouse.readers.input.cleaning import prefix_pattern, tidied, without_margin
 from warehouse.readers.input.compression import decompressed
+from warehouse.readers.input.notebook import shown_text, starts_notebook
 from warehouse.readers.input.prefetch import prefetched
+
+UNIT_REMEDY = "Name the unit, as in `benchhouse ingest --unit ms` or `--unit GB/s`, or with a backend's `unit` key."
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
@@ -91,7 +94,25 @@ class Source:
             ) from error
 
     def text_blocks(self, size: int = BLOCK_BYTES) -> Iterator[str]:
-        """The text as it is, cut anywhere."""
+        """The text as it is, cut anywhere. That of a notebook is what its cells show."""
+        blocks = self._decoded(size)
+        start = list(islice(blocks, 1))
+        if start and starts_notebook(start[0]):
+            text = self._notebook_text
+            yield from (text[place : place + size] for place in range(0, len(text), size))
+        else:
+            yield from chain(start, blocks)
+
+    @cached_property
+    def _notebook_text(self) -> str:
+        self.check_size()
+        try:
+            return shown_text("".join(self._decoded(BLOCK_BYTES)))
+        except ValueError:
+            remedy = "Save it again, or pass the text of a cell's output."
+            raise InputError("this notebook is cut off or damaged", source=self.name, remedy=remedy) from None
+
+    def _decoded(self, size: int) -> Iterator[str]:
         try:
             yield from decoded(self.blocks(size), self.encoding)
         except UnicodeError as error:
