@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from benchhouse import InputError
 from tests.readers.inputs import FIXTURES, edited, fixture, messages, read, values
 
 JSON = fixture("llama-bench.json")
@@ -186,9 +187,70 @@ def test_rows_without_a_header_are_read_with_a_warning():
     assert "no header" in messages(rows)[0]
 
 
-def test_foreign_tables_are_not_results():
-    rows = read(MARKDOWN + "| PP | TG | B | S_PP t/s |\n|--|--|--|--|\n| 512 | 32 | 1 | 1895.57 |\n")
+def test_a_table_without_speeds_is_no_result():
+    rows = read(MARKDOWN + "| GPU | memory | price |\n|--|--|--|\n| T4 | 16 | 900 |\n")
     assert (len(rows), rows.diagnostics) == (2, [])
+
+
+@pytest.mark.parametrize("gap", ["", "\nMine:\n\n"])
+def test_a_batched_table_under_a_llama_bench_table_is_read_as_its_own(gap):
+    rows = read(
+        header() + row("pp8", "9.00 ± 1.00") + gap + "| PP | TG | B | S_PP t/s | S_TG t/s |\n| 8 | 4 | 2 | 70 | 6 |\n"
+    )
+    assert [(row["format"], row["value"]) for row in rows] == [
+        ("llama-bench", 9),
+        ("llama-batched-bench", 70),
+        ("llama-batched-bench", 6),
+    ]
+    assert not rows.diagnostics
+
+
+@pytest.mark.parametrize(
+    ("columns", "lacking"), [("Model | t/s (old) | t/s (new)", "test"), ("GPU | pp512 | tg128", "t/s")]
+)
+def test_a_table_of_speeds_that_lacks_a_column_is_counted(columns, lacking):
+    other = f"\n| {columns} |\n|--|--|--|\n| tiny | 300.00 ± 2.00 | 450.00 ± 3.00 |\n| small | 100 | 120 |\n\n"
+    rows = read(header() + row("pp8", "9.00 ± 1.00") + other + header() + row("tg8", "2.00 ± 1.00"))
+    assert [row["tps"] for row in rows] == [9, 2]
+    assert messages(rows) == [f"a table of speeds has no column {lacking}; its 2 rows were left out"]
+
+
+def test_a_table_without_its_test_column_is_refused_by_that_name():
+    with pytest.raises(InputError, match="has no column test"):
+        read("| model | ngl | t/s |\n|--|--|--|\n| m | 99 | 9.00 ± 1.00 |\n")
+
+
+def test_token_counts_stand_for_the_test_also_with_a_log_between_the_rows():
+    text = "| model | n_prompt | n_gen | t/s |\n|-|-|-|-|\n"
+    text += "| m | 512 | 0 | 800.00 ± 1.00 |\nloading\n| m | 0 | 128 | 40.00 ± 0.10 |\n"
+    assert values(text) == [("pp512", 800), ("tg128", 40)]
+
+
+@pytest.mark.parametrize("same", ["", '"'])
+def test_empty_cells_and_ditto_marks_repeat_the_row_above(same):
+    def abridged(*cells):
+        return "|" + f" {same} |" * 4 + "".join(f" {cell} |" for cell in cells) + "\n"
+
+    text = header("fa") + row(0, "pp8", 8) + abridged(same, "tg8", 4) + abridged(1, "pp8", 9) + abridged(same, "tg8", 5)
+    whole = header("fa") + row(0, "pp8", 8) + row(0, "tg8", 4) + row(1, "pp8", 9) + row(1, "tg8", 5)
+    assert (read(text), read(text).diagnostics) == (read(whole), [])
+
+
+def test_an_empty_cell_beside_a_model_repeats_nothing():
+    rows = read("| note | model | ts | test | t/s |\n| hot | m | 1/1 | tg8 | 4 |\n| | m | | tg8 | 5 |\n")
+    assert {"note", "tensor_split"} & {*rows[1]["params"]} == set()
+    assert "may mean as above" in messages(rows)[0]
+
+
+def test_nothing_is_repeated_from_another_table():
+    rows = read(header() + row("pp8", 8) + header() + "| | | | | tg8 | 4 |\n")
+    assert (len(rows), "names no model" in messages(rows)[0]) == (1, True)
+
+
+def test_rows_copied_from_a_notebooks_file_lose_their_quotes():
+    lines = ["ggml_metal_init: GPU name:   Apple M3\n", *header().splitlines(True), row("pp8", "9.00 ± 1.00")]
+    quoted = "".join(f"  {json.dumps(line, ensure_ascii=False)},\n" for line in lines)
+    assert read(quoted) == read("".join(lines))
 
 
 def test_small_sizes_are_converted():

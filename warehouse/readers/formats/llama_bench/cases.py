@@ -57,7 +57,7 @@ def case_of(printed: Printed, withholder: Withholder) -> Iterator[Record]:
     params: dict[str, Setting] = dict(tokens)
     for name, value in fields.items():
         if name not in _NOT_SETTINGS and value not in (None, ""):
-            text = withholder.public(name, _setting(name, value))
+            text = withholder.public(name, setting(name, value))
             params[withholder.public("column", name)] = text
     if "test" in fields and not tokens:
         yield Diagnostic("this test is neither ppN nor tgN; read under its name", printed.line)
@@ -92,7 +92,7 @@ def _test(fields: Mapping[str, Any], withholder: Withholder) -> tuple[str, dict[
 
 
 def _tokens(fields: Mapping[str, Any], field: str) -> int:
-    count = optional_count(_setting(field, fields.get(field, 0)))
+    count = optional_count(setting(field, fields.get(field, 0)))
     if count is None or count < 0:
         raise Malformed(f"{field} is not a count")
     return count
@@ -117,7 +117,7 @@ def _optional(value: object) -> float | None:
         return None
 
 
-def _setting(name: str, value: object) -> str:
+def setting(name: str, value: object) -> str:
     """Switches are 0 and 1, and sizes are rounded, since markdown has nothing else."""
     text = spelt(value).strip() if isinstance(value, str | int | float) else json.dumps(value, sort_keys=True)
     if isinstance(value, str) and _GROUPED.fullmatch(text):
@@ -148,7 +148,7 @@ def _backends(fields: Mapping[str, Any]) -> str:
         return str(fields.get("backends") or "").strip()
 
     def is_set(flag: str) -> bool:
-        return _setting(flag, fields.get(flag, 0)) == "1"
+        return setting(flag, fields.get(flag, 0)) == "1"
 
     return next((name for flag, name in _FLAGS.items() if is_set(flag)), "CPU") + "+RPC" * is_set("rpc")
 

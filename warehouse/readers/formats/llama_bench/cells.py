@@ -37,6 +37,9 @@ _FIELD_OF_COLUMN = {
     "fmoe": "fused_moe",
 }
 SPEED_COLUMN = re.compile(r"\b(?:t|tok|tokens)/s(?:ec)?\b", re.IGNORECASE)
+# What llama-batched-bench and llama-sweep-bench call their speeds.
+PHASE_COLUMN = re.compile(r"(?<![a-z])S\\?_(?:PP|TG)(?![a-z])", re.IGNORECASE)
+TOKEN_COLUMNS = ("n_prompt", "n_gen")
 # Whole words only: a column can be named after a branch such as fix-diffusion, or `t/s after change`.
 _DERIVED_COLUMN = re.compile(
     r"(?<![\w/-])(?<!before )(?<!after )(?<!with )(?<!without )(?<!the )(?<!this )"
@@ -48,6 +51,8 @@ _OTHER_QUANTITY = re.compile(
 )
 TEST_IN_TEXT = re.compile(rf"\b{TEST.pattern}(?<=\d)", re.IGNORECASE)
 LIKE_A_ROW = re.compile(r"\b(?:pp|tg) ?\d+[|\s*]+[\d.,]+\** ?(?:±|\+/-)")
+# A row as a string of JSON or Python, as in a piece of a notebook's file.
+_QUOTED_ROW = re.compile(r"""\s*["'](\|.*\|)(?:\\r)?(?:\\n)?["'],?\s*""")
 _SIZE = re.compile(r"[\d.,]+ ?[MG]iB")
 _EMPHASIS = re.compile(r"\*\*|`|</?(?:b|i|strong|em)>|^[*_]+(?=.*[*_]$)|(?<=\S)[*_]+$")
 
@@ -77,6 +82,8 @@ class Header:
 
 def pieces_of(line: str) -> list[str]:
     """A table copied from a rendered page has tabs for bars."""
+    if quoted := _QUOTED_ROW.fullmatch(line):
+        line = quoted[1]
     if "|" in line and line.count("\t") < 3:
         return re.split(r"(?<!\\)\|", re.sub(r"(?<!\|)\|++$", "|", line.strip()))
     return line.split("\t") if "\t" in line else [line]
@@ -92,6 +99,11 @@ def inner_cells(pieces: list[str]) -> list[str]:
     return [_cell(piece) for piece in pieces[start:end]]
 
 
+def is_rule(line: str) -> bool:
+    """Whether a line is the one under a header, or an empty row."""
+    return not "".join(pieces_of(line)).strip("|-:+=— \t")
+
+
 def has_test_cell(pieces: list[str]) -> bool:
     return len(pieces) > 2 and any(TEST.fullmatch(cell) and cell[-1].isdigit() for cell in map(_cell, pieces))
 
@@ -104,7 +116,7 @@ def header_in(line: str) -> Header | None:
     # A log line that lacked its line end can stand before the first bar.
     if pieces[0].strip() and not pieces[-1].strip() and [column.lower() for column in columns[1:2]] == ["model"]:
         columns = columns[1:]
-    has_test = any(column.lower() in ("test", "task") for column in columns)
+    has_test = any(column.lower() in ("test", "task", *TOKEN_COLUMNS) for column in columns)
     speeds = [
         index
         for index, column in enumerate(columns)
@@ -114,6 +126,17 @@ def header_in(line: str) -> Header | None:
         and not re.match(r"[\d.,]+ ?t", column)
     ]
     return Header(columns, speeds, is_closed=not pieces[-1].strip()) if speeds and len(columns) > 1 else None
+
+
+def lacking_column(line: str) -> str | None:
+    """The column that keeps a header of speeds from being read: one of t/s names no test, or one of tests no unit."""
+    pieces = pieces_of(line)
+    columns = inner_cells(pieces) if len(pieces) > 1 and not PHASE_COLUMN.search(line) else []
+    if len(columns) < 2 or any(column[:1].isdigit() for column in columns):
+        return None
+    if any(map(SPEED_COLUMN.search, columns)):
+        return "test"
+    return "t/s" if any(map(TEST_IN_TEXT.search, columns)) else None
 
 
 def fitted(pieces: list[str], header: Header, follows_row: bool) -> list[str] | None:
@@ -130,7 +153,8 @@ def fitted(pieces: list[str], header: Header, follows_row: bool) -> list[str] | 
             continue
         cells = [_cell(piece) for piece in candidate]
         test = cells[fields.index("test")] if "test" in fields else ""
-        is_test = bool(test and TEST.fullmatch(test))
+        tokens = [cells[fields.index(name)] for name in TOKEN_COLUMNS if name in fields and "test" not in fields]
+        is_test = bool(test and TEST.fullmatch(test)) or (bool(tokens) and all(map(str.isdecimal, tokens)))
         has_speed = not has_test_cell(pieces) and any(re.match(r"\d", cells[index]) for index in header.speeds)
         if is_test or (follows_row and has_speed and len(candidate) == len(inner_cells(pieces))):
             return cells

@@ -9,7 +9,7 @@ _WORDS = ("Device ", "ggml_", "Vulkan", ":gpu:", "NVIDIA", "Radeon", "Apple", "I
 _ANNOUNCED = re.compile(
     r"^\s*Device \d+: ([^,|]+),"
     r"|(?:ggml_vulkan: \d+ =|^Vulkan\d+:) ([^|]{1,200}?)(?: \([^()|]*\))? \| uma"
-    r"|ggml_metal\w*: GPU name:\s+(?:MTL\d+ \()?(?!MTL\d)([^()]+)"
+    r"|ggml_metal\w*: GPU name:\s+(?:MTL\d+ \()?(?!MTL\d)([^()\\\"]+)"
     r"|ggml_opencl: (?:selecting )?device: '([^']+)'"
     r"|\[\w+:gpu:\d+\]\|\s*([^|]+)\|"
 )
