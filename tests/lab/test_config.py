@@ -134,7 +134,13 @@ def test_each_example_is_a_suite_named_after_its_folder(path):
         ({"test_speed.py": "def test_sum(benchmark): ..."}, "python", "--benchmark-json"),
         ({"pyproject.toml": "", "my bench.py": ""}, "python", "python 'my bench.py'"),
         ({"go.mod": "module m"}, "go", "go test"),
-        ({}, "main", "./your-benchmark"),
+        ({"Cargo.toml": 'divan = "0.1"', "pyproject.toml": ""}, "rust", "cargo bench"),
+        ({"asv.conf.json": "{}", "benchmarks/benchmarks.py": "", "setup.py": ""}, "asv", "asv run"),
+        (
+            {"CMakeLists.txt": "set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)\nadd_executable(k k.c)"},
+            "cpp",
+            "./build/bin/k",
+        ),
     ],
 )
 def test_init_writes_a_suite_for_the_project_that_it_finds(cli, files, backend, run):
