@@ -135,3 +135,135 @@ def test_an_event_that_is_longer_than_a_block_is_whole(read, monkeypatch):
     monkeypatch.setattr(chrome_trace, "BLOCK_BYTES", 50_000)
     parsed = read(trace(event("a", 0, 1), event("long", 2, 1, stack="x" * 300_000), event("b", 4, 1)))
     assert (parsed.columns("op"), parsed.diagnostics) == ([("a",), ("long",), ("b",)], [])
+
+
+def test_modules_and_ranges_are_layers(read):
+    steps = [
+        [
+            event(f"ProfilerStep#{start}", start, 100, "user_annotation"),
+            event("train.py(3): main", start + 1, 90, "python_function"),
+            event("nn.Module: Block_0", start + 2, 50, "python_function"),
+            event("layers.2", start + 3, 40, "user_annotation"),
+            event("layers.2.linear1", start + 4, 20, "user_annotation"),
+            event("aten::linear", start + 4, 20),
+            event("aten::mm", start + 5, 10),
+            event("cudaLaunchKernel", start + 6, 2, "cuda_runtime", correlation=start + 1),
+            event("cudaMemcpyAsync", start + 30, 2, "cuda_runtime", correlation=start + 2),
+            event("aten::relu", start + 43, 1),
+            event("aten::sum", start + 60, 1),
+            event("gemm", start + 70, 5, "kernel", 7, correlation=start + 1),
+            event("Memcpy DtoH", start + 80, 5, "gpu_memcpy", 7, correlation=start + 2),
+        ]
+        for start in (0, 200)
+    ]
+    inner = "Block_0/layers.2/layers.2.linear1"
+    assert read(trace(*steps[1], *steps[0])).columns("op", "names", "layer_path") == 2 * [
+        ("aten::linear", None, inner),
+        ("aten::mm", None, inner),
+        ("cudaLaunchKernel", None, inner),
+        ("cudaMemcpyAsync", None, "Block_0/layers.2"),
+        ("aten::relu", None, "Block_0"),
+        ("aten::sum", None, None),
+        ("gemm", "aten::mm", inner),
+        ("Memcpy DtoH", None, "Block_0/layers.2"),
+    ]
+
+
+def test_a_range_may_cross_frames_and_stays_on_its_thread(read):
+    parsed = read(
+        trace(
+            event("nn.Module: Net_0", 0, 50, "python_function"),
+            event("hooked", 10, 80, "user_annotation"),
+            event("in both", 20, 1),
+            event("elsewhere", 21, 1, tid=2),
+            event("in the range", 60, 1),
+        )
+    )
+    assert parsed.columns("layer_path") == [("Net_0/hooked",), (None,), ("hooked",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("iteration 12", "iteration"),
+        ("train_step_3", "train_step"),
+        ("layer 12", "layer 12"),
+        ("timestep_3", "timestep_3"),
+        ("## Call CompiledFxGraph f3kq9 ##", "CompiledFxGraph"),
+    ],
+)
+def test_counters_are_no_part_of_a_path(name, path, read):
+    assert read(trace(event(name, 0, 9, "user_annotation"), event("op", 1, 1))).columns("layer_path") == [(path,)]
+
+
+def test_what_is_left_out_is_counted(read):
+    parsed = read(
+        trace(
+            event("aten::mm", 0, 9),
+            *[event(name, 1, 1, "mtia_ccp_events", 4) for name in ("job", "dma")],
+            event("gemm", 2, 1, "cuda_profiler_range", 0),
+            event("open", 3, 0, "merged").replace('"X"', '"B"'),
+            *[event("repeat", 4, 1, category) for category in ("gpu_user_annotation", "Trace", "overhead")],
+        )
+    )
+    assert [message.partition(". ")[0] for _, message in parsed.diagnostics] == [
+        "kernels left out: 1",
+        "timed events left out: 3 (2 of mtia_ccp_events, 1 of merged as begin and end)",
+    ]
+
+
+@pytest.mark.parametrize("maker", ["cuda", "xpu"])
+def test_a_kernel_is_on_the_device_of_its_runtime_and_collectives_are_apart(maker, read):
+    kernels = [event(name, 5, 1, "kernel", 7, device=1) for name in ("gemm", "ncclKernel_AllReduce_RING(int)")]
+    assert read(trace(*kernels, event("launch", 9, 1, f"{maker}_runtime"))).columns("device", "category") == [
+        (f"{maker}:1", "kernel"),
+        (f"{maker}:1", "collective"),
+        ("cpu", "runtime"),
+    ]
+
+
+def test_torch_npu(read):
+    def span(name, pid, start, duration, **more):
+        return {
+            "ph": "X",
+            "name": name,
+            "pid": pid,
+            "tid": 2,
+            "ts": f"1710000000000{start:03}.250",
+            "dur": duration,
+        } | more
+
+    shapes = {"Input Dims": "32,8;\r\n", "Input type": "float;\r\nScalar"}
+    arrow = {"cat": "async_npu", "id": 1}
+    events = [
+        span("ProfilerStep#5", 1, 0, 90, cat="cpu_op"),
+        span("layers.2", 1, 1, 50, cat="cpu_op"),
+        span("aten::mul", 1, 2, 20, cat="cpu_op", args=shapes),
+        span("torch_to_npu", 1, 2, 0, ph="s", **arrow),
+        span("Node@launch", 3, 30, 3),
+        span("aclnnMuls_Mul", 5, 100, 400, args={"Task Type": "AI_CORE"}),
+        span("torch_to_npu", 5, 100, 0, ph="f", **arrow),
+        span("Computing", 6, 100, 400),
+        span("MEMCPY_ASYNC", 5, 500, 7, args={"Task Type": "SDMA_SQE"}),
+        span("hcom_allReduce__868_0_1", 7, 600, 60),
+        span("Notify_Wait", 7, 601, 55, tid=3),
+        span("Notify Wait", 5, 601, 55, args={"Task Type": "Notify Wait"}),
+        span("transfer", 8, 700, 1),
+        {"ph": "M", "name": "process_labels", "pid": 5, "args": {"labels": "NPU 3"}},
+        {"ph": "M", "name": "process_labels", "pid": 7, "args": {"labels": "NPU 3"}},
+    ]
+    processes = {5: "Ascend Hardware", 6: "Overlap Analysis", 7: "HCCL", 8: "PCIe"}
+    events += [
+        {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}} for pid, name in processes.items()
+    ]
+    parsed = read(write(json.dumps(events)))
+    assert parsed.columns("device", "category", "op", "usec", "names", "layer_path") == [
+        ("cpu", "host", "aten::mul", 20, None, "layers.2"),
+        ("cpu", "runtime", "Node@launch", 3, None, None),
+        ("npu:3", "op", "aclnnMuls_Mul", 400, "aten::mul", "layers.2"),
+        ("npu:3", "copy", "MEMCPY_ASYNC", 7, None, None),
+        ("npu:3", "collective", "hcom_allReduce_", 60, None, None),
+        ("npu:3", "runtime", "Notify Wait", 55, None, None),
+    ]
+    assert parsed.columns("dims", "dtypes")[0] == ("32:8 x ()", "float x Scalar")
+    assert parsed.diagnostics == [(None, "timed events left out: 1 (1 of process PCIe)")]

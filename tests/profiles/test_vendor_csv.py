@@ -1,5 +1,7 @@
 """Synthetic files in the layouts of msprof, torch_npu and nsys."""
 
+import csv
+import io
 import json
 from pathlib import Path
 
@@ -39,6 +41,14 @@ def collect(home, *files):
         assembly.finish(Run("all", "all"))
         landing.commit()
     return [warning.partition(": ")[2] for warning in assembly.warnings]
+
+
+def without(column, lines):
+    """The lines of a CSV table, less one column."""
+    rows, text = list(csv.reader(lines)), io.StringIO()
+    place = rows[0].index(column)
+    csv.writer(text).writerows(row[:place] + row[place + 1 :] for row in rows)
+    return text.getvalue().splitlines()
 
 
 def test_op_summary(cli, sql):
@@ -111,7 +121,9 @@ def test_other_reports_in_captured_output_are_not_kernels(read):
             *(KERNELS.replace("Name", "Range"), "1,5,1,5,5,5,5,0,step"),
         )
     )
-    assert (parsed.columns("usec"), parsed.diagnostics) == ([(9,)], [])
+    assert parsed.columns("usec") == [(9,)]
+    ((_, warning),) = parsed.diagnostics
+    assert "left out: 2 (1 of the report with the column Num Calls, 1 of the report with the column Range)" in warning
 
 
 def test_a_trace_wins_over_its_summary(read, home, sql):
@@ -151,3 +163,53 @@ def test_the_aligned_table_is_refused_with_the_command_that_helps(read):
                 "    100.0            2,272          1   2,272.0   k",
             )
         )
+
+
+@pytest.mark.parametrize(
+    ("lines", "column", "name"),
+    [
+        *[([KERNELS, GEMM], column, column.partition(" (")[0]) for column in ("Total Time (ns)", "Instances", "Name")],
+        *[(TRACE, column, column.partition(" (")[0]) for column in ("Duration (ns)", "GrdX", "Name")],
+        ([OP_SUMMARY, MATMUL], "Task Duration(us)", "Task Duration"),
+        ([OP_SUMMARY, MATMUL], "Op Name", "Op Name"),
+        ([DETAILS, SAME_MATMUL], "Duration(us)", "Duration"),
+        ([DETAILS, SAME_MATMUL], "Name", "Name"),
+    ],
+)
+def test_a_missing_column_is_named(lines, column, name, read):
+    with pytest.raises(InputError, match=f"no column '{name}'"):
+        read(write(*without(column, lines)))
+
+
+def test_layers_and_collectives_in_kernel_names(read):
+    names = ["layers.2/gemm", "aten::mm, op_id = 7/gemm", "apply<&operator/>(int)", "ncclDevKernel_AllReduce_Sum"]
+    parsed = read(write(KERNELS, *(f'1,5,1,5,5,5,5,0,"{name}"' for name in names)))
+    assert parsed.columns("category", "op", "names", "layer_path") == [
+        ("kernel", "gemm", None, "layers.2"),
+        ("kernel", "gemm", "aten::mm", "aten::mm"),
+        ("kernel", "apply<&operator/>(int)", None, None),
+        ("collective", "ncclDevKernel_AllReduce_Sum", None, None),
+    ]
+
+
+def test_ascend_scopes_are_layers_and_a_collective_has_no_counters(read):
+    rows = ["/layers.1/fc/MatMul,MatMul,AI_CORE,1,2,0", "hcom_allReduce__868_2_1,N/A,HCCL,5,2,0"]
+    assert read(write(DETAILS, *rows)).columns("op", "layer_path") == [
+        ("MatMul", "layers.1/fc/MatMul"),
+        ("hcom_allReduce_", None),
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_npu_trace_and_its_csv_count_once(order, home, sql):
+    spans = [{"cat": "cpu_op", "name": f"aten::op{start}", "ts": start, "dur": 1} for start in range(9)]
+    spans += [
+        {"name": "mm_MatMul", "pid": 5, "ts": "20.001", "dur": 4, "args": {"Task Type": "AI_CORE"}},
+        {"name": "mm_MatMul", "pid": 5, "ts": "30.001", "dur": 2.0006, "args": {"Task Type": "AI_CORE"}},
+    ]
+    trace = [json.dumps([span | {"ph": "X"} for span in spans])]
+    table = [DETAILS, "mm_MatMul,MatMul,AI_CORE,20.001,4,0", "mm_MatMul,MatMul,AI_CORE,30.000,2.000,0"]
+    (warning,) = collect(home, *[trace, table][::order])
+    assert warning.startswith("2 of its ops are also in")
+    counts = sql("SELECT category, count(*) AS calls FROM ops GROUP BY ALL ORDER BY ALL")
+    assert counts == [{"category": "host", "calls": 9}, {"category": "op", "calls": 2}]

@@ -8,6 +8,8 @@ from typing import Any
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
 from warehouse.readers.parsing.fields import Malformed, optional_count
+from warehouse.readers.parsing.layers import node_path
+from warehouse.readers.parsing.op_rows import ascend_op
 from warehouse.readers.parsing.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Reader, Record
 
@@ -17,8 +19,13 @@ _COLLECTIVE_ENGINES = ("HCCL", "COMMUNICATION")
 
 def _is_header(header: Sequence[str]) -> bool:
     names = names_in(header)
-    return {"op name", "task duration"} <= names or (
-        {"name", "duration"} <= names and bool({"accelerator core", "wait time"} & names)
+    # Any one column may be missing, so that the table can be refused by its name.
+    return (
+        {"op name", "task duration"} <= names
+        or {"op type", "task duration"} <= names
+        or ({"name", "duration"} <= names and bool({"accelerator core", "wait time"} & names))
+        or len({"name", "type", "accelerator core", "start time", "wait time"} & names) > 3
+        or {"op name", "task type", "task wait time"} <= names
     )
 
 
@@ -53,6 +60,9 @@ def read(source: Source) -> Iterator[Record]:
 def _read_file(file: Source, rank: int) -> Iterator[Record]:
     def op_of(row: Row) -> dict[str, Any]:
         cells = Cells(row, file.name, "us")
+        is_summary = cells.has("op name", "op type", "task type")
+        for spellings in (("Name", "Op Name"), ("Duration", "Task Duration")):
+            cells.require(*(spellings[::-1] if is_summary else spellings))
         name, kind = cells.text("op name", "name"), cells.text("op type", "type")
         kind = None if kind == "0" else kind
         if not (kind or name):
@@ -64,8 +74,10 @@ def _read_file(file: Source, rank: int) -> Iterator[Record]:
         op = {
             "device": f"npu:{rank if device is None else device}",
             "category": "collective" if is_collective else "op",
-            "op": kind or name,
+            "op": kind or ascend_op(name or ""),
             "names": name,
+            # A graph's op is named by its scopes. In eager mode a name is only the operator's.
+            "layer_path": node_path(name) if name and "/" in name else None,
             "dims": _tensors(cells.text("input shapes"), cells.text("output shapes")),
             "dtypes": _tensors(cells.text("input data types"), cells.text("output data types")),
             "kernel": engine,

@@ -1,28 +1,37 @@
 """The CSV reports cuda_gpu_kern_sum and cuda_gpu_trace of Nsight Systems."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
 from warehouse.readers.parsing.fields import Malformed
+from warehouse.readers.parsing.layers import layer_name, operator_name, without_ranges
+from warehouse.readers.parsing.op_rows import Op, kernel_category, launch_dims, left_out
 from warehouse.readers.parsing.profile_csv import Cells, in_any_case, names_in, op_frames
 from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
 
-_CUES = in_any_case("Instances", "GrdX")
+_CUES = in_any_case("Instances", "GrdX", "BlkX", "Total Time (")
 # What `nsys profile --stats=true` prints.
 _ALIGNED_HEADER = re.compile(r"Time ?\(%\) +Total Time.* +Instances +.* Name\s*$")
+_SUMMARY_COLUMNS = {
+    *("time", "total time", "instances", "name", "avg", "med", "min", "max", "stddev"),
+    *("average", "minimum", "maximum"),
+}
 _GPU_INDEX = re.compile(r"\((\d+)\)$")
 
 
 def _is_summary(header: Sequence[str]) -> bool:
-    names = names_in(header)
-    return {"total time", "instances", "name"} <= names and not {"range", "operation", "category"} & names
+    """Also one that lacks a column, so that it can be refused by that column's name."""
+    names = names_in(header) - {""}
+    is_whole = {"total time", "instances", "name"} <= names and not {"range", "operation", "category"} & names
+    return is_whole or (names <= _SUMMARY_COLUMNS and len(names) > 4)
 
 
 def _is_trace(header: Sequence[str]) -> bool:
-    return {"duration", "grdx", "name"} <= names_in(header)
+    names = names_in(header)
+    return {"duration", "grdx", "name"} <= names or len({"grdx", "grdy", "blkx", "blky", "corrid", "strm"} & names) > 4
 
 
 def _is_any_report(header: Sequence[str]) -> bool:
@@ -47,22 +56,31 @@ def read(source: Source) -> Iterator[Record]:
     # The trace has every launch that the summary adds up.
     is_wanted = _is_trace if has_header(source, _is_trace, _CUES) else _is_summary
     wanted: dict[tuple[str, ...], bool] = {}
+    unread: Counter[str] = Counter()
 
-    def op_of(row: Row) -> dict[str, Any] | None:
+    def op_of(row: Row) -> Op | None:
         header = tuple(row.cells)
         if header not in wanted:
             wanted[header] = is_wanted(header)
         if not wanted[header]:
+            if not _is_summary(header):
+                unread[f"the report with the column {_distinct_column(header)}"] += 1
             return None
         cells = Cells(row, source.name, "ns")
-        if not (name := cells.text("name")):
+        for column in ("Name", "Duration", "GrdX") if is_wanted is _is_trace else ("Name", "Total Time", "Instances"):
+            cells.require(column)
+        if not (written := cells.text("name")):
             raise Malformed("the kernel has no name")
-        return {"op": name} | (_launch(cells, name) if is_wanted is _is_trace else _summary(cells))
+        ranges, name = without_ranges(written)
+        op = {"op": name, "names": operator_name(ranges), "layer_path": layer_name(ranges)}
+        category = "copy" if name.startswith("[") else kernel_category(name)
+        return op | {"category": category} | (_launch(cells) if is_wanted is _is_trace else _summary(cells))
 
     found = False
     for record in op_frames(delimited_rows(source, _is_any_report), op_of):
         found = found or isinstance(record, Frame)
         yield record
+    yield from left_out(unread, "rows", "Only the reports cuda_gpu_trace and cuda_gpu_kern_sum are read")
     if found:
         yield Facts(device="cuda")
     elif _is_aligned(source):
@@ -72,13 +90,16 @@ def read(source: Source) -> Iterator[Record]:
         )
 
 
-def _summary(cells: Cells) -> dict[str, Any]:
+def _distinct_column(header: Sequence[str]) -> str:
+    return next((cell for cell in header if not names_in([cell]) <= _SUMMARY_COLUMNS), header[0])
+
+
+def _summary(cells: Cells) -> Op:
     if not (calls := cells.count("instances")):
         raise Malformed("the kernel has no instances")
     longest = cells.nanoseconds("max", "maximum")
     return {
         "device": "cuda",
-        "category": "kernel",
         "usec": float(cells.duration("total time") / 1000),
         "calls": calls,
         "max_usec": None if longest is None else float(longest / 1000),
@@ -86,14 +107,13 @@ def _summary(cells: Cells) -> dict[str, Any]:
     }
 
 
-def _launch(cells: Cells, name: str) -> dict[str, Any]:
+def _launch(cells: Cells) -> Op:
     grid, block = ([cells.count(f"{part}{axis}") for axis in "xyz"] for part in ("grd", "blk"))
     duration = cells.duration("duration")
     gpu = _GPU_INDEX.search(cells.peek("device"))
     return {
         "device": f"cuda:{gpu[1]}" if gpu else "cuda",
-        "category": "copy" if name.startswith("[") else "kernel",
-        "dims": None if None in grid + block else "grid {}:{}:{} block {}:{}:{}".format(*grid, *block),
+        "dims": launch_dims(grid, block),
         "usec": float(duration / 1000),
         "start_ns": cells.start("start"),
         "duration_ns": round(duration),

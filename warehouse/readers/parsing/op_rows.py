@@ -12,6 +12,7 @@ ROWS_A_FRAME = 20_000
 
 _TEXTS = ("device", "category", "op", "names", "layer_path", "dims", "dtypes", "kernel", "code_path", "details")
 _COLLECTIVE = re.compile(r"(?:void |_Z\d+)?(?:nccl|rccl|msccl)[A-Z]|oneccl_|hcom_")
+_HCCL_COUNTERS = re.compile(r"^(hcom_[A-Za-z]+_)[_\d]+$")
 _KINDS_NAMED = 5
 
 Op = dict[str, Any]
@@ -20,6 +21,11 @@ Op = dict[str, Any]
 def kernel_category(name: str) -> str:
     """`collective` for a kernel of NCCL or its relatives, which mostly waits for other devices; else `kernel`."""
     return "collective" if _COLLECTIVE.match(name) else "kernel"
+
+
+def ascend_op(name: str) -> str:
+    """The name of an Ascend task, without the group and counters that a collective has, as in `hcom_send__12_3_1`."""
+    return _HCCL_COUNTERS.sub(r"\1", name)
 
 
 def launch_dims(grid: Iterable[object], block: Iterable[object]) -> str | None:

@@ -6,21 +6,19 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any
 
 from warehouse.errors import InputError
 from warehouse.readers.parsing.delimited import Row
 from warehouse.readers.parsing.fields import Malformed, per_second
 from warehouse.readers.parsing.numerals import decimal_marks, with_point
-from warehouse.readers.records import Diagnostic, Frame, Record
-
-ROWS_A_FRAME = 20_000
+from warehouse.readers.parsing.op_rows import Op, framed
+from warehouse.readers.records import Diagnostic, Frame
 
 _ABSENT = ("", "N/A", "None")
 _UNIT = re.compile(r"(.*?) *\(([^()]*)\)")
 _PLAIN = re.compile(r"[0-9]{1,19}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?")
 _EITHER = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-_TEXTS = ("device", "category", "op", "names", "dims", "dtypes", "kernel", "code_path", "details")
+_SECONDS = re.compile(r"sec(?:ond)?s?$")
 
 
 @lru_cache(maxsize=1024)
@@ -45,6 +43,11 @@ def names_in(header: Iterable[str]) -> set[str]:
     return {name_and_unit(cell)[0] for cell in header}
 
 
+def missing_column(name: str, source: str, line: int | None, remedy: str = "") -> InputError:
+    remedy = remedy or "Use the profiler's own file, or put the column back."
+    return InputError(f"the table has no column {name!r}", source=source, line=line, remedy=remedy)
+
+
 class Cells:
     """A row by the names of its columns. Reading a cell takes it out, which leaves the unknown ones for `details`."""
 
@@ -55,6 +58,17 @@ class Cells:
         # Old reports of nsys name the unit once.
         self._default_unit = name_and_unit(self._header(("total time",)))[1] or default_unit
         self._left = dict(row.cells)
+
+    def has(self, *names: str) -> bool:
+        return any(name.lower() in self._headers for name in names)
+
+    def require(self, *names: str, remedy: str = "") -> None:
+        """Refuses a table that has none of these columns, by the first name. A short row only lacks the cell."""
+        if self.has(*names):
+            return
+        if self._row.is_short:
+            raise Malformed(f"the row has no {names[0]}")
+        raise missing_column(names[0], self._source, self._row.line, remedy)
 
     def peek(self, name: str) -> str:
         """A cell that also stays among the details."""
@@ -74,7 +88,7 @@ class Cells:
     def nanoseconds(self, *names: str) -> Decimal | None:
         """A time as an exact number, since a start time has more digits than a float holds."""
         header = self._header(names)
-        units_a_second = per_second((name_and_unit(header)[1] or self._default_unit).replace("sec", "s"))
+        units_a_second = per_second(_SECONDS.sub("s", name_and_unit(header)[1] or self._default_unit))
         if units_a_second is None:
             raise Malformed(f"{header} is not in a unit of time")
         number = self._number(names, is_whole=units_a_second == 1e9)
@@ -139,9 +153,12 @@ def _bounded(number: Decimal, header: str) -> Decimal:
     return number
 
 
-def op_frames(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], dict[str, Any] | None]) -> Iterator[Record]:
-    """Gathers rows into frames. `op_of` gives a row's columns of `ops`, or None for a row of another report."""
-    ops: list[dict[str, Any]] = []
+def op_frames(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], Op | None]) -> Iterator[Frame | Diagnostic]:
+    """Gathers rows into frames. `op_of` gives a row's columns of `ops`, or None for a row that is no op."""
+    return framed(_ops(rows, op_of))
+
+
+def _ops(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], Op | None]) -> Iterator[Op | Diagnostic]:
     for row in rows:
         if isinstance(row, Diagnostic):
             yield row
@@ -154,17 +171,5 @@ def op_frames(rows: Iterable[Row | Diagnostic], op_of: Callable[[Row], dict[str,
         if op and row.is_short:
             warning = f"the row lacks a cell, so the {op['usec']:g} us that it was counted with may be another column's"
             yield Diagnostic(warning, row.line)
-        if op and ops and (len(ops) == ROWS_A_FRAME or op.keys() != ops[0].keys()):
-            yield _frame(ops)
-            ops = []
         if op:
-            ops.append(op)
-    if ops:
-        yield _frame(ops)
-
-
-def _frame(ops: list[dict[str, Any]]) -> Frame:
-    import polars as pl
-
-    schema = {name: pl.String if name in _TEXTS else pl.Float64 if "usec" in name else pl.Int64 for name in ops[0]}
-    return Frame("ops", pl.DataFrame(ops, schema))
+            yield op

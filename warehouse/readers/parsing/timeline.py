@@ -75,9 +75,9 @@ class Timeline:
         # Listing the formats must not import Polars.
         import polars as pl
 
-        if all(site.category == CONTAINER for site in self.sites):
-            return
         described = [[field and storable(field) for field in finished(site)] for site in self.sites]
+        if not described:
+            return
         sites = pl.DataFrame(described, dict.fromkeys(Site._fields, pl.String), orient="row")
         events, paths = self._placed(sites)
         sites = sites.drop("layer").cast(pl.Categorical)
@@ -113,8 +113,8 @@ class Timeline:
         )
         on_device = events.filter(~nests)
         del events
-        is_launcher = [site.category in ("host", CONTAINER) and site.op is not None for site in self.sites]
-        columns, paths = _nesting(nested, is_launcher, sites["layer"].to_list())
+        is_launcher = sites["category"].is_in(["host", CONTAINER]) & sites["op"].is_not_null()
+        columns, paths = _nesting(nested, is_launcher.to_list(), sites["layer"].to_list())
         nested = nested.with_columns(
             # Children that overlap each other can add up to more than their parent.
             self_ns=pl.Series(columns.self_ns, dtype=pl.Int64).clip(0),
