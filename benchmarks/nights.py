@@ -27,6 +27,7 @@ from warehouse.analysis.findings import Findings
 from warehouse.commits.branches import Baseline
 from warehouse.commits.recording import record_commits
 from warehouse.git import ask_git
+from warehouse.reports.comparison.causes import Causes
 from warehouse.store.database import Database
 from warehouse.store.landing import Landing
 
@@ -80,8 +81,8 @@ class Lab:
             self._answers[key] = self._measure(shas[::-1] if goal.seeks_faster else shas, goal)
         return self._answers[key]
 
-    def ops_behind(self, job, shas, benchmark):
-        return None
+    def explain(self, job, shas, series):
+        return Causes()
 
     def _measure(self, shas, goal):
         sides = dict(zip("ab", shas, strict=True))

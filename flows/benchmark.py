@@ -13,6 +13,7 @@ from flows.investigating.starting import start_investigation
 from flows.measuring import tasks
 from flows.measuring.build_cache import Build, Builds
 from flows.measuring.goal import Goal
+from flows.measuring.profiling import profile_rounds
 from flows.measuring.trial import Landed, Trial
 from flows.measuring.turns import Budget, Question, turns
 from flows.orchestration.launch import Outcome, ending_in_a_state
@@ -57,12 +58,21 @@ def measure_backends(invocation: Invocation) -> list[Landed]:
     with Builds(invocation) as builds, Scheduler(invocation, builds) as scheduler:
         for backend, needed in scheduler.local_backends():
             for job in jobs_of(invocation.suite, backend):
-                rounds = planned_rounds(invocation, job, budget)
-                scheduler.landed[backend] += measure(builds, job, invocation.sides, rounds, after=needed)
+                scheduler.landed[backend] += measure_as_planned(builds, job, budget, after=needed)
     return scheduler.all_landed
 
 
-def planned_rounds(invocation: Invocation, job: Job, budget: Budget) -> Iterable[Job]:
+def measure_as_planned(builds: Builds, job: Job, budget: Budget, after: list[Landed]) -> list[Landed]:
+    """The job's runs, and then its profile passes if any are due."""
+    invocation = builds.invocation
+    landed = measure(builds, job, invocation.sides, _planned_rounds(invocation, job, budget), after)
+    if all(each.is_ok for each in landed) and (passes := profile_rounds(invocation, job)):
+        say(f"▶ {passes[0].title}" + "".join(f" {name}" for name in passes[0].only[:1]))
+        measure(builds, job, invocation.sides, passes, after=landed)
+    return landed
+
+
+def _planned_rounds(invocation: Invocation, job: Job, budget: Budget) -> Iterable[Job]:
     """The job once for each time that every side is to run it."""
     plan, request = invocation.plan, invocation.request
     if not request.goes_until_known:

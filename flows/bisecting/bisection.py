@@ -109,8 +109,8 @@ class Bisection:
         else:
             headline = f"{change} at {self._described(after)}"
             step |= {"commit_sha": after, "untested_shas": []}
-        ops = self.comparisons.ops_behind(job, (before, after), whole["benchmark"])
-        return Bisected(headline, step, whole["delta_pct"], trail, ops)
+        causes = self.comparisons.explain(job, (before, after), whole)
+        return Bisected(headline, step, whole["delta_pct"], trail, causes)
 
     def _described(self, sha: str) -> str:
         return described(self.invocation.request.suite_file.parent, sha)

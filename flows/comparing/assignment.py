@@ -8,6 +8,7 @@ from flows.measuring.goal import Goal
 from flows.measuring.turns import Budget, Question, turns
 from flows.planning.invocation import Invocation, Side
 from flows.suite.jobs import Job
+from flows.suite.profilers import profile_job
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Assignment:
     """The point of a backend's matrix to run, and each side's commit and tags. Without a `goal`, each runs once.
 
     `done` pairs have landed earlier. If it `gives_way`, it ends early when someone else wants the machine.
+    With a `profiled` benchmark, it is the profile pass that runs.
     """
 
     matrix: dict[str, str]
@@ -22,6 +24,10 @@ class Assignment:
     goal: Goal | None = None
     done: int = 0
     gives_way: bool = False
+    profiled: str | None = None
+
+    def job(self, job: Job) -> Job:
+        return profile_job(job, [self.profiled]) if self.profiled and job.backend.profile else job
 
     def sides(self, invocation: Invocation) -> list[Side]:
         folder, baseline = invocation.request.suite_file.parent, invocation.plan.baseline

@@ -8,22 +8,26 @@ from flows.benchmark import measure
 from flows.comparing.assignment import Assignment, Rounds
 from flows.measuring.build_cache import Builds
 from flows.measuring.goal import Goal
+from flows.measuring.profiling import PROFILED_PAIRS
 from flows.measuring.trial import Landed
 from flows.measuring.turns import Question, look, selectors
 from flows.planning.invocation import SIDE_TAG, STEP_TAG
 from flows.queues.delegation import GAVE_WAY, delegate, receive
 from flows.suite.jobs import Job, backends_in_order, jobs_of
 from flows.system import priority
+from flows.system.console import warn
 from warehouse.errors import RunError
-from warehouse.loading.run import short_hash
-from warehouse.reports.comparison.query import compare
-from warehouse.rows import Row, Rows
+from warehouse.loading.run import PROFILED_TAG, short_hash
+from warehouse.reports.comparison.causes import Causes
+from warehouse.reports.comparison.query import explain
+from warehouse.rows import Row
 
-# One profile a side cannot tell a slower op from a disturbed call.
-PROFILED_PAIRS = 3
+# How many of the benchmarks that broke at one commit get a profile pass.
+PROFILED_BENCHMARKS = 3
 
 _RUNS_OF_STEP = f"""
-SELECT invocation_id, commit_sha, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side
+SELECT invocation_id, commit_sha, backend, matrix, status, error, failed_command, tags['{SIDE_TAG}'] AS side,
+    tags['{PROFILED_TAG}'] AS profiled
 FROM runs WHERE tags['{STEP_TAG}'] = $1 ORDER BY landed_at
 """
 _JOBS_THAT_RAN = "SELECT backend, matrix, max(op_count) > 0 AS has_ops FROM runs WHERE suite = $1 GROUP BY ALL"
@@ -89,25 +93,44 @@ class Comparisons:
             is_provided = all(self._provide_needs(job, sha, tags) for sha in shas)
             may_go_on, has_tried = is_provided and self._carry_out(job, replace(assignment, done=done)), True
 
-    def ops_behind(self, job: Job, shas: tuple[str, str], benchmark: str) -> Rows | None:
-        """The ops that explain the last comparison of two commits, from the job's profile or another of the suite."""
+    def explain(self, job: Job, shas: tuple[str, str], series: Row) -> Causes:
+        """What explains a series in the last comparison of two commits.
+
+        It comes from the job's profile pass. Failing that, from the job's own profile or another of the suite.
+        """
         invocation, question = self._invocation, self.asked[shas]
-        forwards = replace(question, goal=replace(question.goal, seeks_faster=False))
-        tags = {key: value for key, value in question.a.tags.items() if key != SIDE_TAG}
-        for profiler in self._profilers(job):
+        sides = selectors(invocation, replace(question, goal=replace(question.goal, seeks_faster=False)))
+        with invocation.database() as database:
+            if not database.query("SELECT 1 WHERE measures_time($1)", series["unit"]):
+                return Causes()
+        commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
+        for profiler in [job] if job.backend.profile else self._profilers(job):
+            benchmark = series["benchmark"] if profiler is job and job.backend.profile else None
+            self._profile(profiler, Assignment(profiler.matrix, commits, profiled=benchmark))
             with invocation.database() as database:
-                runs = database.query(_RUNS_OF_STEP, tags[STEP_TAG])
-            own = [run for run in runs if (run["backend"], run["matrix"]) == (profiler.name, profiler.matrix)]
-            commits = [(shas[0], question.a.tags), (shas[1], question.b.tags)]
-            for _ in range(PROFILED_PAIRS - sum(run["side"] == "b" for run in own)):
-                if all(self._provide_needs(profiler, sha, tags) for sha in shas):
-                    self._carry_out(profiler, Assignment(profiler.matrix, commits))
-                if not self._went_well():
-                    break
-            with invocation.database() as database:
-                if ops := compare(database, *selectors(invocation, forwards), benchmarks=[benchmark]).ops:
-                    return ops
-        return None
+                if (causes := explain(database, *sides, series)).has_profiles:
+                    return causes
+        return Causes()
+
+    def _profile(self, job: Job, assignment: Assignment) -> None:
+        """Makes the pairs of profiles that are still missing."""
+        due = assignment.job(job)
+        tags = {key: value for key, value in assignment.commits[0][1].items() if key != SIDE_TAG}
+        with self._invocation.database() as database:
+            runs = database.query(_RUNS_OF_STEP, tags[STEP_TAG])
+        own = [run for run in runs if (run["backend"], run["matrix"], run["side"]) == (due.lands_as, due.matrix, "b")]
+        made = Counter(run["profiled"] for run in own)
+        if due.profiled_benchmark not in made and len(made) >= PROFILED_BENCHMARKS:
+            return
+        for _ in range(PROFILED_PAIRS - made[due.profiled_benchmark]):
+            try:
+                if all(self._provide_needs(job, sha, tags) for sha, _ in assignment.commits):
+                    self._carry_out(due, assignment)
+            except RunError as error:
+                warn(f"{due.title} gave no profile, which changes no verdict: {error}")
+                return
+            if not self._went_well():
+                return
 
     def _profilers(self, job: Job) -> list[Job]:
         """The first job that is known to make a profile. Failing that, one of each backend that has never run."""
@@ -164,7 +187,8 @@ class Comparisons:
             if job.backend.queue:
                 return self._send(job, assignment, seconds)
             self.latest = measure(self._builds, job, rounds.sides, rounds, after=self.latest)
-            if not self._went_well() and all(run.status == "ok" for each in self.latest for run in each.runs):
+            has_failed_runs = any(run.status != "ok" for each in self.latest for run in each.runs)
+            if not (self._went_well() or has_failed_runs or job.is_profile_pass):
                 raise RunError(f"a run of {job.title} did not land")
             return rounds.gave_way
         finally:

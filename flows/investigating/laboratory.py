@@ -4,7 +4,8 @@ from typing import Protocol
 
 from flows.measuring.goal import Goal
 from flows.suite.jobs import Job
-from warehouse.rows import Row, Rows
+from warehouse.reports.comparison.causes import Causes
+from warehouse.rows import Row
 
 # The tag of the runs that were made for a suspicion.
 SUSPICION_TAG = "suspicion"
@@ -15,4 +16,4 @@ class Laboratory(Protocol):
 
     def compare(self, job: Job, shas: tuple[str, str], goal: Goal) -> list[Row] | None: ...
 
-    def ops_behind(self, job: Job, shas: tuple[str, str], benchmark: str) -> Rows | None: ...
+    def explain(self, job: Job, shas: tuple[str, str], series: Row) -> Causes: ...

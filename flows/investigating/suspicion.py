@@ -106,7 +106,8 @@ class Suspicion:
             explained.update(map(series_key, step.rows))
             found = self._findings_of(step, suspects)
             if new := [row for row in found if (row["finding_id"], row["series_id"]) not in recorded]:
-                self.findings.record(row | {"cause": self._cause(step, row)} for row in new)
+                causes = self._causes(step, set(map(series_key, new)))
+                self.findings.record(row | {"cause": causes[series_key(row)]} for row in new)
         self.findings.record(
             suspect | {"status": "explained"}
             if series_key(suspect) in explained
@@ -126,9 +127,11 @@ class Suspicion:
         finding |= {"commit_sha": between[0], "untested_shas": []} if step.has_a_culprit else {}
         return [s | _measured(rows[series_key(s)]) | finding for s in suspects if series_key(s) in rows]
 
-    def _cause(self, step: Step, suspect: Row) -> str | None:
-        ops = self.laboratory.ops_behind(self.job, (step.commits[0], step.commits[-1]), suspect["benchmark"])
-        return next((op["op"] for op in ops or [] if op["is_cause"]), None)
+    def _causes(self, step: Step, wanted: set[str]) -> dict[str, str | None]:
+        """The worst series come first, since only a few are profiled."""
+        rows = sorted((row for row in step.rows if series_key(row) in wanted), key=lambda row: -row["worse_pct"])
+        ends = step.commits[0], step.commits[-1]
+        return {series_key(row): self.laboratory.explain(self.job, ends, row).text for row in rows}
 
     def _record(
         self, suspects: list[Row], outcomes: dict[str, Row], commits: list[str], rows: dict[str, Row] | None

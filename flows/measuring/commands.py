@@ -9,6 +9,7 @@ from flows.devices.device import Device
 from flows.isolation.guard import Guard
 from flows.measuring.machine import version_script, versions_in
 from flows.suite.jobs import Job
+from flows.suite.profilers import sampled
 from flows.system.console import CommandLog, say
 from flows.targets.scripts import script
 from flows.targets.target import Command, Target
@@ -53,9 +54,11 @@ def run_commands(job: Job, guard: Guard, device: Device, target: Target) -> list
     device_env: Mapping[str, str] = device.env if job.takes_device else device.confining_env
     written = job.run_scripts(device.program_id)
     scripts = list(zip(written, written, strict=True))
+    together = written[0] if len(written) == 1 else " && ".join(f"({command}\n)" for command in written)
     if backend.format == "wall-time":
-        together = written[0] if len(written) == 1 else " && ".join(f"({command}\n)" for command in written)
         scripts = [(" && ".join(written), _timed(together, job, target))]
+    elif job.is_profile_pass and backend.profile and backend.profile.profiler:
+        scripts = [(" && ".join(written), sampled(together, backend.profile.profiler))]
     cwd, env = job.fill(backend.cwd), env | dict(device_env)
     commands = [(shown, Command(text, cwd, env, prepend, backend.timeout)) for shown, text in scripts]
     return [(shown, guard.confined(command)) for shown, command in commands] if backend.target == "local" else commands

@@ -218,6 +218,10 @@ class Parsed:
             landing.commit()
         shutil.rmtree(pending.folder, ignore_errors=True)
 
+    def discard(self) -> None:
+        self._landing.discard()
+        shutil.rmtree(self._pending.folder, ignore_errors=True)
+
     def _source(self, name: str) -> Source:
         path, collected = self._pending.folder / name, self._collected
         return Source(path, name.removeprefix(f"{COLLECTED}/"), encoding=collected.encoding, unit=collected.unit)

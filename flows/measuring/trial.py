@@ -17,9 +17,10 @@ from flows.measuring.pending import BUILD_LOG, Collected, Parsed, Pending
 from flows.planning.invocation import STEP_TAG, Invocation, Side
 from flows.planning.selection import PARTIAL_TAG
 from flows.suite.jobs import Job
+from flows.system.console import warn
 from flows.system.process import signals_ignored
 from warehouse.loading.printed import RUN_LOG
-from warehouse.loading.run import Run
+from warehouse.loading.run import PROFILE_PASS_TAG, PROFILED_TAG, Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
 from warehouse.reports.text import readable
@@ -49,7 +50,7 @@ class Trial:
         self.title = f"{job.title}{side.suffix}" + (f" #{repeat}" if repeat else "")
         # The output of a hundred pairs would bury the progress between them. All of it is kept with the runs.
         self.is_quiet = STEP_TAG in side.tags or invocation.request.trigger == "backfill"
-        self.is_quiet |= bool(side.tags) and (repeat or 1) > 1
+        self.is_quiet |= job.is_profile_pass or (bool(side.tags) and (repeat or 1) > 1)
         self.purpose = f"{invocation.suite.name}/{job.title}"
         run = self._planned_run()
         self.pending = Pending.begin(invocation.local_home / "pending" / run.run_id, run)
@@ -76,12 +77,23 @@ class Trial:
     def land(self, parsed: Parsed) -> Landed:
         run = parsed.runs[0]
         output = "" if run.status == "ok" else self._last_output(run)
+        if self.job.is_profile_pass and run.status != "ok":
+            # It has measured nothing, and as a failed run it would count against its commit.
+            parsed.discard()
+            self._report(run.error or run.status)
+            return Landed(is_ok=False)
         parsed.land()
         if run.status != "ok":
             advice = self.side.checkout.advice_on(output) if run.failed_command else None
             problem = "\n  ".join(filter(None, [run.error or run.status, advice]))
-            self.invocation.report_problem(self.title, problem, "\n".join(output.split("\n")[-LAST_LINES:]))
+            self._report(problem, "\n".join(output.split("\n")[-LAST_LINES:]))
         return Landed(run.status == "ok", tuple(parsed.runs))
+
+    def _report(self, problem: str, last_lines: str = "") -> None:
+        if self.job.is_profile_pass:
+            warn(f"{self.title} gave no profile, which changes no verdict: {problem}")
+        else:
+            self.invocation.report_problem(self.title, problem, last_lines)
 
     def _last_output(self, run: Run) -> str:
         log = self.pending.folder / (BUILD_LOG if run.failed_command == "build" else RUN_LOG)
@@ -97,7 +109,7 @@ class Trial:
         advice = f"Its output is kept. To land it: benchhouse land {arguments}"
         if unsaved := self.pending.save_error:
             advice = f"Nor could its output be kept: {unsaved.strerror}. Make room, and measure again."
-        self.invocation.report_problem(self.title, f"it did not land: {str(error) or 'cancelled'}\n  {advice}")
+        self._report(f"it did not land: {str(error) or 'cancelled'}\n  {advice}")
         return Landed(is_ok=False)
 
     def _land_in_haste(self, error: BaseException) -> None:
@@ -111,6 +123,7 @@ class Trial:
         request, suite = invocation.request, invocation.suite
         tags: dict[str, Setting] = {"benchhouse_version": version("benchhouse"), **request.tags, **self.side.tags}
         tags |= {PARTIAL_TAG: job.uses_run_only or None, OVERLAY_TAG: invocation.plan.overlay.hash}
+        tags |= {PROFILE_PASS_TAG: job.is_profile_pass or None, PROFILED_TAG: job.profiled_benchmark}
         run = Run(
             run_id=uuid.uuid4().hex[:16],
             invocation_id=invocation.id,
@@ -118,8 +131,8 @@ class Trial:
             trigger=request.trigger,
             started_at=datetime.now(UTC),
             suite=suite.name,
-            backend=job.name,
-            implementation=job.backend.implementation,
+            backend=job.lands_as,
+            implementation=None if job.is_profile_pass else job.backend.implementation,
             label=request.label,
             branch=revision.branch,
             baseline_branch=invocation.plan.baseline.name,

@@ -105,7 +105,7 @@ class Invocation:
         """How many ok runs of the job this invocation had made when it was paused. A step counts its own."""
         if STEP_TAG in side.tags:
             return 0
-        runs = (run for run in self._before_pause if (run["backend"], run["matrix"]) == (job.name, job.matrix))
+        runs = (run for run in self._before_pause if (run["backend"], run["matrix"]) == (job.lands_as, job.matrix))
         return sum(run["tags"].get(SIDE_TAG) == side.tags.get(SIDE_TAG) for run in runs)
 
     def database(self) -> Database:

@@ -72,6 +72,12 @@ def make_plan(request: Request) -> Plan:
         raise InputError("--benchmark cannot be empty", remedy="Is a variable not set?")
     names = backends_in_order(suite, request.backends)
     _check_formats(request, suite, names)
+    if request.profile and not any(suite.backends[name].profile for name in names):
+        raise InputError(
+            f"--profile needs a profile table, which {' and '.join(names)} lack{'s' * (len(names) == 1)}",
+            source=str(request.suite_file),
+            remedy=f'Add [backends.{names[-1]}.profile] and, in it, with = "perf" or "py-spy".',
+        )
     if "" in (request.ref, request.against):
         raise InputError("--ref and --against cannot be empty", remedy="Is a variable not set?")
     _note_secrets(suite)
@@ -130,7 +136,14 @@ def _note_secrets(suite: Suite) -> None:
             add_secrets([expand(address, "an alert")])
     for name in suite.backends:
         for job in jobs_of(suite, name):
-            add_secrets(secrets_in_command("\n".join([*job.backend.build, *job.backend.run, *job.backend.run_only])))
+            backend = job.backend
+            commands = [
+                *backend.build,
+                *backend.run,
+                *backend.run_only,
+                *(backend.profile.run if backend.profile else ()),
+            ]
+            add_secrets(secrets_in_command("\n".join(commands)))
             with suppress(BenchhouseError):
                 add_secrets(secrets_among(job.variables()[0]))
 

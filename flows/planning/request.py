@@ -17,6 +17,7 @@ class Flags(BaseModel):
     fail_on_regression: float | None = None
     max_repeats: int | None = None
     budget: float | None = None
+    profile: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Request:
     benchmarks: tuple[str, ...] = ()
     max_repeats: int | None = None
     budget: float | None = None
+    profile: bool = False
 
     @property
     def goes_until_known(self) -> bool:

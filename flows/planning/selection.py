@@ -26,12 +26,12 @@ def chosen_rounds(invocation: "Invocation", job: Job, patterns: Sequence[str]) -
     only: list[str] = []
     if patterns:
         with invocation.database() as database:
-            only = _fitting(database, invocation.suite, job, patterns) or []
+            only = fitting_names(database, invocation.suite, job, patterns) or []
             is_complete = not _unmatched(database, invocation.suite, list(invocation.plan.placements), patterns)
         if not (only and is_complete):
             yield job
             with invocation.database() as database:
-                if not (only := _fitting(database, invocation.suite, job, patterns) or []):
+                if not (only := fitting_names(database, invocation.suite, job, patterns) or []):
                     return
     while True:
         yield replace(job, only=tuple(only))
@@ -42,7 +42,9 @@ def backends_that_may_fit(database: Database, suite: Suite, names: list[str], pa
     if not patterns or _unmatched(database, suite, names, patterns):
         return names
     return [
-        name for name in names if any(_fitting(database, suite, job, patterns) != [] for job in jobs_of(suite, name))
+        name
+        for name in names
+        if any(fitting_names(database, suite, job, patterns) != [] for job in jobs_of(suite, name))
     ]
 
 
@@ -58,7 +60,7 @@ def check_patterns(database: Database, invocation_id: str, patterns: Sequence[st
             raise InputError(f"the suite reports no benchmark that fits {pattern!r}", remedy=known)
 
 
-def _fitting(database: Database, suite: Suite, job: Job, patterns: Sequence[str]) -> list[str] | None:
+def fitting_names(database: Database, suite: Suite, job: Job, patterns: Sequence[str]) -> list[str] | None:
     """None if the job has never run whole."""
     known = database.query("FROM known_benchmarks($1, $2)", suite.name, job.name)
     return next((_chosen(database, row["names"], patterns) for row in known if row["matrix"] == job.matrix), None)

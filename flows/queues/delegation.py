@@ -54,6 +54,7 @@ class Order(BaseModel, extra="forbid"):
     budget: float | None
     benchmarks: tuple[str, ...]
     fail_on_regression: float | None
+    profile: bool
     device: str | None
     host: str | None
     label: str | None
@@ -139,6 +140,7 @@ def delegate(
         budget=(seconds or plan.budget * len(jobs) / plan.job_count) if request.goes_until_known else None,
         benchmarks=request.benchmarks,
         fail_on_regression=request.fail_on_regression,
+        profile=request.profile and bool(invocation.suite.backends[name].profile),
         device=f"{placement.kind}:{placement.named}" if placement.named else placement.kind,
         host=request.host,
         label=request.label,

@@ -8,7 +8,7 @@ from prefect import flow, get_client
 from prefect.client.schemas.filters import FlowRunFilter, WorkQueueFilter
 from prefect.client.schemas.objects import FlowRun
 
-from flows.benchmark import measure, planned_rounds
+from flows.benchmark import measure, measure_as_planned
 from flows.checkouts.revision import fetch
 from flows.comparing.assignment import Rounds
 from flows.lab.suite_lookup import suite_for
@@ -38,7 +38,7 @@ def backend_on_worker(order: Order) -> Outcome[None]:
     gave_way = False
     with Builds(invocation) as builds:
         if assignment := order.assignment:
-            job = _job_at(jobs, assignment.matrix)
+            job = assignment.job(_job_at(jobs, assignment.matrix))
             rounds = Rounds(invocation, job, assignment, plan.budget, partial(_others_wait, flow_run))
             measure(builds, job, rounds.sides, rounds, after=[])
             gave_way = rounds.gave_way
@@ -46,7 +46,7 @@ def backend_on_worker(order: Order) -> Outcome[None]:
             invocation.prepare()
             budget = Budget(plan.budget, len(jobs))
             for job in jobs:
-                measure(builds, job, invocation.sides, planned_rounds(invocation, job, budget), after=[])
+                measure_as_planned(builds, job, budget, after=[])
     problems = invocation.failure_message()
     return Outcome(None, problems, 1 if problems else 0, GAVE_WAY if gave_way else None)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from flows.measuring.trial import Landed
 from flows.orchestration.steps import step
-from flows.planning.invocation import Invocation
+from flows.planning.invocation import SIDE_TAG, Invocation
 from flows.reporting.publishing import publish
 from flows.reporting.verdicts import Verdicts, judge
 from flows.system.waiting import machine_shared
@@ -91,13 +91,12 @@ def _add_speedups(made: Report, suite: str, database: Database) -> None:
 
 
 def _add_profiles(made: Report, database: Database) -> None:
-    profiled = {
-        (run["backend"], str(run["matrix"])): run for run in made.runs if run["status"] == "ok" and run["op_count"]
-    }
+    judged = (run for run in made.runs if run["status"] == "ok" and run["tags"].get(SIDE_TAG) != "a")
+    profiled = {(run["backend"], str(run["matrix"])): run for run in judged if run["op_count"]}
     for run in profiled.values():
-        from warehouse.reports.profile.rollup import rollup_report
+        from warehouse.reports.profile.summary import profile_summary
 
-        rollup = rollup_report(database, run["run_id"], top=OPS_SHOWN)
+        rollup = profile_summary(database, run["run_id"], top=OPS_SHOWN)
         made.sections.setdefault("ops", Document()).add(
             Heading(f"{run['backend']}, run {run['run_id']}", 1), *rollup.blocks
         )

@@ -3,7 +3,7 @@
 import re
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -77,6 +77,28 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
+def _check_name_placeholders(commands: list[str]) -> None:
+    for found in (found for command in commands for found in NAME_PLACEHOLDER.finditer(command)):
+        if not ends_unquoted(found.string[: found.start()]):
+            raise ValueError(
+                f"{found[0]} comes quoted for the shell, so put no quotes around it, "
+                "and keep it out of backticks, comments and here-documents"
+            )
+
+
+class Profile(_Table):
+    profiler: Annotated[Literal["perf", "py-spy"] | None, Field(alias="with")] = None
+    run: Texts = []
+    collect: Texts = []
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.profiler) == bool(self.run) or (self.profiler and self.collect):
+            raise ValueError('give either with = "perf" or "py-spy", or a `run` of your own and what to `collect`')
+        _check_name_placeholders(self.run)
+        return self
+
+
 class Backend(_Table):
     run: Annotated[Texts, Field(min_length=1)]
     run_only: Texts = []
@@ -103,19 +125,14 @@ class Backend(_Table):
     push: Texts = []
     host: Text | None = None
     queue: Name | None = None
+    profile: Profile | None = None
 
     @field_validator("run_only")
     @classmethod
     def _takes_names_as_text(cls, commands: list[str]) -> list[str]:
-        places = [found for command in commands for found in NAME_PLACEHOLDER.finditer(command)]
-        if not places:
+        if not any(map(NAME_PLACEHOLDER.search, commands)):
             raise ValueError("it needs {regex} or {names} where the benchmarks to run go")
-        for found in places:
-            if not ends_unquoted(found.string[: found.start()]):
-                raise ValueError(
-                    f"{found[0]} comes quoted for the shell, so put no quotes around it, "
-                    "and keep it out of backticks, comments and here-documents"
-                )
+        _check_name_placeholders(commands)
         return commands
 
     @field_validator("device")
@@ -164,7 +181,8 @@ class Backend(_Table):
             raise ValueError('leave run_only out: with format = "wall-time" there is only one benchmark')
         if self.run_only and (taken := [name for name in self.matrix if NAME_PLACEHOLDER.match(f"{{{name}}}")]):
             raise ValueError(f"{{{taken[0]}}} stands for the benchmarks in run_only; give the matrix key another name")
-        if self.target != "local" and (outside := [p for p in (*self.collect, self.cwd) if _leaves_folder(p)]):
+        paths = (*self.collect, *(self.profile.collect if self.profile else ()), self.cwd)
+        if self.target != "local" and (outside := list(filter(_leaves_folder, paths))):
             raise ValueError(f"{outside[0]!r} is outside the suite's folder on the target")
         if any(re.search(r"(?<!\$)\{device\}", command) for command in self.build):
             raise ValueError("build cannot use {device}, since the device is leased after the build")

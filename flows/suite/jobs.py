@@ -31,10 +31,21 @@ class Job:
     backend: Backend
     matrix: dict[str, str]
     only: tuple[str, ...] = ()
+    is_profile_pass: bool = False
+
+    @property
+    def lands_as(self) -> str:
+        """The `backend` of its runs. A profile pass has its own, which keeps it out of the job's history and verdicts."""
+        return f"{self.name}:profile" if self.is_profile_pass else self.name
 
     @property
     def title(self) -> str:
-        return job_title(self.name, self.matrix)
+        return job_title(self.lands_as, self.matrix)
+
+    @property
+    def profiled_benchmark(self) -> str | None:
+        """The benchmark that a profile pass runs, if it runs only one."""
+        return self.only[0] if self.is_profile_pass and self.uses_run_only and len(self.only) == 1 else None
 
     @property
     def uses_run_only(self) -> bool:

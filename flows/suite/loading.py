@@ -49,6 +49,8 @@ def load_suite(path: Path) -> Suite:
 def _explain(fault: ErrorDetails, keys: list[str]) -> tuple[str, str]:
     in_backend = len(keys) > 2
     place = f" in [backends.{keys[1]}]" if in_backend else ""
+    if fault["type"] == "extra_forbidden" and keys[2:-1] == ["profile"]:
+        return f"unknown key {keys[-1]!r} in [backends.{keys[1]}.profile]", "The keys are with, run and collect."
     if fault["type"] == "extra_forbidden":
         here, elsewhere = (Backend, Suite) if in_backend else (Suite, Backend)
         if keys[-1] in elsewhere.model_fields:

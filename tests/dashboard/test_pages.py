@@ -56,7 +56,7 @@ def test_every_page_opens_under_a_sub_path_on_a_dark_phone(page, served):
 def test_a_regression_leads_to_its_op_and_its_timeline(visitor):
     visitor.open("")
     card = visitor.page.locator(".card", has_text="tg128").inner_text().replace("\u00a0", " ")
-    assert all(part in card for part in ("−4.7%", "41.01 tok/s → 39.10 tok/s", "synthetic", "SOFT_MAX moved most"))
+    assert all(part in card for part in ("−4.7%", "41.01 tok/s → 39.10 tok/s", "synthetic", "Cause: SOFT_MAX"))
     comparison = visitor.follow("a:has-text('SOFT_MAX')")
     assert "beyond the noise in 29 runs of history" in comparison
     assert "20.87 µs → 45.96 µs" in comparison

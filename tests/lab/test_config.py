@@ -156,3 +156,19 @@ def test_init_writes_a_suite_for_the_project_that_it_finds(cli, files, backend, 
     assert run in suite.backends[backend].run[0]
     again = cli("init", folder)
     assert (again.code, "exists already" in again.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ("", "--profile needs a profile table"),
+        ('profile = { with = "gdb" }', "'perf' or 'py-spy'"),
+        ('profile = { with = "perf", run = "x" }', "give either"),
+        ('profile = { using = "perf" }', "The keys are with, run and collect"),
+        ("profile = { run = \"x '{names}'\" }", "put no quotes around it"),
+    ],
+)
+def test_a_profile_pass_that_cannot_run_is_refused_at_once(cli, table, complaint):
+    write_suite(f'[backends.main]\nrun = "true"\n{table}')
+    refused = cli("run", "--profile")
+    assert refused.code == 2 and complaint in refused.err

@@ -8,7 +8,7 @@ import pytest
 from tests.profiles.logs import batch, op, tables, write
 from warehouse.loading import ops as op_stream
 from warehouse.readers.formats.hexagon import log as hexagon_log
-from warehouse.reports.profile.rollup import rollup_report
+from warehouse.reports.profile.summary import profile_summary
 from warehouse.store.database import Database
 
 MATMUL = {"dims": "8:8 x 8:1 -> 8:1", "dtypes": "q4_0 x f32 -> f32", "kernel": "hmx-tiled vtcm 64"}
@@ -226,7 +226,7 @@ def test_history_is_in_order_of_time_and_within_a_host(cli, profile):
 def test_the_rollup_that_a_flow_publishes(cli, log, home):
     (run,) = cli("ingest", log, "--format", "json").rows
     with Database(home) as database:
-        assert "71.00" in rollup_report(database, run["run_id"], top=20).markdown()
+        assert "71.00" in profile_summary(database, run["run_id"], top=20).markdown()
 
 
 def test_a_report_on_a_landed_log_does_not_import_polars(profile, log):

@@ -13,7 +13,7 @@ from warehouse.errors import located
 from warehouse.loading.printed import printed_cases, with_printed
 from warehouse.loading.provenance import OPEN_FIELDS, Provenance
 from warehouse.loading.results import result_rows
-from warehouse.loading.run import Run, short_hash, with_defaults, with_facts
+from warehouse.loading.run import PROFILE_PASS_TAG, Run, short_hash, with_defaults, with_facts
 from warehouse.masking import Mask
 from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
@@ -149,6 +149,8 @@ class RunAssembly:
 
     def parts(self, given: Run) -> list[Part]:
         """The runs that the sources make."""
+        if PROFILE_PASS_TAG in given.tags:
+            self._cases.clear()
         if self._ops:
             for source, diagnostic in self._ops.finish():
                 self.add_diagnostic(source, diagnostic)

@@ -57,6 +57,7 @@ def _summed(totals: pl.LazyFrame, counters: int) -> pl.DataFrame:
             pl.col("first_seq").min(),
             pl.col("calls", "rows", "tot_usec", "tot_cycles", "clocked_calls", "tot_mhz", "pmu_calls").sum(),
             pl.col("max_usec", "max_cycles").max(),
+            pl.col("tot_usec").is_not_null().any().alias("is_timed"),
             pl.col("^tot_pmu[0-9]+$").sum(),
             pl.col("^max_pmu[0-9]+$").max(),
         )
@@ -69,11 +70,12 @@ def _summed(totals: pl.LazyFrame, counters: int) -> pl.DataFrame:
 
     return (
         sums.with_columns(
+            tot_usec=pl.when("is_timed").then("tot_usec"),
             tot_cycles=pl.when(pl.col("max_cycles").is_not_null()).then("tot_cycles"),
             tot_pmu=as_list("tot_pmu"),
             max_pmu=as_list("max_pmu"),
         )
-        .drop(*counter_columns)
+        .drop("is_timed", *counter_columns)
         .sort("first_seq")
         .collect()
     )

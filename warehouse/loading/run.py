@@ -10,6 +10,10 @@ from warehouse.git import Commit
 from warehouse.readers.records import Facts, Setting
 from warehouse.readers.values import canonical
 
+# The tags of a profile pass, which lands no results, and of one that ran a single benchmark.
+PROFILE_PASS_TAG = "profile_pass"
+PROFILED_TAG = "profiled_benchmark"
+
 _as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from warehouse.reports.comparison.ops import ops_blocks
+from warehouse.reports.comparison.causes import Causes
+from warehouse.reports.comparison.explanation import explanation
 from warehouse.reports.document import Document, Heading
 from warehouse.reports.text import percent, quantity
 from warehouse.rows import Rows
@@ -16,16 +17,13 @@ _FROM_THE_STEP = (
 
 @dataclass(frozen=True)
 class Bisected:
-    """A bisection's answer. `step` is the row of ab_delta across the commit, or across the range that is left.
-
-    `ops` are rows of leading_ops.
-    """
+    """A bisection's answer. `step` is the row of ab_delta across the commit, or across the range that is left."""
 
     headline: str
     step: dict[str, Any] | None = None
     whole_delta_pct: float | None = None
     trail: list[tuple[str, str]] = field(default_factory=list)
-    ops: Rows | None = None
+    causes: Causes = field(default_factory=Causes)
 
     @property
     def commit_sha(self) -> str | None:
@@ -33,11 +31,11 @@ class Bisected:
 
 
 def bisection_rows(found: Bisected) -> Rows:
-    columns = (*_FROM_THE_STEP, "value_before", "value_after", "op")
+    columns = (*_FROM_THE_STEP, "value_before", "value_after", "op", "cause")
     if not (step := found.step):
         return Rows(columns, [])
-    op = next((op["op"] for op in found.ops or [] if op["is_cause"]), None)
-    return Rows(columns, [[*(step[name] for name in _FROM_THE_STEP), step["value_a"], step["value_b"], op]])
+    cause = (found.causes.named or {}).get("op"), found.causes.text
+    return Rows(columns, [[*(step[name] for name in _FROM_THE_STEP), step["value_a"], step["value_b"], *cause]])
 
 
 def bisection_document(found: Bisected) -> Document:
@@ -51,7 +49,7 @@ def bisection_document(found: Bisected) -> Document:
             Rows(columns, [[*line, percent(step["delta_pct"])]]),
             f"From GOOD to BAD it changes by {percent(found.whole_delta_pct)}.",
         )
-    document.add(*ops_blocks(found.ops or Rows([], [])))
+    document.add(*explanation(found.causes))
     if found.trail:
         document.add(Heading("Commits tried"), Rows(("commit", "is"), found.trail))
     return document

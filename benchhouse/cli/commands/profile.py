@@ -11,17 +11,21 @@ from benchhouse.cli.terminal import show_report, tell, warn
 from warehouse.errors import InputError
 from warehouse.reports.document import Code, Document
 from warehouse.reports.output import Format
-from warehouse.reports.profile import comparison, rollup, timeline
-from warehouse.reports.profile.choice import Choice, checked_side
+from warehouse.reports.profile import comparison, enclosing, functions, rollup, timeline
+from warehouse.reports.profile.choice import Choice, checked_side, is_sampled, require_functions, require_layers
+from warehouse.reports.profile.flame import write_flame
 from warehouse.reports.profile.history import history_document, op_history
 from warehouse.reports.profile.perfetto import write_trace
 from warehouse.reports.profile.rollup import Grain, Grouping, Sort
 from warehouse.reports.profile.tables import Style, piped
 from warehouse.reports.profile.timeline import Timeline
+from warehouse.rows import Rows
 from warehouse.store.database import Database
 
 SHOWN_TO_PEOPLE = 100
 PMU_COUNTERS = 8
+# The grains that enclose ops, each with the check that a profile has them.
+_ENCLOSING = {Grain.LAYER: require_layers, Grain.FUNCTION: require_functions}
 
 
 class Command(TyperCommand):
@@ -72,12 +76,15 @@ def command(
     min_delta: Annotated[float, typer.Option(metavar="PCT", help="With --compare, hide smaller changes.")] = 0,
     history: Annotated[str | None, typer.Option(metavar="OP", help="This op in every run that is like RUN.")] = None,
     perfetto: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for ui.perfetto.dev.")] = None,
+    flame: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw a flame graph as SVG; of the change, with --compare.")
+    ] = None,
     format: Annotated[
         Format | None, typer.Option("--format", help="Default: table on a terminal, else markdown tables.")
     ] = None,
     home: HomeOption = None,
 ) -> None:
-    """Show where the time goes in an op profile: Hexagon, PyTorch, Ascend or Nsight Systems.
+    """Show where the time goes in a profile, by op, layer or function.
 
     Example: benchhouse profile before.log --compare after.log --min-delta 2
     """
@@ -85,11 +92,11 @@ def command(
     devices = [name.strip() for name in device.split(",")] if device and not by_device else None
     choice = Choice(devices, pattern or None, head, tail)
     grouping = Grouping(by, sort, by_device, stats, pmu_index, pmu_name)
-    _check_flags(
-        choice, grouping, {"--timeline": kind, "--compare": other, "--history": history, "--perfetto": perfetto}
-    )
-    if perfetto and perfetto.resolve() == Path(run).resolve():
-        raise InputError("--perfetto would overwrite the profile", source=run, remedy="Name another file.")
+    reports = {"--timeline": kind, "--history": history, "--perfetto": perfetto, "--flame": flame}
+    _check_flags(choice, grouping, reports | {"--compare": None if flame else other})
+    for flag, output in (("--perfetto", perfetto), ("--flame", flame)):
+        if output and output.resolve() in (Path(run).resolve(), Path(other or run).resolve()):
+            raise InputError(f"{flag} would overwrite the profile", source=str(output), remedy="Name another file.")
     if format is None and sys.stdout.isatty():
         format = Format.TABLE
     style = Style(SHOWN_TO_PEOPLE if top is None else top, _widths(width or []), with_shares=format is Format.TABLE)
@@ -99,10 +106,30 @@ def command(
         sides = {text: checked_side(database, chosen, text, choice) for text, chosen in selectors.items()}
         side = sides[run]
         for_programs = format is not None and format.is_for_programs
+        if by in _ENCLOSING:
+            for each in sides.values():
+                _ENCLOSING[by](database, each)
+        elif is_sampled(database, side):
+            if perfetto or kind:
+                raise InputError("sampled stacks have no timeline", source=run, remedy="Draw them with --flame FILE.")
+            by = Grain.FUNCTION
         if perfetto:
             tell(f"Wrote {write_trace(database, side, choice, perfetto)} events to {perfetto}.")
             return
-        if other:
+        if flame:
+            write_flame(database, side, sides[other] if other else None, choice, flame)
+            tell(f"Wrote {flame}.")
+            return
+        if other and by in _ENCLOSING:
+            if choice != Choice():
+                raise InputError(
+                    f"a comparison by {by} covers whole profiles",
+                    remedy="Leave out --filter, --device, --head and --tail.",
+                )
+            found = enclosing.compare_enclosing(database, side, sides[other], by, min_delta)
+            rows = Rows(found.columns, found.values[:top])
+            document = enclosing.enclosing_document(found, side, sides[other], style, with_shares=stats)
+        elif other:
             found = comparison.compare(database, side, sides[other], choice)
             rows = comparison.comparison_rows(found, min_delta, top)
             document = comparison.comparison_document(found, side, sides[other], style, min_delta)
@@ -115,6 +142,10 @@ def command(
             found = timeline.timeline(database, side, choice, kind, bubble_threshold, by_device)
             rows = timeline.timeline_rows(found)
             document = Document([Code(timeline.timeline_text(found, side, kind, bubble_threshold, by_device))])
+        elif by is Grain.FUNCTION:
+            found = functions.functions(database, side, choice, sort)
+            rows = Rows(found.columns, found.values[:top])
+            document = functions.functions_document(found, side, style)
         else:
             found = rollup.roll_up(database, side, choice, grouping)
             rows = rollup.rollup_rows(found, top)
@@ -136,8 +167,10 @@ def _check_flags(choice: Choice, grouping: Grouping, reports: dict[str, object])
         raise InputError("--head and --tail exclude each other", remedy="Give one of them.")
     if grouping.sort in (Sort.AVG_PMU, Sort.MAX_PMU) and grouping.pmu_index is None:
         raise InputError(f"--sort {grouping.sort} needs a counter", remedy="Choose one with --pmu-index.")
-    if asked and (grouping.stats or grouping.grain is not Grain.SHAPE):
-        raise InputError(f"--by and --stats shape the rollup, not {asked[0]}", remedy="Leave them out.")
+    takes_grain = grouping.grain in _ENCLOSING and asked in (["--compare"], ["--flame"], ["--perfetto"])
+    if asked and (grouping.stats or grouping.grain is not Grain.SHAPE) and not takes_grain:
+        remedy = "Leave them out, or use --by layer or --by function." if reports["--compare"] else "Leave them out."
+        raise InputError(f"--by and --stats shape the rollup, not {asked[0]}", remedy=remedy)
     if reports["--compare"] and grouping.by_device:
         raise InputError("--compare cannot split by device", remedy="Name one, as in --device HTP0.")
     if reports["--history"] and (choice != Choice() or grouping.by_device):

@@ -32,6 +32,7 @@ def command(
     max_repeats: MaxRepeatsOption = None,
     budget: BudgetOption = None,
     benchmark: BenchmarksOption = None,
+    profile: Annotated[bool, typer.Option("--profile", help="Add each backend's profile pass.")] = False,
     device: DeviceOption = None,
     host: HostOption = None,
     label: Annotated[str | None, typer.Option(help="A name to select the runs by.")] = None,
@@ -68,6 +69,7 @@ def command(
         fail_on_regression=fail_on_regression,
         benchmarks=tuple(benchmark or ()),
         max_repeats=max_repeats,
+        profile=profile,
         budget=None if budget is None else duration(budget, "--budget"),
     )
     outcome = run(request)

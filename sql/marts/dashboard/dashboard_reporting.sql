@@ -10,7 +10,8 @@ WITH reports AS (
         epoch(reported_at)
         - lag(epoch(reported_at)) OVER (PARTITION BY suite, backend, host ORDER BY reported_at) AS gap_s
     FROM runs
-    WHERE status = 'ok'
+    -- A profile pass runs when it is needed, so it is never overdue.
+    WHERE status = 'ok' AND NOT map_contains(tags, 'profile_pass')
     GROUP BY suite, backend, host, date_trunc('hour', started_at)
 ),
 

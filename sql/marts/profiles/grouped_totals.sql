@@ -20,7 +20,8 @@ CREATE MACRO grouped_totals(totals, grain, by_device, pmu_index) AS TABLE
             max(max_cycles) AS max_cycles,
             sum(tot_pmu[pmu_index + 1]) / nullif(sum(pmu_calls), 0) AS avg_pmu,
             cast(max(max_pmu[pmu_index + 1]) AS bigint) AS max_pmu,
-            flatten(list(usecs)) AS usecs
+            flatten(list(usecs)) AS usecs,
+            if(grain = 'layer' AND category != 'batch', layer_path, NULL) AS layer_path
         FROM query_table(totals)
         GROUP BY ALL
     ),
@@ -34,11 +35,12 @@ CREATE MACRO grouped_totals(totals, grain, by_device, pmu_index) AS TABLE
     )
 
     SELECT
-        * EXCLUDE (first_seq, usecs, quantiles),
+        * EXCLUDE (first_seq, usecs, quantiles, layer_path),
         100 * tot_usec / nullif(sum(tot_usec) OVER (PARTITION BY run_id, device, category), 0) AS share_pct,
         quantiles[1] AS p50_usec,
         quantiles[2] AS p95_usec,
         quantiles[3] AS p99_usec,
+        layer_path,
         is_op(category) AS is_op
     FROM spread
     ORDER BY first_seq;

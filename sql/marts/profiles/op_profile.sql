@@ -1,7 +1,7 @@
 -- One row a run, category and group of ops, batches included: what `benchhouse profile` shows. It reads the raw ops.
 -- `grain` is shape (op, dims, dtypes and kernel), op, layer, dtype or kernel; columns outside it are NULL.
 --
--- category, layer, op, dims, dtypes: As in `ops`.
+-- category, layer, layer_path, op, dims, dtypes: As in `ops`.
 -- kernel: The code path, such as hmx-tiled.
 -- count, tot_usec, avg_usec, max_usec, avg_cycles, max_cycles, share_pct: As in `op_rollup`.
 -- avg_pmu, max_pmu: The mean and the largest value of the counter at `pmu_index`, which counts from 0.

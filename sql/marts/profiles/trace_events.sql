@@ -4,7 +4,7 @@ CREATE MACRO trace_events(chosen) AS TABLE
     WITH shown AS (
         SELECT *
         FROM query_table(chosen)
-        WHERE layout IS DISTINCT FROM 'batch'
+        WHERE layout IS DISTINCT FROM 'batch' AND category != 'function'
     ),
 
     processes AS (
@@ -26,6 +26,7 @@ CREATE MACRO trace_events(chosen) AS TABLE
     timed AS (
         SELECT
             shown.*,
+            layer_path_of(shown.layer_path, shown.names) AS layer,
             processes.pid,
             coalesce(shown.thread, if(shown.category = 'op', 1000001, 1000000)) AS tid,
             coalesce(
@@ -49,7 +50,9 @@ CREATE MACRO trace_events(chosen) AS TABLE
             category,
             round(begins, 3) AS begins,
             round(ends, 3) AS ends,
-            json_object('names', names, 'dims', dims, 'dtypes', dtypes, 'kernel', kernel, 'usec', usec) AS args,
+            json_object(
+                'names', names, 'dims', dims, 'dtypes', dtypes, 'kernel', kernel, 'usec', usec, 'layer', layer
+            ) AS args,
             category IN ('host', 'runtime') OR round(timed.begins, 3) >= coalesce(
                 max(round(timed.ends, 3)) OVER (
                     PARTITION BY pid, tid ORDER BY timed.begins, seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -57,6 +60,36 @@ CREATE MACRO trace_events(chosen) AS TABLE
                 0
             ) AS nests
         FROM timed
+    ),
+
+    -- A layer's slice spans the ops in it that follow one another. Each thread's layers get a thread of their own.
+    enclosing AS (
+        SELECT
+            pid,
+            tid + 2000000 AS tid,
+            begins,
+            ends,
+            row_number() OVER (PARTITION BY pid, timed.tid ORDER BY begins, seq) AS turn,
+            string_split(layer, '/') AS parts
+        FROM timed
+        WHERE category != 'batch'
+    ),
+
+    layer_slices AS (
+        SELECT
+            pid,
+            tid,
+            path[-1] AS title,
+            len(path) AS depth,
+            round(min(begins), 3) AS begins,
+            round(max(ends), 3) AS ends
+        FROM (
+            SELECT
+                *,
+                turn - row_number() OVER (PARTITION BY pid, tid, path ORDER BY turn) AS stretch
+            FROM (SELECT *, parts[:generate_subscripts(parts, 1)] AS path FROM enclosing) AS each_layer  -- noqa: LT09
+        ) AS stretches
+        GROUP BY pid, tid, path, stretch
     ),
 
     shown_spans AS (
@@ -106,6 +139,22 @@ CREATE MACRO trace_events(chosen) AS TABLE
         ) AS event
     FROM timed
     WHERE thread IS NULL
+    UNION ALL
+    SELECT DISTINCT
+        json_object(
+            'ph', 'M', 'name', 'thread_name', 'pid', pid, 'tid', tid, 'args', json_object('name', 'layers')
+        ) AS event
+    FROM layer_slices
+    UNION ALL
+    (
+        SELECT
+            json_object(
+                'ph', 'X', 'name', title, 'cat', 'layer', 'pid', pid, 'tid', tid,
+                'ts', begins, 'dur', round(ends - begins, 3)
+            ) AS event
+        FROM layer_slices
+        ORDER BY depth
+    )
     UNION ALL
     SELECT
         json_object(

@@ -3,6 +3,7 @@ CREATE MACRO landed_totals(run_ids, devices) AS TABLE
     SELECT
         *,
         cast(NULL AS double[]) AS usecs,
-        cast(NULL AS integer) AS layer
+        cast(NULL AS integer) AS layer,
+        cast(NULL AS varchar) AS layer_path
     FROM stored_op_totals
     WHERE run_id IN (SELECT unnest(run_ids)) AND on_devices(device, devices);

@@ -10,7 +10,8 @@ CREATE MACRO summed_ops(run_ids, devices, pattern, head, tail, by_layer, with_ti
             dims,
             if(category = 'batch', NULL, dtypes) AS dtypes,
             code_path,
-            if(by_layer, names, NULL) AS names,
+            if(by_layer AND layer_path IS NULL, names, NULL) AS names,
+            if(by_layer, layer_path, NULL) AS recorded_path,
             min(position) AS first_seq,
             sum(calls) AS calls,
             sum(usec) AS tot_usec,
@@ -32,6 +33,7 @@ CREATE MACRO summed_ops(run_ids, devices, pattern, head, tail, by_layer, with_ti
     )
 
     SELECT
-        * EXCLUDE (names),
-        layer_of(names) AS layer
+        * EXCLUDE (names, recorded_path),
+        layer_of(coalesce(recorded_path, names)) AS layer,
+        layer_path_of(recorded_path, names) AS layer_path
     FROM sums;

@@ -1,19 +1,23 @@
 """The rows behind a comparison, from sql/marts/comparison/."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warehouse.errors import InputError, RunError
+from warehouse.reports.comparison.causes import Causes, causes_of_compared
 from warehouse.reports.comparison.gate import Gate, Limits, failure_among, judge
 from warehouse.rows import Row, Rows
 from warehouse.store.database import Database
-
-LEADING_OPS = 10
 
 _NOT_CHOSEN = """
 DELETE FROM compared WHERE benchmark NOT IN (
     SELECT unnest(chosen_names(list(DISTINCT benchmark), $1::TEXT[])) FROM compared
 )
+"""
+_OTHER_SERIES = """
+DELETE FROM compared WHERE (benchmark, metric, list_sort(map_entries(params)))
+    != ($1, $2, list_sort(map_entries($3::JSON::MAP(TEXT, TEXT))))
 """
 _BUSY_RUNS = (
     "SELECT count(DISTINCT run_id) FILTER (run_tags['busy'] = 'true'), count(DISTINCT run_id) FROM compared_runs"
@@ -22,13 +26,13 @@ _BUSY_RUNS = (
 
 @dataclass(frozen=True)
 class Comparison:
-    """Rows of ab_delta, ab_summary and, for the causes, ab_ops. `gate` needs a threshold."""
+    """Rows of ab_delta and ab_summary. `gate` needs a threshold."""
 
     a: str
     b: str
     deltas: Rows
     summary: Row
-    ops: Rows
+    causes: Causes
     gate: Gate | None
     busy_runs: int
     runs: int
@@ -64,6 +68,13 @@ def compare_with_baseline(
     return _judged(database, "baseline", b, limits, benchmarks, _failures(database, b, limits))
 
 
+def explain(database: Database, a: str, b: str, series: Row) -> Causes:
+    """What explains the change in one series, which is a row of ab_delta or of `findings`."""
+    select_deltas(database, a, b)
+    database.query(_OTHER_SERIES, series["benchmark"], series["metric"], json.dumps(series["params"]))
+    return causes_of_compared(database)
+
+
 def select_deltas(database: Database, a: str, b: str, benchmarks: Sequence[str] = ()) -> None:
     """Fills the temporary tables `compared_runs` and `compared`, which the summary, the ops and the gate all read."""
     database.query("CREATE OR REPLACE TEMP TABLE compared_runs AS FROM ab_sides($1, $2)", a, b)
@@ -84,8 +95,6 @@ def _judged(
     database: Database, a: str, b: str, limits: Limits | None, benchmarks: Sequence[str], failures: Gate | None
 ) -> Comparison:
     (summary,) = database.query("FROM verdict_summary('compared')")
-    ops = Rows([], [])
-    if len(database.query("SELECT DISTINCT side FROM compared_runs WHERE has_ops")) == 2:
-        ops = database.query("FROM leading_ops('compared_runs', 'compared', $1)", LEADING_OPS)
     gate = failures or judge(database, summary, limits, benchmarks) if limits and limits.pct is not None else None
-    return Comparison(a, b, database.query("FROM compared"), summary, ops, gate, *database.query(_BUSY_RUNS).values[0])
+    deltas, causes = database.query("FROM compared"), causes_of_compared(database)
+    return Comparison(a, b, deltas, summary, causes, gate, *database.query(_BUSY_RUNS).values[0])

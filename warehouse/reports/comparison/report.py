@@ -1,8 +1,8 @@
 """A comparison as a report for the terminal or a pull request."""
 
 from warehouse.reports.cases import named
+from warehouse.reports.comparison.explanation import explanation
 from warehouse.reports.comparison.gate import Gate, whole_run_shift
-from warehouse.reports.comparison.ops import ops_blocks
 from warehouse.reports.comparison.query import Comparison
 from warehouse.reports.document import Block, Bullets, Document, Heading, filled_columns
 from warehouse.reports.text import counted, percent, quantity
@@ -53,7 +53,7 @@ def comparison_document(comparison: Comparison, *, title: str | None = None, eve
         document.add(Heading(heading, 3), *_table(shown))
         if len(shown) < len(section):
             document.add(f"And {len(section) - len(shown)} more; --all shows them.")
-    document.add(*ops_blocks(comparison.ops))
+    document.add(*explanation(comparison.causes))
     return document
 
 

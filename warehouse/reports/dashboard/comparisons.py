@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from warehouse.reports.comparison.query import LEADING_OPS, compare
+from warehouse.reports.comparison.causes import LEADING_OPS
+from warehouse.reports.comparison.query import compare
 from warehouse.reports.comparison.report import comparison_warnings
 from warehouse.reports.dashboard.build import Build, panel, rows_of
 from warehouse.rows import Rows
@@ -40,13 +41,14 @@ def _compare(build: Build, pair: dict[str, Any]) -> dict[str, Any]:
     summary = Rows(list(comparison.summary), [list(comparison.summary.values())])
     page = {
         "deltas": panel(comparison.deltas, "FROM ab_delta($1, $2)", *sides),
-        "ops": panel(comparison.ops, _LEADING, *sides, LEADING_OPS, without="unexplained_pct"),
+        "ops": panel(comparison.causes.ops, _LEADING, *sides, LEADING_OPS, without="unexplained_pct"),
         "samples": build.ask("FROM dashboard_samples($1)", pair["run_ids_a"] + pair["run_ids_b"]),
         "warnings": comparison_warnings(comparison),
     }
-    leading = Rows(comparison.ops.columns, comparison.ops.values[:1])
+    named = comparison.causes.named or {}
+    cause = Rows(list(named), [list(named.values())] if named else [])
     return {
         "file": build.site.add_data("comparison", page),
         "summary": panel(summary, "FROM ab_summary($1, $2)", *sides),
-        "leading_op": panel(leading, _LEADING, *sides, 1, without="unexplained_pct"),
+        "cause": panel(cause, "FROM ab_cause($1, $2)", *sides),
     }

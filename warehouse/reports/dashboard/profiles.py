@@ -9,10 +9,12 @@ MOST = 36
 GROUPS = 300
 STRETCHES_AN_OP = 2000
 
-_PROFILED = """\
+# Samples that state no time have nothing for this page.
+_TIMED = "runs WHERE status = 'ok' AND run_id IN (SELECT run_id FROM op_rollup WHERE tot_usec IS NOT NULL)"
+_PROFILED = f"""\
 SELECT run_id, suite, backend, host, device, label, commit_sha, started_at, op_count, skipped_count,
     if(trigger = 'ingest', parse_filename(source), NULL) AS file
-FROM runs WHERE status = 'ok' AND op_count > 0
+FROM {_TIMED}
 QUALIFY row_number() OVER (ORDER BY started_at DESC, run_id) <= $1 OR list_contains($2::TEXT[], run_id)
 ORDER BY started_at DESC, run_id LIMIT $3"""
 _GROUPS = """\
@@ -29,7 +31,7 @@ def write(build: Build, compared: list[str]) -> str:
     traced = set(spans.column("run_id"))
     keys = {run_id: ("profile", build.run_stamps[run_id], run_id in traced) for run_id in run_ids}
     files = build.site.once_each(partial(_profiles, build, traced), keys)
-    total = build.ask("SELECT count(*) AS runs FROM runs WHERE status = 'ok' AND op_count > 0")
+    total = build.ask(f"SELECT count(*) AS runs FROM {_TIMED}")
     return build.site.add_data("profiles", {"runs": profiled, "total": total, "files": list(files.items())})
 
 

@@ -12,6 +12,9 @@ from warehouse.store.database import Database
 
 # Queries bind $1 to the run ids and $2 to $5 to `Choice.parameters`.
 CHOSEN_OPS = "chosen_ops($1, $2, $3, $4, $5)"
+_A_LAYER = """
+FROM op_records WHERE run_id IN (SELECT unnest($1)) AND layer_path_of(layer_path, names) IS NOT NULL LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Side:
     """The runs of a selector that have ops. `name` is what the user called them."""
 
     name: str
+    selector: str
     runs: Sequence[dict[str, Any]]
 
     @property
@@ -45,7 +49,38 @@ class Choice:
 
 
 def find_side(database: Database, selector: str, name: str | None = None) -> Side:
-    return Side(name or selector, list(database.query("FROM profiled_runs($1) ORDER BY started_at, run_id", selector)))
+    runs = database.query("FROM profiled_runs($1) ORDER BY started_at, run_id", selector)
+    return Side(name or selector, selector, list(runs))
+
+
+def is_sampled(database: Database, side: Side) -> bool:
+    """Whether the side has nothing but sampled call stacks."""
+    return set(_categories(database, side)) == {"function"}
+
+
+def _categories(database: Database, side: Side) -> list[str]:
+    return database.query("SELECT DISTINCT category FROM landed_totals($1, NULL)", side.run_ids).column("category")
+
+
+def require_functions(database: Database, side: Side) -> None:
+    if "function" not in _categories(database, side):
+        raise InputError(
+            "this profile has no call stacks",
+            source=side.name,
+            remedy='Give the backend a profile table with = "perf" or "py-spy", and use `run --profile`. '
+            "Or pass what `perf script` prints, or folded stacks.",
+        )
+
+
+def require_layers(database: Database, side: Side) -> None:
+    prepare_raw_ops(database, side.run_ids, Choice())
+    if not database.query(_A_LAYER, side.run_ids):
+        raise InputError(
+            "this profile has no layers",
+            source=side.name,
+            remedy="In PyTorch, record with with_stack=True and with_modules=True, or put record_function around each "
+            "module. For Nsight Systems, add NVTX ranges and pass the .sqlite file. docs/profilers.md has the others.",
+        )
 
 
 def checked_side(database: Database, selector: str, name: str, choice: Choice) -> Side:
@@ -55,7 +90,8 @@ def checked_side(database: Database, selector: str, name: str, choice: Choice) -
         raise InputError(
             "no op profile here",
             source=name,
-            remedy="Profiles come from llama.cpp with GGML_HEXAGON_PROFILE=1 and -v, torch.profiler, msprof and nsys.",
+            remedy="Profiles come from torch.profiler, perf, nsys, llama.cpp with GGML_HEXAGON_PROFILE=1 and -v, and "
+            "the other tools in docs/profilers.md.",
         )
     if choice.devices and not database.query("FROM landed_totals($1, $2) LIMIT 1", side.run_ids, choice.devices):
         known = database.query("SELECT DISTINCT device FROM landed_totals($1, NULL) ORDER BY 1", side.run_ids)

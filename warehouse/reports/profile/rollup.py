@@ -6,11 +6,12 @@ from enum import StrEnum
 
 from warehouse.errors import InputError
 from warehouse.reports.document import Block, Code, Document
-from warehouse.reports.profile.choice import Choice, Side, find_side, prepare_raw_ops
+from warehouse.reports.profile.choice import Choice, Side, prepare_raw_ops
 from warehouse.reports.profile.tables import (
     CATEGORY_TITLES,
     DIMS,
     DTYPES,
+    LAYER,
     OP,
     Column,
     Style,
@@ -32,6 +33,7 @@ class Grain(StrEnum):
     LAYER = "layer"
     DTYPE = "dtype"
     KERNEL = "kernel"
+    FUNCTION = "function"
 
 
 class Sort(StrEnum):
@@ -97,25 +99,20 @@ def roll_up(database: Database, side: Side, choice: Choice, grouping: Grouping) 
             remedy="GGML_HEXAGON_PROFILE=2 records eight counters, 0 to 7.",
         )
     key = groups.columns.index(grouping.sort.replace("-", "_"))
+    path = groups.columns.index("layer_path")
+    by_path = sorted(groups.values, key=lambda row: row[path] or "") if grouping.sort is Sort.LAYER else groups.values
     known = sorted(
-        (row for row in groups.values if row[key] is not None),
+        (row for row in by_path if row[key] is not None),
         key=lambda row: row[key],
         reverse=grouping.sort not in _ASCENDING,
     )
-    return Rows(groups.columns, known + [row for row in groups.values if row[key] is None])
+    return Rows(groups.columns, known + [row for row in by_path if row[key] is None])
 
 
 def rollup_rows(groups: Rows, top: int | None) -> Rows:
     """The rollup as rows. Programs add these up, so batches and overheads are there only if no op is."""
     rows = [row for row in groups if row["is_op"]] or list(groups)
     return without(("is_op",), groups, rows[:top])
-
-
-def rollup_report(database: Database, run_id: str, top: int) -> Document:
-    """The ops that take the most time in one run, as a part of a larger report."""
-    side, grouping = find_side(database, f"run_id={run_id}"), Grouping()
-    groups = roll_up(database, side, Choice(), grouping)
-    return rollup_document(groups, side, grouping, Style(top, heading_level=2, with_shares=True))
 
 
 def rollup_document(groups: Rows, side: Side, grouping: Grouping, style: Style) -> Document:
@@ -145,8 +142,8 @@ def _sections(rows: Sequence[Row], grouping: Grouping, style: Style) -> Iterator
 
 
 def _columns(rows: Sequence[Row], grouping: Grouping, style: Style) -> list[Column]:
-    columns = [Column("layer", "Layer", absent="none"), OP, DIMS, DTYPES]
-    shapes = {(row["op"], row["dims"], row["dtypes"], row["layer"]) for row in rows}
+    columns = [LAYER, OP, DIMS, DTYPES]
+    shapes = {(row["op"], row["dims"], row["dtypes"], row["layer_path"]) for row in rows}
     if grouping.grain is Grain.KERNEL or len(shapes) < len(rows):
         columns.append(Column("kernel", "Kernel"))
     if grouping.pmu_index is not None:

@@ -23,6 +23,7 @@ CATEGORY_TITLES = {
     "transfer": "GPU copies and fills",
     "runtime": "Runtime calls",
     "batch": "Batches",
+    "function": "Functions",
 }
 
 
@@ -55,6 +56,7 @@ class Column:
 
 
 OP, DIMS, DTYPES = Column("op", "Op"), Column("dims", "Dims"), Column("dtypes", "DTypes")
+LAYER, FUNCTION = Column("layer_path", "Layer", absent="none", name="layer"), Column("function", "Function")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ const CATEGORIES = new Map([
   ["kernel", "GPU kernels"],
   ["collective", "Collectives"],
   ["copy", "Copies"],
+  ["function", "Functions"],
 ]);
 const categoryName = (category) => CATEGORIES.get(category) ?? category;
 const shapeOf = (row) => [row.dims, row.dtypes].filter(Boolean).join(" · ");
@@ -177,6 +178,7 @@ pages.set("compare", async ({ a = "A", b = "B" }) => {
     ]),
   ];
   const ops = [...Map.groupBy(rows(data.ops), (op) => op.category).values()];
+  const [named] = rows(pair.cause);
   const verdict = (name, title) =>
     tile(
       count(summary[name]),
@@ -201,15 +203,16 @@ pages.set("compare", async ({ a = "A", b = "B" }) => {
     deltas.length > 0
       ? deltasSection(data.deltas, deltas)
       : note("Neither side has benchmark results, so nothing says whether a change is beyond the noise."),
-    ops.length > 0 &&
+    (ops.length > 0 || named) &&
       section(
-        "The ops behind the change",
-        { sources: [data.ops] },
+        `The ${ops.length ? "ops" : "function"} behind the change`,
+        { sources: [pair.cause, data.ops] },
+        named && h("p", {}, h("b", {}, `Cause: ${named.cause}`), `, with ${share(named.cause_pct)} of the change.`),
         ops.map((group) => opsOfCategory(group, pair)),
       ),
     deltas.length > 0 && samplesSection(data.samples, deltas),
     note(
-      !ops.length && "With an op profile on both sides, this page also names the ops behind the change. ",
+      !ops.length && !named && "With an op profile on both sides, this page also names the ops behind the change. ",
       "In a terminal: ",
       command("compare", a, b),
     ),

@@ -30,11 +30,9 @@ function sideName(pair, side) {
 
 const pairName = (pair) => `${sideName(pair, "a")} → ${sideName(pair, "b")}`;
 
-function leadingOp(pair) {
-  const [op] = rows(pair.leading_op);
-  return op?.is_cause
-    ? `${op.op.replace(/(?<=^.{40}).{2,}/su, "…")} moved most: ${signedMicros(op.cause_usec)}`
-    : null;
+function causeOf(pair) {
+  const [named] = rows(pair.cause);
+  return named ? `Cause: ${named.cause.replace(/(?<=^.{80}).{2,}/su, "…")}` : null;
 }
 
 function verdictBadges(pair) {
@@ -53,11 +51,11 @@ function pairsSection(title, pairs, atOnce) {
       (pair) => [link("compare", sidesOf(pair), pairName(pair)), small(place({ ...pair, label: pair.label_b }))],
       "name",
     ],
-    ["Verdicts", (pair) => [verdictBadges(pair), small(leadingOp(pair))]],
+    ["Verdicts", (pair) => [verdictBadges(pair), small(causeOf(pair))]],
     ["Mean slowdown", (pair) => mean(pair) != null && percent(mean(pair)), "number wide"],
     ["Measured", (pair) => day(pair.started_at), "number wide"],
   ];
-  const sources = [pairs[0].source, ...pairs.flatMap((pair) => [pair.summary, pair.leading_op])];
+  const sources = [pairs[0].source, ...pairs.flatMap((pair) => [pair.summary, pair.cause])];
   const rest = note("The site holds the most recent. Any two runs or commits: ", command("compare", "A", "B"));
   return section(title, { sources, before: allSteps }, table(columns, pairs, atOnce), rest);
 }

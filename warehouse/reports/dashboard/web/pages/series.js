@@ -5,7 +5,7 @@ const stateOf = (step) => (step.is_accepted ? "accepted" : step.is_undone ? "und
 
 function comparisonLink(step, pairs, text) {
   const pair = pairAround(step, pairs);
-  return pair && link("compare", sidesOf(pair), leadingOp(pair) ?? text);
+  return pair && link("compare", sidesOf(pair), causeOf(pair) ?? text);
 }
 
 function stepColumns() {

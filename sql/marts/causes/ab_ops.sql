@@ -16,7 +16,7 @@
 -- typical_usec_a, typical_usec_b: Self time of a typical call, which a few slow calls do not move.
 -- common_pct: How much slower the calls of all ops in the category became alike. 0 with fewer than five ops.
 -- is_cause: Whether the group explains the change: it moved the same way, beyond noise and beyond the other ops, and by
---     enough to matter. docs/profiles.md has the rule.
+--     enough to matter. docs/causes.md has the rule.
 -- cause_usec, cause_pct: The time a run that a cause added, and how much of the change that is, from 0 to 100. NULL for
 --     other groups.
 CREATE MACRO ab_ops(a, b) AS TABLE
@@ -24,7 +24,7 @@ CREATE MACRO ab_ops(a, b) AS TABLE
         FROM ab_sides(a, b)
     ),
 
-    both_deltas AS (  -- noqa: ST03
+    both_deltas AS MATERIALIZED (  -- noqa: ST03
         FROM ab_delta(a, b, side_runs := 'both_sides')
     )
 

@@ -7,7 +7,7 @@ CREATE MACRO op_changes(call_rows) AS TABLE
     WITH measures AS MATERIALIZED (
         SELECT
             *,
-            dense_rank() OVER (ORDER BY category, op, dims, dtypes) AS group_id,
+            dense_rank() OVER (ORDER BY category, op, dims, dtypes, layer_path) AS group_id,
             unnest(['speed', 'calls']) AS measure,
             unnest([ln(call_usec), ln(calls)]) AS level,
             unnest([call_error, 0]) AS error
@@ -147,6 +147,7 @@ CREATE MACRO op_changes(call_rows) AS TABLE
             op,
             dims,
             dtypes,
+            layer_path,
             median(call_usec) FILTER (WHERE side = 'a') AS typical_usec_a,
             median(call_usec) FILTER (WHERE side = 'b') AS typical_usec_b,
             coalesce(typical_usec_a * sum(calls / runs) FILTER (WHERE side = 'a'), 0) AS time_a,
@@ -154,7 +155,7 @@ CREATE MACRO op_changes(call_rows) AS TABLE
             count(*) / max(runs) AS presence
         FROM measures
         WHERE measure = 'speed'
-        GROUP BY group_id, category, op, dims, dtypes
+        GROUP BY group_id, category, op, dims, dtypes, layer_path
     )
 
     SELECT

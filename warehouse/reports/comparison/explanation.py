@@ -1,23 +1,56 @@
-"""The ops behind a change."""
+"""The part of a report that says which ops, layers or functions are behind a change."""
 
+from warehouse.reports.comparison.causes import Causes
 from warehouse.reports.document import Block, Bullets, Heading, filled_columns
 from warehouse.reports.text import percent, quantity
 from warehouse.rows import Row, Rows
 
+CALLERS_SHOWN = 3
 _CATEGORIES = {"op": "Op", "host": "Host op", "kernel": "GPU kernel"}
 
 
-def ops_blocks(ops: Rows) -> list[Block]:
-    """The report's section on ops, from the rows of leading_ops. It names only those that are a cause."""
-    if not ops:
+def explanation(causes: Causes) -> list[Block]:
+    """It names only what is a cause."""
+    if not causes.has_profiles:
         return []
-    blocks: list[Block] = [Heading("The ops behind the change", 3)]
-    if not any(row["is_cause"] for row in ops):
-        blocks.append("No op explains a change. `benchhouse profile A --compare B` lists them all.")
+    kind = "op" if causes.ops else "function"
+    blocks: list[Block] = [Heading(f"The {kind}s behind the change", 3)]
+    if named := causes.named:
+        blocks.append(f"Cause: {named['cause']}, with {round(named['cause_pct'])}% of the change.")
+    else:
+        blocks.append(f"No {kind} explains a change. `benchhouse profile A --compare B` lists them all.")
+    if causes.functions:
+        blocks.append(_functions_table(causes.functions))
+    if named and named["layer_path"]:
+        blocks.append(_layers_table(causes.layers))
+    return blocks + _ops_blocks(causes.ops)
+
+
+def _functions_table(rows: Rows) -> Rows:
+    return filled_columns(
+        ("function", rows.column("function")),
+        ("share", [f"{round(row['cause_pct'])}%" for row in rows]),
+        ("of the samples", [_from_to(f"{row['total_pct_a']:.1f}%", f"{row['total_pct_b']:.1f}%") for row in rows]),
+        ("called from", [" ← ".join(row["callers"][:CALLERS_SHOWN]) for row in rows]),
+    )
+
+
+def _layers_table(rows: Rows) -> Rows:
+    return filled_columns(
+        ("layer", rows.column("layer_path")),
+        ("change", [_change(row["cause_usec"]) for row in rows]),
+        ("share", [f"{round(row['cause_pct'])}%" for row in rows]),
+        ("time", [_from_to(_time(row["usec_a"]), _time(row["usec_b"])) for row in rows]),
+        ("ops", [", ".join(row["ops"]) for row in rows]),
+    )
+
+
+def _ops_blocks(ops: Rows) -> list[Block]:
+    blocks: list[Block] = []
     for category in dict.fromkeys(row["category"] for row in ops):
         rows = [row for row in ops if row["category"] == category]
         if causes := [row for row in rows if row["is_cause"]]:
-            blocks.append(_table(causes))
+            blocks.append(_ops_table(causes))
         total = rows[0]
         blocks.append(
             f"{_CATEGORIES.get(category, category.capitalize())} time per run: {_time(total['category_usec_a'])} → "
@@ -30,7 +63,7 @@ def ops_blocks(ops: Rows) -> list[Block]:
     return blocks
 
 
-def _table(rows: list[Row]) -> Rows:
+def _ops_table(rows: list[Row]) -> Rows:
     return filled_columns(
         ("op", [row["op"] for row in rows]),
         ("dims", [row["dims"] or "" for row in rows]),

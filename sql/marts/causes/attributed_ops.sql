@@ -1,11 +1,16 @@
 -- Internal: the rows of ab_ops. `side_runs` and `deltas` name tables or CTEs with the rows of ab_sides and ab_delta.
 CREATE MACRO attributed_ops(side_runs, deltas) AS TABLE
-    WITH profiled AS (
+    WITH op_runs AS MATERIALIZED (
+        FROM explaining_runs(side_runs, deltas)
+    ),
+
+    profiled AS (
         SELECT
             list(run_id) FILTER (WHERE side = 'a') AS ids_a,
             list(run_id) FILTER (WHERE side = 'b') AS ids_b
-        FROM query_table(side_runs)
-        WHERE has_ops
+        FROM op_runs
+        -- Sampled runs are not among those that an op's time is averaged over.
+        WHERE run_id IN (SELECT op_totals.run_id FROM op_totals WHERE op_totals.category != 'function')  -- noqa: LT14
     ),
 
     landed AS (  -- noqa: ST03
@@ -14,7 +19,7 @@ CREATE MACRO attributed_ops(side_runs, deltas) AS TABLE
             profiled.*
         FROM op_totals
         CROSS JOIN profiled
-        WHERE op_totals.run_id IN (SELECT run.run_id FROM query_table(side_runs) AS run)
+        WHERE op_totals.run_id IN (SELECT op_runs.run_id FROM op_runs) AND op_totals.category != 'function'
     ),
 
     split AS (
@@ -48,19 +53,28 @@ CREATE MACRO attributed_ops(side_runs, deltas) AS TABLE
     ),
 
     each_call AS (  -- noqa: ST03
-        FROM typical_calls(side_runs)
+        FROM typical_calls('op_runs', FALSE)
     ),
 
     each_change AS (  -- noqa: ST03
         FROM op_changes('each_call')
     ),
 
+    op_change AS (  -- noqa: ST03
+        FROM change_to_explain(side_runs, 'op_runs', deltas)
+    ),
+
     judged AS (
         SELECT
             ranked.*,
-            causes.* EXCLUDE (category, op, dims, dtypes)
+            causes.typical_usec_a,
+            causes.typical_usec_b,
+            causes.common_pct,
+            causes.is_cause,
+            causes.cause_usec,
+            causes.cause_pct
         FROM ranked
-        INNER JOIN op_causes('each_change', deltas) AS causes
+        INNER JOIN op_causes('each_change', 'op_change') AS causes
             ON
                 ranked.category = causes.category
                 AND ranked.op = causes.op

@@ -2,31 +2,66 @@
 -- The scheduler preempts many host calls on a busy machine, so there the typical call is the median.
 -- Elsewhere, and once `prune` has dropped the single calls, it is the mean without the longest call. That still sees
 -- one slow layer among many of the same shape, and its error is what the next longest call adds.
--- `side_runs` names a table or CTE with the rows of ab_sides.
-CREATE MACRO typical_calls(side_runs) AS TABLE
-    WITH profiled AS MATERIALIZED (
-        SELECT
-            side,
-            run_id,
-            count(*) OVER (PARTITION BY side) AS runs
-        FROM query_table(side_runs)
-        WHERE has_ops
+-- `profile_runs` names a table or CTE with the rows of explaining_runs. `by_layer` splits the groups by layer.
+CREATE MACRO typical_calls(profile_runs, by_layer) AS TABLE
+    WITH each_record AS NOT MATERIALIZED (
+        SELECT * REPLACE (if(by_layer, layer_path_of(layer_path, names), NULL) AS layer_path)
+        FROM op_records
+        WHERE run_id IN (SELECT run.run_id FROM query_table(profile_runs) AS run) AND is_op(category)
     ),
 
-    totals AS (
+    each_total AS (
         SELECT
             run_id,
             category,
             op,
             dims,
             dtypes,
+            NULL AS layer_path,
+            calls,
+            tot_usec,
+            max_usec
+        FROM op_totals
+        WHERE NOT by_layer AND run_id IN (SELECT run.run_id FROM query_table(profile_runs) AS run) AND is_op(category)
+        UNION ALL
+        SELECT
+            run_id,
+            category,
+            op,
+            dims,
+            dtypes,
+            layer_path,
+            calls,
+            usec AS tot_usec,
+            if(calls = 1, usec, max_usec) AS max_usec
+        FROM each_record
+        WHERE by_layer
+    ),
+
+    totals AS MATERIALIZED (
+        SELECT
+            run_id,
+            category,
+            op,
+            dims,
+            dtypes,
+            layer_path,
             sum(calls) AS call_count,
             sum(tot_usec) AS usec,
             max(max_usec) AS longest_usec,
             coalesce((usec - longest_usec) / nullif(call_count - 1, 0), usec / call_count) AS trimmed_usec
-        FROM op_totals
-        WHERE run_id IN (SELECT profiled.run_id FROM profiled) AND is_op(category)
-        GROUP BY run_id, category, op, dims, dtypes
+        FROM each_total
+        WHERE category != 'function'
+        GROUP BY run_id, category, op, dims, dtypes, layer_path
+    ),
+
+    profiled AS (
+        SELECT
+            side,
+            run_id,
+            count(*) OVER (PARTITION BY side) AS runs
+        FROM query_table(profile_runs)
+        WHERE run_id IN (SELECT totals.run_id FROM totals)
     ),
 
     single_calls AS (
@@ -36,11 +71,11 @@ CREATE MACRO typical_calls(side_runs) AS TABLE
             op,
             dims,
             dtypes,
+            layer_path,
             quantile_cont(greatest(usec, 0.001), [0.25, 0.5, 0.75]) AS quartiles,
             max(usec, 2) AS longest_two
-        FROM op_records
-        WHERE run_id IN (SELECT profiled.run_id FROM profiled) AND is_op(category)
-        GROUP BY run_id, category, op, dims, dtypes
+        FROM each_record
+        GROUP BY run_id, category, op, dims, dtypes, layer_path
         HAVING count(*) > 2 AND max(calls) = 1
     )
 
@@ -52,6 +87,7 @@ CREATE MACRO typical_calls(side_runs) AS TABLE
         totals.op,
         totals.dims,
         totals.dtypes,
+        totals.layer_path,
         totals.call_count AS calls,
         totals.category = 'host' AND single_calls.quartiles IS NOT NULL AS is_median,
         -- A nanosecond stands in for no time at all, which has no logarithm.
@@ -73,4 +109,5 @@ CREATE MACRO typical_calls(side_runs) AS TABLE
             AND totals.category = single_calls.category
             AND totals.op = single_calls.op
             AND totals.dims IS NOT DISTINCT FROM single_calls.dims
-            AND totals.dtypes IS NOT DISTINCT FROM single_calls.dtypes;
+            AND totals.dtypes IS NOT DISTINCT FROM single_calls.dtypes
+            AND totals.layer_path IS NOT DISTINCT FROM single_calls.layer_path;
