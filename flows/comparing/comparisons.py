@@ -59,6 +59,8 @@ class Comparisons:
         self._counts: Counter[str] = Counter()
         self._provided: set[tuple[str, str]] = set()
         self._have_run: set[str] = set()
+        # The jobs whose profile has failed, each with its step. They are not tried again for the next benchmark.
+        self._unprofiled: set[tuple[str, str]] = set()
 
     def compare(self, job: Job, shas: tuple[str, str], goal: Goal) -> list[Row] | None:
         """The rows of gate_standings that the goal is about. None if either commit cannot be measured."""
@@ -96,7 +98,7 @@ class Comparisons:
     def explain(self, job: Job, shas: tuple[str, str], series: Row) -> Causes:
         """What explains a series in the last comparison of two commits.
 
-        It comes from the job's profile pass. Failing that, from the job's own profile or another of the suite.
+        It comes from the job's profile pass or, if it has none, from any op profile that the suite makes.
         """
         invocation, question = self._invocation, self.asked[shas]
         sides = selectors(invocation, replace(question, goal=replace(question.goal, seeks_faster=False)))
@@ -120,7 +122,8 @@ class Comparisons:
             runs = database.query(_RUNS_OF_STEP, tags[STEP_TAG])
         own = [run for run in runs if (run["backend"], run["matrix"], run["side"]) == (due.lands_as, due.matrix, "b")]
         made = Counter(run["profiled"] for run in own)
-        if due.profiled_benchmark not in made and len(made) >= PROFILED_BENCHMARKS:
+        attempt = due.title, tags[STEP_TAG]
+        if attempt in self._unprofiled or (due.profiled_benchmark not in made and len(made) >= PROFILED_BENCHMARKS):
             return
         for _ in range(PROFILED_PAIRS - made[due.profiled_benchmark]):
             try:
@@ -128,8 +131,9 @@ class Comparisons:
                     self._carry_out(due, assignment)
             except RunError as error:
                 warn(f"{due.title} gave no profile, which changes no verdict: {error}")
-                return
+                self.latest = [Landed(is_ok=False)]
             if not self._went_well():
+                self._unprofiled.add(attempt)
                 return
 
     def _profilers(self, job: Job) -> list[Job]:

@@ -58,7 +58,8 @@ def run_commands(job: Job, guard: Guard, device: Device, target: Target) -> list
     if backend.format == "wall-time":
         scripts = [(" && ".join(written), _timed(together, job, target))]
     elif job.is_profile_pass and backend.profile and backend.profile.profiler:
-        scripts = [(" && ".join(written), sampled(together, backend.profile.profiler))]
+        is_brief = job.profiled_benchmark is not None
+        scripts = [(" && ".join(written), sampled(together, backend.profile.profiler, is_brief=is_brief))]
     cwd, env = job.fill(backend.cwd), env | dict(device_env)
     commands = [(shown, Command(text, cwd, env, prepend, backend.timeout)) for shown, text in scripts]
     return [(shown, guard.confined(command)) for shown, command in commands] if backend.target == "local" else commands

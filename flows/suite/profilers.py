@@ -7,6 +7,9 @@ from flows.suite.jobs import Job
 from flows.suite.name_filters import NAME_PLACEHOLDER
 from flows.targets.scripts import script
 
+# Samples a second. They are primes, so that they do not keep step with a timer.
+BRIEF_PERF_HZ, USUAL_HZ = 997, 251
+
 _FORMATS = {"perf": "perf-script", "py-spy": "folded-stacks"}
 _ADVICE = {
     "perf": {
@@ -35,6 +38,7 @@ def profile_job(job: Job, benchmarks: Sequence[str]) -> Job:
     return replace(job, backend=job.backend.model_copy(update=changes), only=tuple(benchmarks), is_profile_pass=True)
 
 
-def sampled(command: str, profiler: str) -> str:
-    """A script that prints the command's profile."""
-    return script("sample.sh", command=command, profiler=profiler, **_ADVICE[profiler])
+def sampled(command: str, profiler: str, *, is_brief: bool) -> str:
+    """A script that prints the command's profile. One benchmark `is_brief`, and a whole suite may take an hour."""
+    rate = BRIEF_PERF_HZ if is_brief and profiler == "perf" else USUAL_HZ
+    return script("sample.sh", command=command, profiler=profiler, rate=str(rate), **_ADVICE[profiler])

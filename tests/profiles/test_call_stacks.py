@@ -60,7 +60,7 @@ def test_a_sample_that_is_cut_off_is_not_filed_under_half_a_stack(read):
         ("_ZN4ggml3dotEPKfi.constprop.0", "ggml::dot(float const*, int)"),
         ("ggml::dot(float const*, int) [clone .isra.0] [clone .cold]", "ggml::dot(float const*, int)"),
         ("quantize.part.0", "quantize"),
-        ("memcpy@@GLIBC_2.14", "memcpy"),
+        ("memcpy@@GLIBC_2.14+0x1c", "memcpy"),
         ("clear_page_[k]", "clear_page"),
         ("forward (model/mlp.py:41)", "forward (model/mlp.py)"),
         ("<[u8; 32] as Hash>::hash", "<[u8, 32] as Hash>::hash"),

@@ -9,6 +9,13 @@ CREATE MACRO attributed_functions(side_runs, deltas) AS TABLE
         FROM compared_stacks('sampled_runs')
     ),
 
+    totals AS (
+        SELECT
+            max(side_weight) FILTER (WHERE side = 'a') AS weight_a,
+            max(side_weight) FILTER (WHERE side = 'b') AS weight_b
+        FROM each_stack
+    ),
+
     sought AS MATERIALIZED (
         SELECT
             coalesce(measured.time_ratio, 1) AS scale,
@@ -20,12 +27,7 @@ CREATE MACRO attributed_functions(side_runs, deltas) AS TABLE
                 ELSE if(totals.weight_b < (1 - (op_thresholds()).assumed_noise) * totals.weight_a, -1, 1)
             END AS direction
         FROM change_to_explain(side_runs, 'sampled_runs', deltas) AS measured
-        CROSS JOIN (
-            SELECT
-                max(side_weight) FILTER (WHERE side = 'a') AS weight_a,
-                max(side_weight) FILTER (WHERE side = 'b') AS weight_b
-            FROM each_stack
-        ) AS totals
+        CROSS JOIN totals
         WHERE totals.weight_a > 0 AND totals.weight_b > 0
     ),
 
@@ -106,7 +108,7 @@ CREATE MACRO attributed_functions(side_runs, deltas) AS TABLE
         FROM (
             SELECT
                 name,
-                frames[:list_position(frames, name) - 1] AS route,
+                list_slice(frames, 1, list_position(frames, name) - 1) AS route,
                 sum(move) AS move
             FROM (SELECT *, unnest(list_distinct(frames)) AS name FROM stack_moves) AS each_frame  -- noqa: LT09
             GROUP BY name, route

@@ -87,7 +87,12 @@ CREATE MACRO trace_events(chosen) AS TABLE
             SELECT
                 *,
                 turn - row_number() OVER (PARTITION BY pid, tid, path ORDER BY turn) AS stretch
-            FROM (SELECT *, parts[:generate_subscripts(parts, 1)] AS path FROM enclosing) AS each_layer  -- noqa: LT09
+            FROM (
+                SELECT
+                    *,
+                    list_slice(parts, 1, generate_subscripts(parts, 1)) AS path
+                FROM enclosing
+            ) AS each_layer
         ) AS stretches
         GROUP BY pid, tid, path, stretch
     ),

@@ -12,7 +12,7 @@ from warehouse.readers.records import Frame
 UNKNOWN = "[unknown]"
 
 _MANGLED = re.compile(r"_?(_[ZR][\w.$]+)")
-_OFFSET = re.compile(r"\+0x[0-9a-f]+$|@@?GLIBC[\w.]+$|_\[[kwij]\]$")
+_OFFSET = re.compile(r"(?:\+0x[0-9a-f]+|@@?GLIBC[\w.]+|_\[[kwij]\])+$")
 # What a compiler adds to a copy of a function, and Rust's hashes of a symbol and of a crate.
 _PER_BUILD = re.compile(
     r"(?: \[clone [^\]]*\]| \(\.[\w.]+\)|\.(?:llvm|constprop|isra|part|cold|lto_priv|__uniq|specialized)(?:\.\d+)*)+$"

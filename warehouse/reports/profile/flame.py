@@ -16,7 +16,7 @@ from warehouse.store.database import Database
 
 WIDTH, MARGIN, TOP, ROW = 1200, 10, 56, 17
 CHARACTER_WIDTH = 6.7
-NARROWEST = 0.3
+NARROWEST = 3
 DEEPEST = 200
 
 _OF_OPS = f"WITH picked AS (FROM {CHOSEN_OPS}) FROM flame_stacks('picked', $6, $7)"
@@ -103,7 +103,10 @@ def _colour_of_change(frame: _Frame) -> str:
 
 def _fitting(name: str, width: float) -> str:
     room = int((width - 6) / CHARACTER_WIDTH)
-    return name if len(name) <= room else f"{name[: room - 1]}…" if room > 2 else ""
+    if len(name) <= room or room < 3:
+        return name if len(name) <= room else ""
+    # A Rust path ends in the function's own name.
+    return f"…{name[1 - room :]}" if "::" in name and not name.endswith(")") else f"{name[: room - 1]}…"
 
 
 def _text(text: str) -> str:
