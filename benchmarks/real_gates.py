@@ -2,7 +2,7 @@
 
 python benchmarks/real_gates.py [--gates 10] [--neighbours 1]
 
-Criterion gets 0.15 s a benchmark, where the example gives it 1.25 s.
+Criterion gets 0.15 s a benchmark, where the example gives it 1.25 s, and the profile pass is left out.
 """
 
 import argparse
@@ -64,6 +64,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(EXAMPLE, Path(scratch, "mlp"), ignore=shutil.ignore_patterns("target", ".benchhouse"))
         replace_in(folder / "benchhouse.toml", "--noplot", BRIEFLY)
+        replace_in(folder / "benchhouse.toml", '[backends.rust.profile]\nwith = "perf"\n', "")
         commit(folder, "base")
         commit(folder, "unchanged")
         replace_in(folder / "src" / "lib.rs", FORWARD, FORWARD + PLANTED)

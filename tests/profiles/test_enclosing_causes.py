@@ -3,6 +3,7 @@
 import json
 import random
 from itertools import count
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -70,6 +71,11 @@ def test_the_function_that_is_named(land, sql, times, ratio, unit, expected):
 def test_a_function_that_is_all_of_a_benchmark_is_named_without_gaining_a_share(land, cause):
     land(write(f"{LOOP};loss 2999", f"{LOOP} 1", name="a"), write(f"{LOOP};loss 3001", f"{LOOP} 1", name="b"), 1.5)
     assert cause() == ["loss"]
+
+
+def test_stacks_are_not_compared_with_ops(cli):
+    refused = cli("profile", write(op(), CLOSING), "--compare", write("p;f 3", name="f.folded"))
+    assert refused.code == 2 and "profiles of one kind" in refused.err
 
 
 def test_functions_are_listed_with_their_callees_and_no_made_up_time(profile):
@@ -162,8 +168,7 @@ def test_layers_are_in_the_rollup_and_the_perfetto_export(profile):
     first = profile(trace, "--by", "layer", "--stats", "--format", "json").rows[0]
     assert (first["layer_path"], first["layer"], first["count"]) == ("model/layers.2/mlp", 2, 30)
     profile(trace, "--perfetto", "out.json")
-    with open("out.json") as file:  # noqa: PTH123
-        events = [event for event in json.load(file)["traceEvents"] if event["ph"] == "X"]
+    events = [event for event in json.loads(Path("out.json").read_text())["traceEvents"] if event["ph"] == "X"]
     slices = [event for event in events if event["name"] == "layers.2"]
     gelu = next(event for event in events if event["name"] == "gelu" and event["args"]["layer"] == first["layer_path"])
     assert len(slices) == 10

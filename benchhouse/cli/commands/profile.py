@@ -12,7 +12,14 @@ from warehouse.errors import InputError
 from warehouse.reports.document import Code, Document
 from warehouse.reports.output import Format
 from warehouse.reports.profile import comparison, enclosing, functions, rollup, timeline
-from warehouse.reports.profile.choice import Choice, checked_side, is_sampled, require_functions, require_layers
+from warehouse.reports.profile.choice import (
+    Choice,
+    checked_side,
+    is_sampled,
+    require_functions,
+    require_layers,
+    require_same_kind,
+)
 from warehouse.reports.profile.flame import write_flame
 from warehouse.reports.profile.history import history_document, op_history
 from warehouse.reports.profile.perfetto import write_trace
@@ -106,13 +113,15 @@ def command(
         sides = {text: checked_side(database, chosen, text, choice) for text, chosen in selectors.items()}
         side = sides[run]
         for_programs = format is not None and format.is_for_programs
+        if other and by is not Grain.FUNCTION:
+            require_same_kind(database, side, sides[other])
         if by in _ENCLOSING:
             for each in sides.values():
                 _ENCLOSING[by](database, each)
         elif is_sampled(database, side):
             if perfetto or kind:
                 raise InputError("sampled stacks have no timeline", source=run, remedy="Draw them with --flame FILE.")
-            by = Grain.FUNCTION
+            by = Grain.FUNCTION if by is Grain.SHAPE else by
         if perfetto:
             tell(f"Wrote {write_trace(database, side, choice, perfetto)} events to {perfetto}.")
             return

@@ -19,7 +19,7 @@ CREATE MACRO attributed_ops(side_runs, deltas) AS TABLE
             profiled.*
         FROM op_totals
         CROSS JOIN profiled
-        WHERE op_totals.run_id IN (SELECT op_runs.run_id FROM op_runs) AND op_totals.category != 'function'
+        WHERE op_totals.run_id IN (SELECT op_runs.run_id FROM op_runs)
     ),
 
     split AS (

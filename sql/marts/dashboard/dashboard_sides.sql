@@ -19,7 +19,7 @@ WITH named AS (
         OR (commit_sha IS NULL AND runs.trigger = 'ingest') AS is_alone
     FROM dashboard_runs AS runs
     INNER JOIN run_settings AS settings ON runs.run_id = settings.run_id
-    WHERE status = 'ok' AND NOT is_abandoned AND result_count + op_count > 0
+    WHERE status = 'ok' AND NOT is_abandoned AND result_count + op_count > 0 AND NOT map_contains(tags, 'profile_pass')
 )
 
 SELECT

@@ -6,7 +6,9 @@ SELECT
     runs.place,
     runs.suite,
     hex(sums.total) AS run_stamp,
-    hex(sum(sums.total) OVER (PARTITION BY runs.place)) AS place_stamp,
+    -- A backend's comparisons read its profile passes.
+    hex(sum(sums.total) OVER (PARTITION BY runs.suite, replace(runs.backend, ':profile', ''), runs.host, runs.device))
+        AS place_stamp,
     hex(sum(sums.total) OVER (PARTITION BY runs.suite)) AS suite_stamp
 FROM dashboard_runs AS runs
 INNER JOIN run_stamps AS sums ON runs.run_id = sums.run_id;

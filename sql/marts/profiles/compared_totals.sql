@@ -9,6 +9,8 @@ CREATE MACRO compared_totals(totals, runs_a, runs_b) AS TABLE
             len(runs_a) AS size_a,
             len(runs_b) AS size_b
         FROM query_table(totals)
+        -- Samples are no calls, and their totals say nothing of speed. ab_functions compares them.
+        WHERE category != 'function'
     ),
 
     shapes AS (

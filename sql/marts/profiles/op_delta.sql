@@ -1,5 +1,5 @@
 -- One row an op group on either of two selectors' sides, averaged over each side's runs that have a profile.
--- Batches are left out, and there are no rows unless both sides have ops. It stays when `prune` drops the ops.
+-- Batches and functions are left out, and there are no rows unless both sides have ops. It outlives `prune`.
 --
 -- category, op, dims, dtypes: As in `ops`.
 -- count_a, count_b: Calls per run on each side.

@@ -29,11 +29,12 @@ CREATE MACRO term_answers(selector) AS TABLE
                 WHEN term_key = 'commit_time' THEN commit_time = try_cast(wanted AS timestamptz)
                 WHEN term_key = 'dirty' THEN dirty = try_cast(wanted AS boolean)
                 WHEN term_key = 'formats' THEN list_contains(formats, wanted)
+                -- A backend's profile passes go with it.
+                WHEN term_key = 'backend' THEN backend IN (wanted, wanted || ':profile')
                 ELSE wanted = CASE term_key
                         WHEN 'invocation_id' THEN invocation_id
                         WHEN 'input_id' THEN input_id
                         WHEN 'suite' THEN suite
-                        WHEN 'backend' THEN backend
                         WHEN 'implementation' THEN implementation
                         WHEN 'host' THEN host
                         WHEN 'device' THEN device

@@ -62,6 +62,14 @@ def _categories(database: Database, side: Side) -> list[str]:
     return database.query("SELECT DISTINCT category FROM landed_totals($1, NULL)", side.run_ids).column("category")
 
 
+def require_same_kind(database: Database, a: Side, b: Side) -> None:
+    if is_sampled(database, a) != is_sampled(database, b):
+        raise InputError(
+            f"one of {a.name} and {b.name} has only call stacks, and the other has ops",
+            remedy="Compare profiles of one kind; backend=NAME in a selector chooses among a suite's.",
+        )
+
+
 def require_functions(database: Database, side: Side) -> None:
     if "function" not in _categories(database, side):
         raise InputError(
@@ -109,8 +117,8 @@ def prepare_raw_ops(database: Database, run_ids: list[str], choice: Choice) -> N
     if pruned := sorted(set(run_ids) - set(kept.column("run_id"))):
         raise InputError(
             f"this report needs the single ops of run {pruned[0]}, and `prune` has dropped them",
-            remedy="The rollup, --device, --compare and --history still work. For the rest, "
-            "`benchhouse forget` the run and ingest its log again.",
+            remedy="The rollup (--by op, for call stacks), --device, --compare and --history still work. "
+            "For the rest, `benchhouse forget` the run and ingest its log again.",
         )
     if choice.pattern is not None:
         _prepare_pattern(database, choice.pattern)
