@@ -15,6 +15,7 @@ from warehouse.readers.records import Diagnostic
 from warehouse.readers.registry import readers_for
 
 SWEEP, TRTEXEC, TFLITE = map(fixture, ("llama-sweep-bench.md", "trtexec.log", "tflite-benchmark-model.log"))
+TORCH = fixture("torch-utils-benchmark.txt")
 LOADING = """\
 llama_model_loader: loaded meta data from /home/alice/secret-tune.gguf
 print_info: file type   = Q4_0
@@ -33,6 +34,18 @@ def failed(text):
 
 def others(row):
     return {name: metric["value"] for name, metric in row["other_metrics"].items()}
+
+
+def test_a_batched_row_is_a_prompt_and_a_generation_in_either_form():
+    table, lines = read(fixture("llama-batched-bench.md")), read(fixture("llama-batched-bench.jsonl"))
+    assert [(row["benchmark"], row["params"]["n_parallel"], row["value"]) for row in table] == [
+        ("pp32", "1", 1017.81),
+        ("tg8", "1", 383.34),
+        ("pp32", "2", 4243.47),
+        ("tg8", "2", 822.88),
+    ]
+    assert (lines[3]["value"], others(lines[3])) == (414.314575, {"time": 0.038618})
+    assert [row["params"] | {"is_tg_separate": "0"} for row in lines] == [row["params"] for row in table]
 
 
 def test_a_sweep_row_is_a_prompt_and_a_generation_at_a_depth():
@@ -160,6 +173,7 @@ def test_a_triton_table_reads_the_same_in_every_form(text):
         ("N,p,ours", "256.000000,0.100000,3.855059", {"N": "256", "p": "0.1"}, ["ours"]),
         ("N,old,new", "256.000000,4.096000,3.855059", {"N": "256"}, ["old", "new"]),
         ("N,dtype,Triton", "256,fp16,3.855059", {"N": "256", "dtype": "fp16"}, ["Triton"]),
+        ("N,dtype,a (x) (),b ()", "256,fp16,0.5,0.25", {"N": "256", "dtype": "fp16"}, ["a (x)", "b"]),
         ("N,Triton,Torch (jit)", "256.0,4.1,3.9", {"N": "256"}, ["Triton", "Torch (jit)"]),
         ("N,K,a (Time (ms)),b (Time (ms))", "256.0,0.125,4.0,3.0", {"N": "256", "K": "0.125"}, ["a", "b"]),
     ],
@@ -304,3 +318,40 @@ def test_an_unused_delegate_and_an_unread_profile_are_reported():
         "toy.tflite: the GPU delegate took no part of the model",
         "the profile of 31 operators was left out",
     ]
+
+
+def test_a_printed_measurement_is_named_as_one_that_was_written():
+    rows = read(TORCH)[:4]
+    assert [(row["benchmark"], row["params"], row["estimator"], row["n"]) for row in rows] == [
+        ("add/64x64", {"description": "eager", "threads": "1"}, "mean", 1),
+        ("x[1: 3].sum()", {"threads": "1"}, "mean", 1),
+        ("y = x * 2; y.sum()/fused", {"description": "two steps", "threads": "1"}, "median", 1825),
+        ("x.t()", {"threads": "2"}, "median", 11),
+    ]
+    assert [row["value"] for row in rows] == approx([5e-6, 5.99e-6, 5.94e-6, 692.24e-9])
+
+
+def test_each_cell_of_a_compare_table_has_its_column_threads_and_env():
+    rows = read(TORCH)
+    assert [(row["benchmark"], *row["params"].values(), round(row["value"] * 1e6, 6)) for row in rows[7:]] == [
+        ("matmul/(64, 64)", "einsum", "1", 32.6),
+        ("matmul/(8, 8)", "mm", "2", 2.4),
+        ("matmul/(8, 8)", "einsum", "2", 18.2),
+        ("matmul/(64, 64)", "einsum", "2", 323.7),
+        ("mask/m | m", "branch", "1", 2.8),
+        ("mask/y = ~m; y.any()", "branch", "1", 6.4),
+        ("mask/m | m", "main", "1", 3.5),
+        ("mask/y = ~m; y.any()", "main", "1", 2.3),
+    ]
+    assert not rows.diagnostics
+
+
+def test_a_compare_table_without_its_last_line_does_not_take_the_unit_of_the_next():
+    text = TORCH.replace("Times are in microseconds (us).\n", "", 1)
+    rows = read(text)
+    assert (len(rows), "its 4 rows were left out" in messages(rows)[0], "--unit" in messages(rows)[0]) == (
+        8,
+        True,
+        True,
+    )
+    assert read(text, unit="ms")[4]["value"] == approx(1.4e-3)

@@ -27,7 +27,7 @@ _SETTING = re.compile(r"(?:^|: )\s*([A-Za-z][^:\[\]]{2,100}?) ?: ?\[(.*)\]\s*$")
 _NO_SETTING = re.compile(
     r"^(?:log|min|max_(?:num_)?runs|report|print|list|memory)_|profil|output|file|dir|token|^graph$"
 )
-_DELEGATE = re.compile(r"(?:applied (\w+) delegate, and|Though (\w+) delegate is explicitly applied,) the model graph")
+_DELEGATE = re.compile(r"[Aa]pplied (\w+) delegate|Though (\w+) delegate is explicitly applied")
 _NODES = re.compile(r"Number of nodes executed: (\d+)")
 
 

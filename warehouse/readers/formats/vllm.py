@@ -71,9 +71,11 @@ def _case(result: Mapping[str, Any], line: int) -> Iterator[Record]:
     params: dict[str, Setting] = {}
     tags: dict[str, Setting] = {"failed_runs": failed or None}
     for key, value in fields.scalars(result).items():
+        if key in _RATES or _LATENCY.fullmatch(key):
+            continue
         if _NUMERIC_SETTING.fullmatch(key) or (isinstance(value, str) and not _CIRCUMSTANCE.search(key.lower())):
             params[key] = value
-        elif key not in _RATES and not _LATENCY.fullmatch(key):
+        else:
             tags[key] = value
     # The file has no prompt length. Its mean is rounded, since tokenizers differ by a token or two.
     if tokens := fields.optional_count(result.get("total_input_tokens")):

@@ -14,7 +14,7 @@ from warehouse.readers.parsing.fields import Malformed, or_diagnostic
 from warehouse.readers.records import Case, Diagnostic, Reader, Record
 
 # The files have no mark of their own: these are a usual line, whole x values, and usual units.
-_CUES = ("riton", "RITON", printed.CUE, ".000", ".0,", ".0;", ".0 ", "(ms)", "(us)", "/s)", "PS)")
+_CUES = ("riton", "RITON", printed.CUE, ".000", ".0,", ".0;", ".0 ", "(ms)", "(us)", "/s)", "PS)", " (),")
 
 
 def detect(source: Source) -> bool:

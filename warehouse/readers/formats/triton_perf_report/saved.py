@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import PureWindowsPath
 
-from warehouse.readers.formats.triton_perf_report.plot import UNNAMED, Plot, is_cut, is_numeral
+from warehouse.readers.formats.triton_perf_report.plot import UNNAMED, Plot, is_cut, is_numeral, labelled_lines
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.delimited import Row, delimited_rows
 from warehouse.readers.records import Diagnostic
@@ -33,13 +33,14 @@ def has_rows(source: Source) -> bool:
 
 
 def detect(source: Source) -> bool:
-    """Other formats have a column of names. Here only an x value can be text, and then a line must be Triton."""
+    """Other formats have a column of names. Here only an x value can be text, and then the header must be telling."""
     if not (rows := _first_rows(source)):
         return False
     names = [name.lower() for name in rows[0].cells]
     if {"benchmark", "value"} <= set(names):
         return False
-    first = len(names) - 1 if any("triton" in name for name in names[1:]) else 0
+    has_labels = is_numeral(next(iter(rows[0].cells.values()))) and labelled_lines(list(rows[0].cells))
+    first = len(names) - 1 if has_labels or any("triton" in name for name in names[1:]) else 0
     numeric = [all(is_numeral(cell) for cell in list(row.cells.values())[first:] if cell) for row in rows]
     return numeric[0] and 2 * sum(numeric) > len(rows)
 
