@@ -153,7 +153,7 @@ def test_rocprof_counts_a_dispatch_once_for_all_its_counters(read):
 
 
 def test_rocprof_stats_of_calls_and_copies_are_no_kernels(read):
-    rows = [f"{name},2,3000,1500,1" for name in ("hipMemcpy", "MEMORY_COPY_HOST_TO_DEVICE", "KERNEL_DISPATCH")]
+    rows = [f"{name},2,3000,1500,1" for name in ("hipMemcpy", "MEMORY_COPY_HOST_TO_DEVICE", "KERNEL_DISPATCH", "Total")]
     parsed = read(write(*STATS, *rows))
     assert parsed.columns("category", "calls", "usec") == [("kernel", 1, 2), ("runtime", 2, 3), ("transfer", 2, 3)]
     assert len(parsed.diagnostics) == 1

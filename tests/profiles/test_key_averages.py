@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.profiles.logs import write
@@ -31,6 +33,18 @@ OPS = [
 def test_gpu_time_counts_once(again, read):
     parsed = read(write("-----  -----", HEADER, "-----  -----", *ROWS, "-----  -----", *TOTALS, *again))
     assert (parsed.columns("device", "category", "op", "calls", "usec"), parsed.diagnostics) == (OPS, [])
+
+
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_a_table_that_pytorch_printed(space, read):
+    """PyTorch 2.13, with group_by_input_shape."""
+    printed = (Path(__file__).parent / "fixtures/two-linears.key-averages.txt").read_text()
+    parsed = read(write(printed.replace(" ", space)))
+    assert (len(parsed.ops), parsed.diagnostics) == (21, [])
+    assert [row[1:] for row in parsed.columns("op", "dims", "calls", "usec") if row[0] == "aten::addmm"] == [
+        ("64 x 32:64 x 64:64 x () x ()", 2, 88.932),
+        ("8 x 32:64 x 64:8 x () x ()", 2, 11.418),
+    ]
 
 
 def test_rows_that_are_missing_are_noticed(read):

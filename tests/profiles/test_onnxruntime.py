@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.profiles.logs import write
 from warehouse.errors import InputError
 from warehouse.readers.formats import onnxruntime_profile
+
+# Recorded with ONNX Runtime 1.32: two runs of a MatMul, an unnamed Softmax and a Loop of two turns.
+RECORDED = Path(__file__).parent / "fixtures/onnxruntime-loop.json"
 
 
 def event(category, name, start, duration, **args):
@@ -16,6 +20,24 @@ def profile_of(*events):
 
 
 MATMUL = event("Node", "/layers.2/fc/MatMul_kernel_time", 10, 8, op_name="MatMul", provider="CUDAExecutionProvider")
+
+
+def test_a_recorded_profile(profile, sql):
+    profile(RECORDED)
+    spans = [(span["name"], span["dur"]) for span in json.loads(RECORDED.read_text()) if span["cat"] == "Node"]
+    outermost = sum(usec for name, usec in spans if "Tanh" not in name and "Identity" not in name)
+    assert sql("SELECT count(*) AS calls, sum(usec) AS usec FROM ops") == [{"calls": 14, "usec": outermost}]
+    assert sql("SELECT op, layer_path, dims, dtypes, kernel, usec FROM ops ORDER BY seq LIMIT 1") == [
+        {
+            "op": "MatMul",
+            "layer_path": "layers.0/fc/MatMul",
+            "dims": "64:256 x 256:256 -> 64:256",
+            "dtypes": "float x float -> float",
+            "kernel": "CPU",
+            "usec": 5848,
+        }
+    ]
+    assert sql("SELECT formats, skipped_count FROM runs") == [{"formats": ["onnxruntime-profile"], "skipped_count": 0}]
 
 
 def test_a_loop_excludes_its_body(read):

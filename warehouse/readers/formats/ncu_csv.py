@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.delimited import Row, delimited_rows, has_header
-from warehouse.readers.parsing.fields import Malformed
+from warehouse.readers.parsing.fields import Malformed, optional_count
 from warehouse.readers.parsing.layers import layer_path, operator_name, without_ranges
 from warehouse.readers.parsing.op_rows import Op, framed, kernel_category, launch_dims
 from warehouse.readers.parsing.profile_csv import Cells, in_any_case
@@ -113,9 +113,9 @@ def _op(launch: _Launch, row: Row, source: str) -> Op:
         raise Malformed("the kernel has no name")
     nvtx = next((cell for column, cell in named.items() if "push/pop_range" in column), "")
     ranges = _NVTX_RANGE.findall(nvtx) or [prefix]
-    duration, device = cells.duration("duration"), named.get("device", "")
+    duration, device = cells.duration("duration"), optional_count(named.get("device"))
     op = {
-        "device": f"cuda:{device}" if device.isdecimal() else "cuda",
+        "device": "cuda" if device is None else f"cuda:{device}",
         "category": kernel_category(name),
         "op": name,
         "names": operator_name(ranges[-1]),

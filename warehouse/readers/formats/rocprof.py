@@ -108,6 +108,9 @@ class _Capture:
         name, calls, longest = cells.text("name"), cells.count("calls"), cells.nanoseconds("maxns")
         if not name or not calls:
             raise Malformed("the row has no name or no calls")
+        # A sum that was added in a spreadsheet.
+        if name.lower() == "total":
+            return
         if _DOMAIN.fullmatch(name):
             self._unread["totals of a whole domain"] += 1
             return

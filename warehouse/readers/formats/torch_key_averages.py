@@ -11,13 +11,16 @@ from warehouse.readers.parsing.op_rows import Op, framed, kernel_category
 from warehouse.readers.parsing.profile_csv import missing_column
 from warehouse.readers.records import Diagnostic, Facts, Reader, Record
 
-_CUES = ("Self CPU", "CPU time avg")
+# A table copied from a web page may have no-break spaces.
+_CUES = ("Self CPU", "CPU time avg", "Self\xa0CPU")
 _GAP = re.compile(r"\s{2,}|\t")
-_SHARE = re.compile(r"[\d.]+%|NaN")
+_SHARE = re.compile(r"-?[\d.]+%|NaN")
 _TIME = re.compile(r"(\d+(?:\.\d+)?) ?([a-zµμ]+)")
 _DEVICE_COLUMN = re.compile(r"(?!CPU)(\w+) time avg")
 _FOOTER = re.compile(r"(?:Self )?(\w+) time total: (\S+)")
 _OLD_NAMES = {"Self CPU total": "Self CPU", "Self CPU total %": "Self CPU %", "Number of Calls": "# of Calls"}
+# With `with_stack`, a method is named with the address of its object.
+_ADDRESS = re.compile(r" at 0x[\da-f]*(?:>|\.\.\.)$")
 _TENSOR = re.compile(r"\[([\d, ]*)\]")
 # Each figure has four digits or more.
 _ROUNDING = 0.002
@@ -35,7 +38,7 @@ class _Table:
 def _columns(line: str) -> list[str] | None:
     if not any(cue in line for cue in _CUES):
         return None
-    cells = [_OLD_NAMES.get(cell, cell) for cell in _GAP.split(line.strip())]
+    cells = [_OLD_NAMES.get(cell, cell) for cell in _GAP.split(line.replace("\xa0", " ").strip())]
     return (
         cells if len({"Self CPU %", "Self CPU", "CPU total %", "CPU total", "CPU time avg"} & set(cells)) > 2 else None
     )
@@ -72,7 +75,8 @@ def read(source: Source) -> Iterator[Record]:
 def _tables(source: Source) -> list[_Table | Diagnostic]:
     found: list[_Table | Diagnostic] = []
     table, is_open = None, False
-    for number, line in source.lines():
+    for number, written in source.lines():
+        line = written.replace("\xa0", " ")
         if columns := _columns(line):
             for needed in ("Name", "Self CPU", "# of Calls"):
                 if needed not in columns:
@@ -99,7 +103,9 @@ def _row(line: str, columns: list[str]) -> dict[str, str] | None:
     if start is None or not columns.index("# of Calls") - first < len(cells) - start <= len(columns) - first:
         return None
     row = dict(zip(columns[first - lead :], cells[start - lead :], strict=False))
-    return row | {"Name": cells[0] if "Overload Name" in columns else "  ".join(cells[: start - lead])}
+    name = cells[: start - lead]
+    has_overload = "Overload Name" in columns and len(name) > 1 and name[-1].isidentifier()
+    return row | {"Name": "  ".join(name[:-1] if has_overload else name)}
 
 
 def _ops(table: _Table, gpu: str | None) -> Iterator[Op | Diagnostic]:
@@ -108,14 +114,14 @@ def _ops(table: _Table, gpu: str | None) -> Iterator[Op | Diagnostic]:
     on_gpu: list[Op] = []
     for number, row in table.rows:
         try:
-            name, calls, usec = row["Name"], row["# of Calls"], _usec(row["Self CPU"])
+            name, calls, usec = _ADDRESS.sub("", row["Name"]), row["# of Calls"], _usec(row["Self CPU"])
             if not calls.isdecimal() or not 0 < int(calls) < 2**63:
                 raise Malformed("# of Calls is no count")
-            op = {"device": "cpu", "category": "host", "op": name, "dims": _dims(row.get("Input Shapes", ""))}
+            op: Op = {"device": "cpu", "category": "host", "op": name, "dims": _dims(row.get("Input Shapes", ""))}
             op |= {"usec": usec, "calls": int(calls), "max_usec": None}
-            if gpu and not usec and not _usec(row.get("CPU total", "0us")):
+            is_off_host = gpu and not usec and not _usec(row.get("CPU total", "0us"))
+            if gpu and is_off_host and (usec := _usec(row.get(f"Self {gpu}") or row.get(f"{gpu} total", ""))):
                 category = "transfer" if name.startswith(("Memcpy", "Memset")) else kernel_category(name)
-                usec = _usec(row.get(f"Self {gpu}") or row.get(f"{gpu} total", ""))
                 on_gpu.append(op | {"device": gpu.lower(), "category": category, "usec": usec})
             else:
                 on_host.append(op)
@@ -138,13 +144,13 @@ def _shortfall(table: _Table, device: str, ops: list[Op]) -> Iterator[Diagnostic
         yield Diagnostic(f"the table lacks its line `Self {device} time total`, so rows may be missing", table.line)
         return
     if abs(listed - total) > total * _ROUNDING:
-        remedy = "print it with row_limit=-1" if listed < total else "a range may be counted beside its kernels"
+        remedy = "print it with row_limit=-1" if listed < total else "some of them overlap"
         yield Diagnostic(f"the rows have {listed:,.0f} us of the {total:,.0f} us on the {device}; {remedy}", table.line)
 
 
 def _usec(cell: str) -> float:
     if not (found := _TIME.fullmatch(cell)) or not (units_a_second := per_second(found[2])):
-        raise Malformed("a time is no number with a unit")
+        raise Malformed("a time is no number of zero or more with a unit")
     return float(found[1]) * (1e6 / units_a_second)
 
 

@@ -8,7 +8,16 @@ from typing import Any
 
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.embedded_json import json_objects
-from warehouse.readers.parsing.fields import Malformed, mapping, name, number, optional_count, per_second, scalars
+from warehouse.readers.parsing.fields import (
+    Malformed,
+    mapping,
+    name,
+    number,
+    optional_count,
+    optional_number,
+    per_second,
+    scalars,
+)
 from warehouse.readers.parsing.layers import layer_path
 from warehouse.readers.parsing.op_rows import Op, framed, kernel_category, left_out
 from warehouse.readers.records import Diagnostic, Facts, Frame, Reader, Record
@@ -42,7 +51,7 @@ def _ops(node: Mapping[str, Any], scopes: tuple[str, ...], unread: Counter[str])
     metrics = {key.lower().replace("device_", "device"): value for key, value in scalars(node.get("metrics")).items()}
     label = mapping(node.get("frame")).get("name")
     unread.update(key for key, value in metrics.items() if value and _OTHER_TIME.match(key))
-    if metrics.get("count") or any(value for key, value in metrics.items() if _TIME.fullmatch(key)):
+    if any(optional_number(value) != 0 for key, value in metrics.items() if key == "count" or _TIME.fullmatch(key)):
         try:
             yield _kernel(name(label, "the name"), metrics, scopes)
         except Malformed as fault:
