@@ -35,7 +35,7 @@ class Job:
 
     @property
     def lands_as(self) -> str:
-        """The `backend` of its runs. A profile pass has its own, which keeps it out of the job's history and verdicts."""
+        """The `backend` of its runs. A profile pass has its own, which keeps it out of the job's history."""
         return f"{self.name}:profile" if self.is_profile_pass else self.name
 
     @property
