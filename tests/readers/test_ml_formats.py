@@ -184,6 +184,17 @@ def test_tritons_x_columns_are_told_from_its_lines(header, row, settings, provid
     assert not rows.diagnostics
 
 
+def test_a_total_and_a_column_of_notes_are_no_results():
+    rows = read("N,Triton,note\n1.0,2.5,ok\n2.0,3.5,ok\nTotal,6.0,ok\n", unit="GB/s")
+    assert [row["value"] for row in rows] == [2.5, 3.5]
+    assert any("N is missing or no number" in message for message in messages(rows))
+
+
+def test_a_triton_table_whose_columns_were_moved_is_refused():
+    with pytest.raises(InputError, match="x column must come first"):
+        read("Torch,Triton,size\n7.5,8.5,4096.000000\n", unit="GB/s")
+
+
 def test_a_triton_column_in_doubt_is_named():
     assert "old may be results" in messages(read("N,old,new\n256.0,4.0,3.0\n", unit="ms"))[0]
 
@@ -272,6 +283,15 @@ def test_vllm_params_hold_nothing_that_changes_between_runs():
     load = {"num_prompts": "100", "request_rate": "4", "burstiness": "1", "input_len": "1000"}
     assert paced["params"] == load | {"backend": "openai", "endpoint_type": "openai", "tp": "2"}
     assert (paced["benchmark"], paced["tags"]["version"]) == ("toy/model-1b", "0.11.0")
+
+
+def test_vllms_numbers_as_text_and_in_another_order_read_the_same():
+    result = json.loads(line := fixture("vllm.jsonl").splitlines()[0])
+    (retyped,), (clean,) = (
+        read(json.dumps({key: value and str(value) for key, value in reversed(result.items())})),
+        read(line),
+    )
+    assert (retyped["params"], retyped["value"], others(retyped)) == (clean["params"], clean["value"], others(clean))
 
 
 @pytest.mark.parametrize(("completed", "results"), [(90, 2), (0, 1)])

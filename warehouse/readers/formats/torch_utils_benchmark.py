@@ -52,7 +52,7 @@ def _measurement(texts: list[str], line: int) -> Iterator[Case]:
     if not (time and counts and any(about)):
         raise Malformed("it is cut off, or lacks its name, its time or its number of threads")
     benchmark, rest = _title(about[next(index for index, text in enumerate(about) if text) :])
-    description = " ".join(filter(None, takewhile(lambda text: not text.startswith("setup:"), rest)))
+    description = " ".join(takewhile(lambda text: not text.startswith("setup:"), rest)).strip()
     seconds = float(time[2]) / (per_second(time[3]) or 1)
     metric = Metric(value=seconds, estimator="median" if time[1] else "mean", n=int(counts[1]))
     yield Case(benchmark, [metric], {"description": description or None, "threads": int(counts[2])}, line=line)
@@ -104,7 +104,8 @@ def _table(table: Lines, divisor: float | None) -> Iterator[Record]:
         return
     label = found[1].strip() if (found := _LABEL.fullmatch(title)) else ""
     columns = [name.strip() for name in re.split(r"(?<!\S)\|(?!\S)", header)[1:]]
-    threads, margin, env, statement = 0, 0, None, []
+    threads, margin, env = 0, 0, None
+    statement: list[str] = []
     for line, text in body:
         if found := _THREADS.fullmatch(text):
             threads, margin, env, statement = int(found[2]), len(found[1]), None, []

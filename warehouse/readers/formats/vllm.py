@@ -25,6 +25,9 @@ _LATENCY = re.compile(r"(mean|median|std|p[\d.]+)_(\w+)_ms")
 _NUMERIC_SETTING = re.compile(
     r"num_prompts|request_rate|burstiness|max_concurrency|best_of|use_beam_search|ramp_up_\w+|random_\w+"
 )
+_MEASURED = re.compile(
+    r"duration|completed|failed|total_\w+_tokens|max_concurrent_requests|max_output_tokens_per_s|rtfx"
+)
 # --metadata adds text under any name. Text that differs from run to run would make each run a series of its own.
 _CIRCUMSTANCE = re.compile(
     r"(?<![a-z])(?:version|commit|sha|hash|branch|build|image|date|time(?:stamp)?|id|run|host(?:name)?|url|path|dir)"
@@ -73,14 +76,17 @@ def _case(result: Mapping[str, Any], line: int) -> Iterator[Record]:
     for key, value in fields.scalars(result).items():
         if key in _RATES or _LATENCY.fullmatch(key):
             continue
-        if _NUMERIC_SETTING.fullmatch(key) or (isinstance(value, str) and not _CIRCUMSTANCE.search(key.lower())):
+        if _NUMERIC_SETTING.fullmatch(key):
+            params[key] = value if (number := fields.optional_number(value)) is None else number
+        elif isinstance(value, str) and not _CIRCUMSTANCE.search(key.lower()) and not _MEASURED.fullmatch(key):
             params[key] = value
         else:
             tags[key] = value
     # The file has no prompt length. Its mean is rounded, since tokenizers differ by a token or two.
     if tokens := fields.optional_count(result.get("total_input_tokens")):
         params.setdefault("input_len", float(f"{tokens / completed:.2g}"))
-    rates, latencies = list(_rates(result)), sorted(_latencies(result), key=lambda metric: metric.name != "ttft")
+    rates = list(_rates(result))
+    latencies = sorted(_latencies(result), key=lambda metric: (metric.name != "ttft", metric.name))
     # At a set request rate, throughput only repeats that rate. Without one, latency is mostly time in the queue.
     is_paced = (fields.optional_number(result.get("request_rate")) or float("inf")) < float("inf")
     yield Case(benchmark, latencies + rates if is_paced else rates + latencies, params, tags, line)

@@ -1,6 +1,5 @@
 """The tables of `triton.testing.perf_report`, saved as CSV or printed. A table is a plot: x columns, then lines."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ from warehouse.readers.formats.table.units import metric_of
 from warehouse.readers.formats.triton_perf_report import printed, saved
 from warehouse.readers.formats.triton_perf_report.plot import Line, Plot
 from warehouse.readers.input.source import UNIT_REMEDY, Source
-from warehouse.readers.parsing.fields import Malformed, or_diagnostic
+from warehouse.readers.parsing.fields import or_diagnostic
 from warehouse.readers.records import Case, Diagnostic, Reader, Record
 
 # The files have no mark of their own: these are a usual line, whole x values, and usual units.
@@ -30,6 +29,9 @@ def read(source: Source) -> Iterator[Record]:
 def _records(plot: Plot, source: Source) -> Iterator[Record]:
     if len(plot.columns) < 2:
         yield Diagnostic(f"{plot.name}: the table has no column of results; skipped", plot.line)
+        return
+    if plot.starts_with_results:
+        yield Diagnostic(f"{plot.name}: the x column must come first, not {plot.columns[0]}; skipped", plot.line)
         return
     if not source.unit and not all(line.unit for line in plot.lines):
         cause = "this looks like a table of Triton's perf_report, and it names no unit"
@@ -51,9 +53,7 @@ def _case(plot: Plot, line: Line, unit: str | None, cells: list[str], number: in
     metric, divisor = metric_of(None, unit and unit.strip())
     # pandas saves NaN as an empty cell.
     value = plot.number(cells[line.index] or "nan", "the value")
-    if re.fullmatch(r"(?i)(?:grand )?totals?:?|sum|mean|average", cells[0]):
-        raise Malformed("the row sums up the others")
-    params = {plot.columns[index]: plot.setting(cells[index]) for index in range(plot.lines[0].index)}
+    params = {plot.columns[index]: plot.setting(index, cells[index]) for index in range(plot.lines[0].index)}
     yield Case(plot.name, [replace(metric, value=value / divisor)], params | {"provider": line.name}, line=number)
 
 

@@ -1,6 +1,7 @@
 """Tells a table's x columns from its lines, which the table does not mark."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,7 +19,7 @@ _IMPLEMENTATION = re.compile(r"triton|torch|blas|cudnn|cutlass|flash|naive|basel
 
 
 def is_numeral(cell: str) -> bool:
-    return bool(_NUMERAL.fullmatch(cell))
+    return bool(_NUMERAL.fullmatch(unicodedata.normalize("NFKC", cell)))
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,18 @@ class Plot:
     def number(self, cell: str, what: str) -> float:
         return written_number(cell, what, self._mark)
 
-    def setting(self, cell: str) -> Setting:
-        if not cell:
-            raise Malformed("an x value is missing")
+    @property
+    def starts_with_results(self) -> bool:
+        return bool(_IMPLEMENTATION.match(self.columns[0])) and 0 in self._numeric_columns
+
+    @cached_property
+    def _numeric_columns(self) -> set[int]:
+        return {index for index in range(len(self.columns)) if 2 * len(self._decimals(index)) > len(self.rows)}
+
+    def setting(self, index: int, cell: str) -> Setting:
+        """Text in a column of numbers is a spreadsheet's total or error."""
+        if not cell or (index in self._numeric_columns and not (is_numeral(cell) and cell[-1].isdigit())):
+            raise Malformed(f"{self.columns[index]} is missing or no number")
         if cell.lower() in ("true", "false"):
             return cell.lower()
         return self.number(cell, "an x value") if is_numeral(cell) else cell

@@ -40,8 +40,9 @@ def detect(source: Source) -> bool:
     if {"benchmark", "value"} <= set(names):
         return False
     has_labels = is_numeral(next(iter(rows[0].cells.values()))) and labelled_lines(list(rows[0].cells))
-    first = len(names) - 1 if has_labels or any("triton" in name for name in names[1:]) else 0
-    numeric = [all(is_numeral(cell) for cell in list(row.cells.values())[first:] if cell) for row in rows]
+    telling = [len(names) - 1] if has_labels else [index for index, name in enumerate(names) if "triton" in name]
+    checked = slice(telling[0], telling[0] + 1) if telling else slice(None)
+    numeric = [all(is_numeral(cell) for cell in list(row.cells.values())[checked] if cell) for row in rows]
     return numeric[0] and 2 * sum(numeric) > len(rows)
 
 
