@@ -172,6 +172,7 @@ def _asv_backend(folder: Path) -> str | None:
             "version": 1,
             "repo": (to_folder / (ask_git(folder, "rev-parse", "--show-cdup") or "").strip()).as_posix(),
             "branches": ["HEAD"],
+            "environment_type": "existing",
             "benchmark_dir": (to_folder / benchmarks).as_posix(),
         }
         write = f"mkdir -p {_ASV_FOLDER} && echo {shlex.quote(json.dumps(config))} > {_ASV_FOLDER}/asv.conf.json"

@@ -84,6 +84,8 @@ def test_however_it_is_saved_it_reads_the_same(name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_another_encoding_reads_the_same_once_it_is_named_and_is_never_misread(name, encoding):
     text = SAMPLES[name].encode(encoding, "ignore").decode(encoding)
+    if text.count("│") < SAMPLES[name].count("│"):
+        pytest.skip("the encoding has no characters for this table's lines")
     assert outcome(text.encode(encoding), encoding=encoding) == outcome(text)
     try:
         assert outcome(text.encode(encoding)) == outcome(text)

@@ -17,12 +17,16 @@ _EVENT_CUE = '"Action"'
 _LINE_START = re.compile(r"(?<=\s)goos: \w+\s*$")
 _NAME = re.compile(r"\s{0,200}+(Benchmark(?![a-z])\S*)(.*)")
 _LIKE_A_RESULT = re.compile(r"\d ns/op(?!\S)")
+# JMH prints ns/op too, but no count just before it. In an event, a tab is written \t.
+_COUNT_AND_TIME = re.compile(r"(?<![\d.,])\d++(?:\s|\\t)++[\d.]++ ns/op")
 _CONFIGURATION = re.compile(r"(?:\s+(?=goos|goarch|pkg|cpu))?([a-z][^\sA-Z:]*):(?:[ \t]+(.*))?$")
 # What the toolchain and compilers print in the same shape.
 _NOT_CONFIGURATION = {"go", "warning", "error", "panic", "fatal", "signal", "testing", "coverage"}
 _DIRECTION = re.compile(r"Unit\s+(\S+)\s.*\bbetter=(higher|lower)")
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*)")
 _PACKAGE_END = re.compile(r"(?:ok|FAIL)\s+(\S+)\s+[\d.]+s")
+# Go writes a space in a name as _.
+_BETWEEN_PAIRS = re.compile(r"[,;&]_?(?=[A-Za-z][\w.-]*=)")
 _TIMED = re.compile(r"(?:(.+)-)?(ns|us|µs|ms|s|sec)/op")
 _KNOWN = {
     "MB/s": ("bytes_per_second", "B/s", 1e-6),
@@ -41,7 +45,9 @@ class _Sample:
 
 def detect(source: Source) -> bool:
     named = [found for line in source.lines_with([_CUE]) if (found := _NAME.search(line))]
-    return any(_measurement(found[2]) for found in named) or (bool(named) and source.mentions(" ns/op"))
+    return any(_measurement(found[2]) for found in named) or (
+        bool(named) and any(map(_COUNT_AND_TIME.search, source.lines_with([" ns/op"])))
+    )
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -168,7 +174,9 @@ def _cases(samples: Iterable[_Sample], directions: Mapping[str, str]) -> Iterato
 def _name_parts(name: str) -> dict[str, str | None]:
     """The key=value parts, without the GOMAXPROCS suffix. The whole name stays the key, so nothing is merged."""
     parts = re.sub(r"(?<=[^=])-\d+$", "", name).split("/")[1:]
-    return {key: value for key, equals, value in (part.partition("=") for part in parts) if key and equals}
+    pairs = (pair.split("=") for part in parts for pair in _BETWEEN_PAIRS.split(part))
+    # With any other mark between two pairs, nothing says where the value ends and the next key begins.
+    return {pair[0]: pair[1] for pair in pairs if len(pair) == 2 and pair[0]}
 
 
 def _measure(

@@ -3,8 +3,10 @@
 import json
 import re
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from warehouse.errors import InputError
@@ -18,6 +20,7 @@ _C_NON_FINITE = re.compile(r"-?(?:nan(?:\(\w*\))?|inf)(?=\s*[,\]}])")
 _LOG_START = re.compile(r'[^\s"\d\]{},:-]')
 _FIRST_WINDOW = 4096
 _MOST_REPAIRS = 200
+_NEARBY_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,19 @@ def entries_of(found: JsonObject, key: str, signs: Collection[str]) -> list[Any]
     candidates = entries if isinstance(entries, list) else [found.value]
     fits = any(isinstance(entry, dict) and not entry.keys().isdisjoint(signs) for entry in candidates)
     return candidates if fits else []
+
+
+def matches_near(source: Source, cue: str, shape: re.Pattern[str]) -> bool:
+    """Whether the text around the first `cue` has this shape. It tells JSON formats apart without a parse."""
+    above: deque[str] = deque(maxlen=_NEARBY_LINES)
+    lines = (line for _, line in source.lines([cue]) if line.strip())
+    for line in lines:
+        if cue in line:
+            text = "\n".join([*above, line, *islice(lines, _NEARBY_LINES)])
+            place = text.index(cue)
+            return bool(shape.search(text, max(0, place - _FIRST_WINDOW), place + _FIRST_WINDOW))
+        above.append(line)
+    return False
 
 
 def _numbered_text(source: Source, near: Collection[str]) -> tuple[str, list[int], list[int]]:

@@ -67,6 +67,10 @@ def mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def scalars(value: object) -> dict[str, Setting]:
     return {key: item for key, item in mapping(value).items() if isinstance(item, str | int | float) and item != ""}
 
@@ -76,6 +80,14 @@ def moment(value: object) -> datetime | None:
     try:
         return in_utc(datetime.fromisoformat(str(value).strip()))
     except (ValueError, OverflowError):
+        return None
+
+
+def moment_in_ms(value: object) -> datetime | None:
+    """A Unix time in milliseconds, as JavaScript counts it."""
+    try:
+        return datetime.fromtimestamp(number(value, "") / 1000, UTC)
+    except (ValueError, OverflowError, OSError):
         return None
 
 

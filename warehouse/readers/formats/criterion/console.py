@@ -24,6 +24,12 @@ _OUTLIERS = re.compile(r"Found \d+ outliers among (\d{1,9}) measurements")
 _AFTER_A_RESULT = re.compile(
     r"change:|thrpt:|time:|Performance has |Change within noise|No change in perf|\d+ \([\d.]+%\) (?:low|high) |```"
 )
+# What cargo, libtest and Criterion themselves print between results. None of it is a title.
+_OWN_LINE = re.compile(
+    r"\s*(?:running \d+ (?:test|benchmark)s?$|test result: |test \S+ \.\.\. )"
+    r"|Gnuplot not found|Warning: Unable to complete"
+    r"|\s++(?:Compiling|Finished|Running|Executable|Downloaded|Downloading|Updating|Locking|Blocking|Doc-tests) "
+)
 # A title too long for its column stands on the line above, and this many spaces take its place.
 _TITLE_COLUMN = 24
 _GROUPED = re.compile(r"\w[^\s/]*+/\S")
@@ -38,6 +44,7 @@ _BENCH = re.compile(
     r"(\S+?)(?:/iter|(?= \(\+/-))(?:.*= (\d+) MB/s)?"
 )
 _PANIC = re.compile(r"thread 'main'.* panicked at |process didn't exit successfully")
+_FAILURE_OUTPUT = re.compile(r"---- (\S+) stdout ----")
 _LIKE_BENCH = re.compile(r"\.\.\. bench:")
 
 
@@ -64,6 +71,7 @@ class _Console:
         self.announced: str | None = None
         self._sample_count: int | None = None
         self._test: str | None = None
+        self._failed: set[str] = set()
         # The result that a `thrpt:` or `Found` line would belong to.
         self._open: int | None = None
 
@@ -92,16 +100,23 @@ class _Console:
             if found := _TEST.search(line):
                 self._test = None if line[found.end() :].startswith(("ok", "ignored", "FAILED")) else found[1]
             # Other output can come between a title and its time.
-            if not self._above or self._above[-1].strip() != self.announced:
+            if not _OWN_LINE.match(line) and (not self._above or self._above[-1].strip() != self.announced):
                 self._above.append(line)
 
     def _note_failure(self, number: int, line: str) -> None:
         failed = None
         if (test := _TEST.search(line)) and line[test.end() :].startswith("FAILED"):
             failed = test[1].strip()
+        elif self._test and not test and line.strip() == "FAILED":
+            # With --nocapture, what the benchmark prints comes between its name and the word.
+            failed, self._test = self._test.strip(), None
+        elif listed := _FAILURE_OUTPUT.fullmatch(line.strip()):
+            # With --quiet, libtest names a failure only here.
+            failed = listed[1]
         elif _PANIC.search(line):
             failed, self.announced = self.announced, None
-        if failed:
+        if failed and failed not in self._failed:
+            self._failed.add(failed)
             self.records.append(Diagnostic(f"{failed}: it failed", number, failed_benchmark=failed))
 
     def _result(self, number: int, before: str, found: re.Match[str]) -> None:
