@@ -116,6 +116,7 @@ def test_perf_stat_in_any_locale(clock, count, elapsed):
     [
         "1234567,,instructions,900,100.00,,\n2.50,msec,task-clock,900,100.00,0.9,CPUs utilized\n",
         "1234567,,instructions,0.02%,900,100,00,,\n2,50,msec,task-clock,1,5%,900,100,00,0,9,CPUs utilized\n",
+        "1.234567e6, , instructions, 9e+02, 100\n2.500, MSEC, task-clock, 900, 100\n",
         '1234567;;"instructions";900;100\n2,5;msec;"task-clock";900;100\n',
         '{"counter-value" : "1234567.000000", "unit" : "", "event" : "instructions"}\n'
         '{"counter-value" : "2.500000", "unit" : "msec", "event" : "task-clock"}\n',
@@ -125,6 +126,11 @@ def test_perf_stat_for_machines_leads_with_the_first_event_and_may_be_appended_t
     reading = read(text * 2)
     assert [metrics(row) for row in reading] == [{"instructions": 1234567, "task-clock": 0.0025}] * 2
     assert (reading[0]["metric"], messages(reading)) == ("instructions", [])
+
+
+def test_a_damaged_row_of_perf_stats_csv_is_counted():
+    reading = read("#N/A,msec,task-clock,900,100.00,,\n500,,instructions,900,100.00,,\n,,,,0.5,stalled cycles\n")
+    assert metrics(reading[0]) == {"instructions": 500} and "1 of its rows" in messages(reading)[0]
 
 
 def test_perf_stat_counts_by_interval_or_cpu_are_not_taken_for_totals():

@@ -174,7 +174,9 @@ def _measured(metric: Metric, divisor: float, value: float, row: Mapping[str, An
 
     samples = [sample / divisor for sample in map(optional_number, sequence(cell("samples"))) if sample is not None]
     count = optional_count(cell("stats_repeat"))
-    return replace(metric, value=value / divisor, estimator="median" if count else None, n=count, samples=samples)
+    # All the samples give the same median, and an interval with it.
+    median = None if samples and len(samples) == count else value / divisor
+    return replace(metric, value=median, estimator="median" if count else None, n=count, samples=samples)
 
 
 READER = Reader("asv", detect, read, members=members, cues=[_CUE])

@@ -11,7 +11,7 @@ from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.fields import name, number, optional_count, optional_number, or_diagnostic, per_second
 from warehouse.readers.records import Case, Diagnostic, Metric, Reader, Record
 
-_CONSOLE_CUE = "benchmark name  "
+_CONSOLE_CUE = "benchmark name"
 _XML_CUE = "<BenchmarkResults "
 
 _HEADER = re.compile(r"benchmark name  +(?=samples|iterations)(?:samples +)?(?:iterations +)?(mean)?")

@@ -9,7 +9,7 @@ from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.fields import optional_count, per_second
 from warehouse.readers.records import Case, Diagnostic, Metric, Reader, Record
 
-_CUES = ("│ slowest", "│ median")
+_CUES = ("slowest", "│ median")
 _HEADER = re.compile(r"( *)(\S+) +(fastest *│.*)")
 _BRANCH = re.compile(r"([│ ]*)[├╰]─ (.*)")
 _LINE_START = re.compile(r"(?<=\| )[├╰]─ ")
@@ -35,7 +35,7 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     tree: _Tree | None = None
-    for number, line in source.unprefixed_lines(["│ ", "─ "], _LINE_START):
+    for number, line in source.unprefixed_lines(["│", "─"], _LINE_START):
         if "fastest" in line and (header := _HEADER.search(line)):
             yield from tree.finish() if tree else ()
             columns = [cell.strip() for cell in header[3].split("│")]

@@ -129,10 +129,10 @@ def _summary(summary: Mapping[str, Any], line: int) -> Iterator[Case]:
         total = mapping(mapping(profile.get("summaries")).get("total"))
         totals[str(profile.get("tool")).lower()] = next(iter(mapping(total.get("summary", total)).values()), None)
     metrics = [
-        _metric(tool, key, count)
+        _metric(tool, key, _new_count(counts))
         for tool, total in totals.items()
-        for key, entry in mapping(total).items()
-        if (count := _new_count(mapping(mapping(entry).get("metrics")))) is not None
+        for key, entry in sorted(mapping(total).items())
+        if "Right" not in (counts := mapping(mapping(entry).get("metrics")))
     ]
     if not metrics:
         raise Malformed("it has no new counts, or its JSON is older than version 3")

@@ -18,7 +18,7 @@ UNNAMED = "perf stat"
 _TEXT_CUE = "Performance counter stats for "
 _JSON_CUE = '"counter-value"'
 _COMMON_EVENTS = ("task-clock", "cpu-clock", "instructions", "cycles", "duration_time", "page-faults", "cpu_core/")
-_CSV_CUES = tuple(mark + event for mark in ',;\t"' for event in (*_COMMON_EVENTS, "branch-", "cache-"))
+_CSV_CUES = tuple(mark + event for mark in (*',;\t"', ", ") for event in (*_COMMON_EVENTS, "branch-", "cache-"))
 _LINES_TRIED = 200
 _LONGEST_ROW = 1000
 
@@ -34,12 +34,14 @@ _LIKE_A_TEXT_ROW = re.compile(r"\s*(?:\d|<not |CPU\d|[SN]\d|\S+-\d+ +\d)(?!.*\) 
 _SECONDS = re.compile(r"\s*(\d+(?:[.,]\d+)?)(?: \+- (\d+(?:[.,]\d+)?))? seconds (time elapsed|user|sys)\b")
 # The count, its unit, the event, with -r the variation, then for how long and for what share of the run it was counted.
 _CSV_ROW = re.compile(
-    rf"(?P<count>{_UNCOUNTED}|\d+(?:[.,]\d+|(?:,\d{{3}})+(?:\.\d+)?)?(?:[eE]\+\d+)?)"
-    r"(?P<mark>[,;\t]) ?(?P<unit>[A-Za-z]*)(?P=mark) ?"
-    r"(?P<event>\w+/[^/\s]*/\w*|[A-Za-z][^,;\s]*)(?P=mark) ?(?:[\d.,]+%(?P=mark) ?)?"
-    r"\d[\d.,E+]*?(?P=mark) ?(?P<running>\d{1,3}(?:[.,]\d+)?)(?:(?P=mark).*)?"
+    rf"(?P<count>{_UNCOUNTED}|\d+(?:[.,]\d+|(?:,\d{{3}})+(?:\.\d+)?)?(?:[eE][-+]?\d+)?)"
+    r"(?P<mark>[,;\t])(?P<unit>[A-Za-z]*)(?P=mark)"
+    r"(?P<event>\w+/[^/\s]*/\w*|[A-Za-z][^,;\s]*)(?P=mark)(?:[\d.,]+%(?P=mark))?"
+    r"\d[\d.,eE+]*?(?P=mark)(?P<running>\d{1,3}(?:[.,]\d+)?)(?:(?P=mark).*)?"
 )
-_LIKE_A_CSV_ROW = re.compile(rf"(?:^|[,;\t])\s*(?:{_UNCOUNTED}|[\d.]+)([,;\t])[A-Za-z]*\1[a-z][\w:/-]{{3,}}(?:\1|$)")
+# Five cells or more, of which one is spelt like an event.
+_LIKE_A_CSV_ROW = re.compile(r"(?=(?:[^,;\t]*[,;\t]){4})(?!# )[^,;\t].*?[,;\t][^,;\t]{0,8}[,;\t][a-z][\w:/-]{3,}[,;\t]")
+_PADDED_MARK = re.compile(r" *+([,;\t]) *+")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:[.,'’ ]\d{2,3})*[.,'’ ]\d{3})([.,]\d\d?|[.,]\d{6})?")
 _PARTS = {"interval", "cpu", "core", "die", "socket", "node", "thread", "cgroup"}
 _BY_PART = "only totals are read, not counts by interval, CPU, thread or cgroup"
@@ -72,7 +74,9 @@ class _Measurement:
         if value is None:
             self.uncounted.append(event)
             return
-        divisor = per_second(unit.replace("sec", "s")) or (1e9 if not unit and event.startswith(_CLOCKS) else None)
+        divisor = per_second(unit.lower().replace("sec", "s")) or (
+            1e9 if not unit and event.startswith(_CLOCKS) else None
+        )
         # With more events than counters, perf counts each for a share of the time and scales it up.
         estimator = "scaled" if running and running < 100 else "mean" if self.runs else None
         metric = Metric(event, "s" if divisor else unit, value / (divisor or 1), estimator, n=self.runs)
@@ -94,7 +98,12 @@ def detect(source: Source) -> bool:
 
 def _has_csv(source: Source) -> bool:
     lines = islice(source.lines_with(_CSV_CUES), _LINES_TRIED)
-    return source.mentions(*_CSV_CUES) and any(_CSV_ROW.search(line.replace('"', "")[:_LONGEST_ROW]) for line in lines)
+    return source.mentions(*_CSV_CUES) and any(_CSV_ROW.search(_bare(line)) for line in lines)
+
+
+def _bare(line: str) -> str:
+    """A row without the quotes and spaces that a spreadsheet adds."""
+    return _PADDED_MARK.sub(r"\1", line[:_LONGEST_ROW].replace('"', "").strip())
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -113,7 +122,7 @@ def _printed(row: re.Match[str]) -> _Count:
     """Marks follow the locale. perf never prints three decimals, so a mark before three digits groups thousands."""
     digits, unit = row["count"], row["unit"] or ""
     # Milliseconds always have decimals, unless a spreadsheet has changed their number.
-    if (grouped := _GROUPED.fullmatch(digits)) and (grouped[2] or unit != "msec"):
+    if (grouped := _GROUPED.fullmatch(digits)) and (grouped[2] or unit.lower() != "msec"):
         digits = re.sub(r"\D", "", grouped[1]) + (grouped[2] or "")
     # A clock without a unit is in milliseconds with six decimals in old versions, and in whole nanoseconds in new ones.
     if not unit and row["event"].startswith(_CLOCKS) and re.search(r"[.,]\d{6}$", digits):
@@ -175,10 +184,10 @@ def _unnamed(rows: Iterable[tuple[int, _Count | None]]) -> Iterator[Record]:
 
 def _csv(source: Source) -> Iterator[tuple[int, _Count | None]]:
     for place, line in source.lines(_CSV_CUES):
-        line = line.replace('"', "").strip()[:_LONGEST_ROW]
+        line = _bare(line)
         if row := _CSV_ROW.fullmatch(line):
             yield place, _printed(row)
-        elif _LIKE_A_CSV_ROW.search(line) or _CSV_ROW.search(line):
+        elif _LIKE_A_CSV_ROW.match(line) or _CSV_ROW.search(line):
             yield place, None
 
 
