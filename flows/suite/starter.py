@@ -33,6 +33,7 @@ timeout = "30m"
 # matrix = {{ threads = [1, 4] }} # one run each; {{threads}} in a command stands for the value
 # device = "cuda"               # waits for an idle one: {", ".join(ACCELERATORS)}
 # env = {{ OMP_NUM_THREADS = "1" }}
+# profile = {{ with = "perf" }}   # or "py-spy": names the function behind a slowdown
 """
 _CRITERION = """\
 [backends.rust]

@@ -81,9 +81,9 @@ def test_only_cargos_hash_is_taken_off_a_program():
 def test_folded_stacks_lose_ids_command_lines_and_line_numbers(read, end):
     process = 'process 7:"sh run";process 8:"python -c "a;b" --token hunter2"'
     lines = ["My profile", f"{process};main (a.py:3);f (a.py:9) 5", "", f"{process};main (a.py:4);f (a.py:8) 2"]
-    parsed = read(write(end.join([*lines, f"{process} 1", ""]), end=""))
+    parsed = read(write(end.join([*lines, f"{process} 1", "main;g 1.5", ""]), end=""))
     assert parsed.columns("stack", "calls", "usec") == [("python;main (a.py);f (a.py)", 7, None), ("python", 1, None)]
-    assert parsed.diagnostics == [(1, "1 of the lines, from this one on, end in no whole count; skipped")]
+    assert parsed.diagnostics == [(6, "1 of the stacks, from this one on, end in no whole count; skipped")]
 
 
 def test_a_difference_of_profiles_is_refused(read):

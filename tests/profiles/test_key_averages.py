@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from tests.profiles.logs import write
+from tests.readers.inputs import fixture
 from warehouse.errors import InputError
 
 HEADER = "Name  Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  Self CUDA  Self CUDA %  CUDA total  CUDA time avg  # of Calls"  # noqa: E501
@@ -38,7 +37,7 @@ def test_gpu_time_counts_once(again, read):
 @pytest.mark.parametrize("space", [" ", "\xa0"])
 def test_a_table_that_pytorch_printed(space, read):
     """PyTorch 2.13, with group_by_input_shape."""
-    printed = (Path(__file__).parent / "fixtures/two-linears.key-averages.txt").read_text()
+    printed = fixture("torch-key-averages.txt")
     parsed = read(write(printed.replace(" ", space)))
     assert (len(parsed.ops), parsed.diagnostics) == (21, [])
     assert [row[1:] for row in parsed.columns("op", "dims", "calls", "usec") if row[0] == "aten::addmm"] == [

@@ -75,17 +75,23 @@ def outcome(content, **options):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_however_it_is_saved_it_reads_the_same(name):
     text, clean = SAMPLES[name], outcome(SAMPLES[name])
-    ways = SAVED.keys() - (PRINTED if name.startswith("torch-trace") else set())
+    ways = SAVED.keys() - (PRINTED if name.startswith(("torch-trace", "onnxruntime")) else set())
     for way in sorted(ways):
         assert outcome(SAVED[way](text)) == clean, way
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "gb18030", "utf-16-be"])
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        (name, encoding)
+        for name in SAMPLES
+        for encoding in ("cp1252", "cp437", "gb18030", "utf-16-be")
+        # Windows-1252 has no characters for the lines of Divan's table.
+        if encoding != "cp1252" or "│" not in SAMPLES[name]
+    ],
+)
 def test_another_encoding_reads_the_same_once_it_is_named_and_is_never_misread(name, encoding):
     text = SAMPLES[name].encode(encoding, "ignore").decode(encoding)
-    if text.count("│") < SAMPLES[name].count("│"):
-        pytest.skip("the encoding has no characters for this table's lines")
     assert outcome(text.encode(encoding), encoding=encoding) == outcome(text)
     try:
         assert outcome(text.encode(encoding)) == outcome(text)

@@ -7,4 +7,4 @@ SELECT
     coalesce(tags['gpu'], tags['device_description']) AS gpu,
     map_contains(tags, 'failed_runs') AS has_failed
 FROM stored_results
-WHERE format IN ('llama-bench', 'test-backend-ops', 'hyperfine');
+WHERE format IN ('llama-bench', 'test-backend-ops', 'hyperfine', 'nvbench', 'trtexec', 'vllm');

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from warehouse.errors import InputError
+from warehouse.readers.input.cleaning import without_margin
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.call_stacks import Stacks, function_name, program_name
 from warehouse.readers.records import Diagnostic, Reader, Record
@@ -17,17 +19,16 @@ _PY_SPY_THREAD = re.compile(r"(?<![^;])thread \(\w+\)")
 
 def _first_lines(source: Source) -> list[str]:
     *whole, last = source.head.replace("\r", "\n").split("\n")
-    lines = [line for line in whole or [last] if line.strip() and not line.startswith(("#", "```"))]
-    return lines[:_LINES_TO_DETECT]
+    lines = (without_margin(line).strip() for line in whole or [last])
+    return list(islice((line for line in lines if line and not line.startswith(("#", "```"))), _LINES_TO_DETECT))
 
 
 def detect(source: Source) -> bool:
-    """Nothing marks the format, so it must be the file itself. One line may be a title."""
+    """Nothing marks the format, so most of the first lines must be stacks. A table's header would end in no count."""
     lines = _first_lines(source)
-    stacks = [line for line in lines if line.split()[-1].isdecimal()]
-    # A table with semicolons has as many in each line, and may end in a figure such as 1 234.
-    is_table = len(stacks) < len(lines) and len({line.count(";") for line in lines}) == 1
-    return len(stacks) >= max(len(lines) - 1, 1) and any(re.search(r"\S;\S", line) for line in stacks) and not is_table
+    counted = [line for line in lines if line.split()[-1].isdecimal()]
+    nested = [line for line in lines if re.search(r"\S;\S", line)]
+    return 2 * len(counted) > len(lines) and bool(nested) and nested[0] in counted
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -42,12 +43,10 @@ def read(source: Source) -> Iterator[Record]:
         if found := _LINE.fullmatch(line):
             if samples := int(found[2]):
                 stacks.add(_frames(found[1]), samples)
-            if number == source.unfinished_line:
-                yield Diagnostic("the last line has no line end, so its count may be cut short", number)
-        elif line.strip() and not line.startswith(("#", "```")):
+        elif ";" in line and not line.startswith("#"):
             unread.append(number)
     if unread:
-        yield Diagnostic(f"{len(unread)} of the lines, from this one on, end in no whole count; skipped", unread[0])
+        yield Diagnostic(f"{len(unread)} of the stacks, from this one on, end in no whole count; skipped", unread[0])
     yield from stacks.frames()
 
 

@@ -33,10 +33,10 @@ def detect(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     stacks, events = Stacks(), Counter[str]()
-    for number, sample, frames in _samples(source):
+    for (number, last_line), sample, frames in _samples(source):
         event = _EVENT_NAME.findall(sample["event"])[0]
         events[event] += 1
-        if number == source.unfinished_line:
+        if number == source.unfinished_line and not last_line.endswith(")"):
             yield Diagnostic("the last sample is cut off; skipped", number)
         elif event == next(iter(events)):
             named = [program_name(sample["process"]), *reversed(frames or [UNKNOWN])]
@@ -49,9 +49,9 @@ def read(source: Source) -> Iterator[Record]:
             yield Diagnostic(f"{events[event]} samples of {event} are left out: only those of {first} are read")
 
 
-def _samples(source: Source) -> Iterator[tuple[int, re.Match[str], list[str]]]:
-    """Each sample with the number of its last line, and its frames."""
-    sample, frames, last = None, [], 0
+def _samples(source: Source) -> Iterator[tuple[tuple[int, str], re.Match[str], list[str]]]:
+    """Each sample with its last line and the number of that, and its frames."""
+    sample, frames, last = None, [], (0, "")
     for number, line in source.lines():
         # Frames are indented by a tab. So may be a process that is named like a number.
         header = None if line.startswith("\t") else _SAMPLE.fullmatch(line)
@@ -61,7 +61,7 @@ def _samples(source: Source) -> Iterator[tuple[int, re.Match[str], list[str]]]:
         if header:
             sample, frames, line = header, [], header["frame"] or ""
         if sample:
-            last = number
+            last = number, line
             frames += filter(None, [_frame(line)])
     if sample:
         yield last, sample, frames
