@@ -62,6 +62,7 @@ def run_script(session, script):
     return answer
 
 
+@pytest.mark.slow
 def test_each_panels_sql_gives_its_figures(demo):
     """Of the many files of one kind, the two largest."""
     kinds = {}

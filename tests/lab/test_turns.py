@@ -81,6 +81,7 @@ def test_a_whole_name_selects_only_itself(cli, project):
     assert (unknown.code, "no benchmark that fits 'product'" in unknown.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_quiet_machine_is_decided_in_six_pairs_and_a_slow_spell_is_no_regression():
     random = np.random.default_rng(0)
     quiet = quiet_recording(random, benchmarks=2)

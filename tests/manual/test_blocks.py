@@ -11,7 +11,7 @@ import pytest
 
 from tests.lab.support import git
 from tests.manual.pages import PAGES, ROOT, blocks
-from tests.manual.terminal import STARTS_A_FLOW, Terminal
+from tests.manual.terminal import Terminal
 from tests.store.test_cookbook import RECIPES
 
 # By the start of the command or block.
@@ -34,7 +34,6 @@ TOOLS = {
     r"examples/rust-vs-pytorch": ["cargo"],
     r"examples/rust-vs-pytorch|from torch": [os.environ.get("TORCH_PYTHON", "a Python named by TORCH_PYTHON")],
 }
-SLOW = rf"{STARTS_A_FLOW}|\buv |s3://|llama-bench -|from torch|benchhouse dashboard"
 IN_A_CLONE = r"uv run |uv tool install '?\.|examples/|from flows"
 FILE_NAME = r"(?:#|--) (\S+\.(?:py|sql|toml))\n"
 # test_action.py checks the workflows.
@@ -88,7 +87,7 @@ def case(block):
     text = all_that_runs(block)
     tools = [tool for pattern, needed in TOOLS.items() if re.search(pattern, text) for tool in needed]
     marks = [pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}") for tool in tools]
-    marks += [pytest.mark.slow] if re.search(SLOW, text) else []
+    marks.append(pytest.mark.slow)
     name = "-".join(re.findall(r"\w+", steps_to_run(block)[0].replace("benchhouse", ""))[:3])
     return pytest.param(block, marks=marks, id=f"{block.page}:{name}")
 

@@ -21,6 +21,7 @@ from warehouse.readers.input.source import SEARCH_BYTES, Source
 from warehouse.readers.registry import readers, readers_for
 
 
+@pytest.mark.slow
 def test_every_format_has_a_fixture_and_every_fixture_lands(cli):
     outcome = cli("ingest", "--format", "json", *EXAMPLES)
     assert outcome.code == 0, outcome.err
@@ -90,6 +91,7 @@ def test_however_it_is_saved_it_reads_the_same(name):
         if encoding != "cp1252" or "│" not in SAMPLES[name]
     ],
 )
+@pytest.mark.slow
 def test_another_encoding_reads_the_same_once_it_is_named_and_is_never_misread(name, encoding):
     text = SAMPLES[name].encode(encoding, "ignore").decode(encoding)
     assert outcome(text.encode(encoding), encoding=encoding) == outcome(text)
@@ -150,6 +152,7 @@ def measurements(reading):
 
 # The last two spread one result over several entries, of which any part is a result too.
 @pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"llama-bench-both.log", "google-benchmark-aggregates.json"}))
+@pytest.mark.slow
 def test_a_cut_never_changes_a_number(name):
     text = SAMPLES[name]
     whole = measurements(read(text))

@@ -83,6 +83,7 @@ def copies(home, tmp_path):
 
 
 @pytest.mark.parametrize("work", OUTCOMES)
+@pytest.mark.slow
 def test_a_kill_at_each_step_leaves_the_state_before_or_after(copies, work):
     # Compacting repeats its steps for each table, and a stride that is prime to their number meets them all.
     for step, home in zip(itertools.count(0, 5 if work is compacting else 1), copies):

@@ -199,6 +199,7 @@ def test_a_broken_project_file_stops_only_what_needs_it(project, cli, caplog):
     assert not Path("written.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_attach_script_gives_a_plain_duckdb_the_same_views(project, cli):
     plain = duckdb.connect()
     plain.execute(cli("sql", "--attach").out)

@@ -16,7 +16,7 @@ BLOCK_BYTES = 1 << 20
 # An event counts as broken once another starts this far behind its start. Until then the next block may complete it.
 _TAIL = 1 << 16
 
-_EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[|\A[\s`a-z]*\[(?=\s*\{)')
+_EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[|\A[\s`a-z]*\[(?=\s*\{)|\n\[(?=\s*\{\s*"cat")')
 _BETWEEN = re.compile(r'(?<=\})\s*,\s*(?=\{\s*")')
 _LAST_EVENT = re.compile(r"\}(?=[\s,]*\]\s*(?:[,}]|\Z))")
 _NEXT = re.compile(r"[^\s,]")

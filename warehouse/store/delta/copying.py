@@ -24,7 +24,10 @@ def row_groups(file: IO[bytes], table: str, run_ids: Collection[str], *, wanted:
     A table whose rows belong to no run is read whole.
     """
     ids = pa.array(list(run_ids), pa.string())
-    parquet = pq.ParquetFile(file, read_dictionary=DICTIONARY_COLUMNS.get(table))
+    metadata = pq.read_metadata(file)
+    # A file of an older format lacks some of them.
+    coded = [name for name in DICTIONARY_COLUMNS.get(table, ()) if name in metadata.schema.names]
+    parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=coded)
     for group in range(parquet.num_row_groups):
         if table not in RUN_TABLES:
             yield conformed(parquet.read_row_group(group), table)
