@@ -51,7 +51,8 @@ def read(source: Source) -> Iterator[Record]:
 
 def _samples(source: Source) -> Iterator[tuple[tuple[int, str], re.Match[str], list[str]]]:
     """Each sample with its last line and the number of that, and its frames."""
-    sample, frames, last = None, [], (0, "")
+    frames: list[str] = []
+    sample, last = None, (0, "")
     for number, line in source.lines():
         # Frames are indented by a tab. So may be a process that is named like a number.
         header = None if line.startswith("\t") else _SAMPLE.fullmatch(line)
