@@ -50,6 +50,8 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     for name in list(os.environ):
         if re.fullmatch(r"BENCHHOUSE_HOST|\w+_VISIBLE_DEVICES|ANDROID_SERIAL|(GITHUB|GITLAB|CI)_\w+", name):
             monkeypatch.delenv(name)
+    # pytest-benchmark, in a suite that a test runs, would take itself for one of xdist's workers and measure nothing.
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     monkeypatch.chdir(tmp_path)
     return folder
 
