@@ -10,6 +10,8 @@ from tests.lab.support import commit, git
 from tests.verdicts.landing import Lab
 from warehouse.git import find_commit
 
+pytestmark = pytest.mark.slow
+
 
 def steps(cli):
     return [(row["commit_sha"], row["verdict"]) for row in cli("changes", "--format", "json").rows]

@@ -51,7 +51,8 @@ def change(chance, number, monkeypatch):
     return branch
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_history_follows_ancestry_and_the_baseline_is_the_nearest_measured_ancestor(home, monkeypatch, seed):
     chance, lab, measured = random.Random(seed), Lab(home), {name: set() for name in BENCHMARKS}
     git("commit", "--allow-empty", "-m", "first")

@@ -8,6 +8,8 @@ import pytest
 
 from tests.profiles.logs import CLOSING, op, write
 
+pytestmark = pytest.mark.slow
+
 USUAL = {"mm": 400, "softmax": 200, "norm": 100, "rope": 100, "silu": 50, "add": 30, "view": 20}
 CALLS = 20
 

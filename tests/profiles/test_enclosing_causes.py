@@ -10,6 +10,8 @@ import pytest
 
 from tests.profiles.logs import CLOSING, op, write
 
+pytestmark = pytest.mark.slow
+
 LOOP = "bench;main;criterion::routine::sample;criterion::bencher::Bencher<M>::iter"
 USUAL = {"step;gemm": 50, "step;loss": 20, "step;loss;memcpy": 5, "step;copy;memcpy": 10, "step": 15}
 
