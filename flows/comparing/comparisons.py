@@ -7,7 +7,7 @@ from dataclasses import replace
 from flows.benchmark import measure
 from flows.comparing.assignment import Assignment, Rounds
 from flows.measuring.build_cache import Builds
-from flows.measuring.goal import Goal
+from flows.measuring.goal import Goal, series_key
 from flows.measuring.profiling import PROFILED_PAIRS
 from flows.measuring.trial import Landed
 from flows.measuring.turns import Question, look, selectors
@@ -22,7 +22,7 @@ from warehouse.reports.comparison.causes import Causes
 from warehouse.reports.comparison.query import explain
 from warehouse.rows import Row
 
-# How many of the benchmarks that broke at one commit get a profile pass.
+# How many of the benchmarks of one comparison get a profile pass.
 PROFILED_BENCHMARKS = 3
 
 _RUNS_OF_STEP = f"""
@@ -47,6 +47,8 @@ class Comparisons:
     def __init__(self, builds: Builds, seconds: float | None = None) -> None:
         self.latest: list[Landed] = []
         self.asked: dict[tuple[str, str], Question] = {}
+        # The last question about each series at two commits. Series that broke together may have had different ones.
+        self._asked_about: dict[tuple[tuple[str, str], str], Question] = {}
         self._invocation = builds.invocation
         self._builds = builds
         self._seconds = seconds
@@ -73,6 +75,7 @@ class Comparisons:
         assignment = Assignment(job.matrix, commits, goal, gives_way=self._seconds is not None)
         a, b = assignment.sides(invocation)
         self.asked[shas] = question = Question(a, b, goal)
+        self._asked_about |= {(shas, key): question for key in goal.series}
         may_go_on, has_tried = True, False
         while True:
             with invocation.database() as database:
@@ -96,11 +99,11 @@ class Comparisons:
             may_go_on, has_tried = is_provided and self._carry_out(job, replace(assignment, done=done)), True
 
     def explain(self, job: Job, shas: tuple[str, str], series: Row) -> Causes:
-        """What explains a series in the last comparison of two commits.
+        """What explains a series in its last comparison at two commits.
 
         It comes from the job's profile pass or, if it has none, from any op profile that the suite makes.
         """
-        invocation, question = self._invocation, self.asked[shas]
+        invocation, question = self._invocation, self._asked_about.get((shas, series_key(series)), self.asked[shas])
         sides = selectors(invocation, replace(question, goal=replace(question.goal, seeks_faster=False)))
         with invocation.database() as database:
             if not database.query("SELECT 1 WHERE measures_time($1)", series["unit"]):

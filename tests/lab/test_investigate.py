@@ -78,6 +78,19 @@ def test_each_guilty_commit_is_one_finding_a_spike_is_dismissed_and_nothing_is_d
     assert len(cli("findings", "--format", "json").rows) == 2
 
 
+def test_benchmarks_that_broke_together_each_get_their_own_cause(project, sql):
+    stacks = "import json, sys; n = sys.argv[1]; print('p;rest 1000'); print(f'p;{n}_kernel', round(5000 * levels[n]))"
+    Path("stacks.py").write_text(stacks.replace("levels", "json.load(open('levels.json'))"))
+    lab = project(backend_keys=f'profile = {{ run = "{PYTHON} -S stacks.py {{names}}" }}')
+    lab.night()
+    lab.commit(dot=2, sum=1.5), lab.night()
+    assert lab.investigate()[0] == 1
+    assert sql("SELECT benchmark, cause FROM findings ORDER BY ALL") == [
+        {"benchmark": "dot", "cause": "dot_kernel"},
+        {"benchmark": "sum", "cause": "sum_kernel"},
+    ]
+
+
 def test_a_changed_machine_is_blamed_on_no_commit_and_told_once(project, sql, tool, webhook):
     tool("cc", "echo cc 12")
     lab = project(f'webhook = "{webhook.address}/api/webhooks/1"', 'build = "cc"')

@@ -19,7 +19,7 @@ def command(
     from warehouse.home import resolve_home
 
     home = resolve_home(home or tour.default_home())
-    print("In a repository of eight commits, one has made a kernel slower. This takes about a minute.", flush=True)
+    print("In a repository of eight commits, one has made a kernel slower. This takes about two minutes.", flush=True)
     folder = tour.investigate_a_history(home, lambda step: print(f"$ {step}", flush=True))
     print("$ benchhouse findings --all\n", flush=True)
     build_app(["findings"])(["findings", "--all", "--home", home], standalone_mode=False)
