@@ -104,6 +104,9 @@ class Reader:
     An input that holds a `private` format is never kept by `ingest`, and of what other readers say about
     it only the results are stored, unless they are `discreet`: their diagnostics and tags never quote
     free text from the input.
+
+    An input that holds an `exclusive` format is read as nothing else, since it quotes text such as commit
+    messages, and results that were pasted into those are no measurement.
     """
 
     name: str
@@ -114,3 +117,4 @@ class Reader:
     private: bool = False
     discreet: bool = False
     cues: Sequence[str] = ()
+    exclusive: bool = False

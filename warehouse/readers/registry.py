@@ -25,8 +25,6 @@ _READ_FROM_A_FILE = {
     "Name (time in": "Run pytest with --benchmark-json=FILE, and pass that file.",
     "Mean +- std dev": "Run pyperf with -o FILE, and pass that file.",
 }
-# These quote commit messages, and results that were pasted into one are no measurement.
-_READ_ALONE = {"gha-benchmark-datajs"}
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +75,7 @@ def readers_for(source: Source, format: str | None = None) -> list[Reader]:
             refusal = refusal or error
     if not found:
         raise refusal or _unrecognised(source)
-    return [reader for reader in found if reader.name in _READ_ALONE] or found
+    return [reader for reader in found if reader.exclusive] or found
 
 
 def holds_private(source: Source, chosen: Sequence[Reader] = ()) -> bool:

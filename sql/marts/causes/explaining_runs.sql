@@ -1,4 +1,4 @@
--- Internal: one row a profiled run that bears on a comparison, as in ab_sides. `profiled_benchmark` is the one
+-- Internal: one row a profiled run that bears on a comparison, with its side. `profiled_benchmark` is the one
 -- benchmark that a profile pass ran. If both sides have such passes, only those of the most changed benchmark count.
 -- `side_runs` and `deltas` name tables or CTEs with the rows of ab_sides and ab_delta.
 CREATE MACRO explaining_runs(side_runs, deltas) AS TABLE
@@ -6,7 +6,6 @@ CREATE MACRO explaining_runs(side_runs, deltas) AS TABLE
         SELECT
             side,
             run_id,
-            has_ops,
             run_tags['profiled_benchmark'] AS profiled_benchmark
         FROM query_table(side_runs)
         WHERE has_ops

@@ -69,4 +69,4 @@ def measured(value: object, unit: str, higher_is_better: bool | None) -> Metric:
     return replace(metric, value=number(value, "value") / divisor, higher_is_better=direction)
 
 
-READER = Reader("gha-benchmark-datajs", detect, read, cues=[_CUE])
+READER = Reader("gha-benchmark-datajs", detect, read, cues=[_CUE], exclusive=True)

@@ -14,9 +14,7 @@ WITH kinds AS (
 )
 SELECT is_sampled FROM kinds GROUP BY ALL HAVING count(*) = 2
 """
-_HAS_LAYERS = """
-FROM op_records SEMI JOIN compared_runs USING (run_id) WHERE layer_path_of(layer_path, names) IS NOT NULL LIMIT 1
-"""
+_HAS_LAYERS = "FROM layered_runs((SELECT list(run_id) FROM compared_runs))"
 # Planning a stage takes longer than running it, so one that has nothing to read is replaced by the columns that
 # named_cause takes from it.
 _NO_ROWS = """

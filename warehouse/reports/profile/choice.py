@@ -12,9 +12,6 @@ from warehouse.store.database import Database
 
 # Queries bind $1 to the run ids and $2 to $5 to `Choice.parameters`.
 CHOSEN_OPS = "chosen_ops($1, $2, $3, $4, $5)"
-_A_LAYER = """
-FROM op_records WHERE run_id IN (SELECT unnest($1)) AND layer_path_of(layer_path, names) IS NOT NULL LIMIT 1
-"""
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ def require_functions(database: Database, side: Side) -> None:
 
 def require_layers(database: Database, side: Side) -> None:
     prepare_raw_ops(database, side.run_ids, Choice())
-    if not database.query(_A_LAYER, side.run_ids):
+    if not database.query("FROM layered_runs($1)", side.run_ids):
         raise InputError(
             "this profile has no layers",
             source=side.name,
