@@ -17,6 +17,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.store.helpers import benchhouse, contents, land, land_all, result_file, whole
+from warehouse.store.delta.entries import entry_path
 from warehouse.store.delta.log import Snapshot
 
 WEED = os.environ.get("BENCHHOUSE_TEST_WEED") or shutil.which("weed")
@@ -168,7 +169,7 @@ def test_a_put_that_is_refused_with_409_is_tried_again(shared, endpoint, monkeyp
 
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if self.command == "PUT" and self.path.endswith("01.json") and len(conflicts) < 2:
+            if self.command == "PUT" and self.path.endswith(entry_path(1)) and len(conflicts) < 2:
                 conflicts.append(self.path)
                 status, headers, body = 409, [], b"<Error><Code>ConditionalRequestConflict</Code></Error>"
             else:
