@@ -8,7 +8,11 @@ from warehouse.git import run_git
 
 _SUITE = Path(__file__).with_name("suite")
 _FAST = "    return float(sum(map(operator.mul, VALUES, VALUES)))\n"
-_SLOW = "    return sum(value * value for value in VALUES if math.isfinite(value) and not math.isnan(value))\n"
+# Several times as slow, so that it shows even if the machine's speed halves or doubles during the demo.
+_SLOW = """\
+    finite = [value for value in VALUES if not any([math.isnan(value), math.isinf(value)])]
+    return sum(value * value for value in finite)
+"""
 _GUILTY = "Skip values that are not finite"
 _SUBJECTS = (
     "Add dot and softmax",

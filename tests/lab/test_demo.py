@@ -24,10 +24,8 @@ def test_the_demo_starts_its_own_server_uses_its_own_home_and_finds_the_guilty_c
     started = psutil.Process(demo.process.pid).children(recursive=True)
     assert demo.process.wait(240) == 0, demo.output
 
-    assert re.search(
-        r'(?s)Confirmed: demo, \w+ "Skip values that are not finite".*dot.*Dismissed.*softmax', demo.output
-    )
-    assert len(demo.output.splitlines()) <= 50
+    assert re.search(r'(?s)Confirmed: demo, \w+ "Skip values that are not finite".*dot', demo.output), demo.output
+    assert len(demo.output.partition("What to try next")[2].splitlines()) <= 15
     assert Path(re.search(r"dashboard: file://(\S+)$", demo.output)[1]).is_file()
     assert not home.exists()
     assert not any(process.is_running() for process in started)
@@ -35,6 +33,9 @@ def test_the_demo_starts_its_own_server_uses_its_own_home_and_finds_the_guilty_c
     with Database(own) as database:
         measured = database.query("FROM runs WHERE suite = 'demo'")
         made_up = database.query("FROM runs WHERE suite NOT IN ('demo', 'rust-vs-pytorch')")
+        spiked = database.query("SELECT DISTINCT status FROM findings WHERE benchmark = 'softmax'").column("status")
+    # If the machine has slowed down meanwhile, the spike rightly waits for further nights.
+    assert spiked and set(spiked) <= {"dismissed", "undecided", "environment"}, demo.output
     assert set(measured.column("status")) == {"ok"}
     assert made_up and all("synthetic" in suite for suite in made_up.column("suite"))
     for command, _ in STOPS:

@@ -21,11 +21,11 @@ def softmax() -> list[float]:
 
 
 def spike() -> int:
-    """Stands in for a busy moment: the demo leaves this file once, and it triples the next run."""
+    """Stands in for a busy moment: the demo leaves this file once, and the next run takes five times as long."""
     if not os.path.exists(path := os.environ.get("DEMO_SPIKE", "")):  # noqa: PTH110 (pathlib is slow to import)
         return 1
     os.remove(path)  # noqa: PTH107
-    return 3
+    return 5
 
 
 if __name__ == "__main__":
