@@ -74,7 +74,7 @@ def serve(
         from flows.orchestration.launch import explaining_server_errors
 
         with explaining_server_errors(server):
-            lab.serve(suites, home, server, parallel, on_ready)
+            lab.serve(suites, home, server, bind, parallel, on_ready)
 
 
 def work(queue: str, suite_files: Sequence[Path], home: str) -> None:

@@ -10,6 +10,8 @@ from warehouse.store.database import Database
 from warehouse.store.querying.selector_advice import EMPTY
 
 _REF_TERM = re.compile(r"(^|(?<!\\),)ref=([^,]*)")
+_HASH = re.compile("[0-9a-f]{4,64}")
+_AT_COMMIT = "FROM stored_runs WHERE is_same_commit(commit_sha, $1) LIMIT 1"
 
 
 def selector_of(terms: Mapping[str, str]) -> str:
@@ -22,9 +24,7 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
     if text != "-" and not _exists(text):
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
-        if not database.snapshot.files("runs"):
-            raise InputError(f'no run matches "{text}"', remedy=EMPTY)
-        return _REF_TERM.sub(_commit_term, text)
+        return resolve_names(text, database)
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):
         raise InputError(
@@ -32,6 +32,15 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
             remedy=f"Write ./{text} for the path, or label={text} or run_id={text} for the run.",
         )
     return land(text)
+
+
+def resolve_names(text: str, database: Database) -> str:
+    """The same for a text that is no path. A bare hash that is no run's id or label stands for that commit."""
+    if not database.snapshot.files("runs"):
+        raise InputError(f'no run matches "{text}"', remedy=EMPTY)
+    if _HASH.fullmatch(text) and database.query(_AT_COMMIT, text) and not _meanings(text, database):
+        return f"commit={text}"
+    return _REF_TERM.sub(_commit_term, text)
 
 
 def _exists(text: str) -> bool:

@@ -20,7 +20,8 @@ from warehouse.home import SUITE_FILE, dashboard_folder, local_folder
 from warehouse.loading.flags import Flags
 from warehouse.loading.ingest import Ingestion
 from warehouse.loading.opening import opened
-from warehouse.reports.dashboard import build_site
+from warehouse.reports.dashboard.page import Settings
+from warehouse.reports.dashboard.site import write_site
 from warehouse.store.database import Database
 
 if TYPE_CHECKING:
@@ -90,4 +91,4 @@ def land_samples(home: str) -> None:
 
 def write_dashboard(home: str) -> Path:
     with Database(home) as database:
-        return build_site(database, dashboard_folder(home))
+        return write_site(database, dashboard_folder(home), Settings())

@@ -32,7 +32,7 @@ async def until_stopped(*work: Coroutine[Any, Any, None]) -> None:
     stopping = asyncio.create_task(stop.wait())
     ended, _ = await asyncio.wait([stopping, *tasks], return_when=asyncio.FIRST_COMPLETED)
     # Cancelling Prefect's loop kills its flow runs outright, so they get their time to land first.
-    flow_runs = running_flow_runs()
+    flow_runs = _running_flow_runs()
     await _wait_for(flow_runs, INTERRUPTED_SECONDS)
     for process in flow_runs:
         with suppress(psutil.Error):
@@ -48,7 +48,7 @@ async def until_stopped(*work: Coroutine[Any, Any, None]) -> None:
         task.result()
 
 
-def running_flow_runs() -> dict[psutil.Process, str]:
+def _running_flow_runs() -> dict[psutil.Process, str]:
     found = {}
     for child in psutil.Process().children():
         with suppress(psutil.Error):

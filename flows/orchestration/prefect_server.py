@@ -83,11 +83,6 @@ def prefect_folder(home: str) -> Path:
     return folder
 
 
-def served_dashboard_folder(home: str) -> Path:
-    """Where `serve` keeps its dashboard. That has the logs, so only the owner can read this folder."""
-    return local_folder(home) / "prefect" / "dashboard"
-
-
 def running_server(home: str) -> Server | None:
     """The user's own server, else the one that `serve` started for this home. Prefect is set up to use it."""
     os.environ.update(_QUIET | dict(os.environ))

@@ -1,5 +1,6 @@
 """Waits for locks and devices, and says who is in the way."""
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ MACHINE = "machine"
 # Whoever waits for the machine holds the gate, so a stream of builds cannot starve a measurement.
 GATE = "gate"
 POLL_SECONDS = 0.1
+_at_the_gate = threading.Lock()
 
 
 class Deadline:
@@ -72,6 +74,16 @@ def machine_shared(purpose: str, seconds: float = float("inf")) -> ExitStack:
         return locks.try_lock(name, purpose, shared=name == MACHINE)
 
     return _through_gate(take, locks.holders, "", Deadline(seconds), POLL_SECONDS)
+
+
+def machine_if_idle(purpose: str) -> ExitStack | None:
+    """The same without waiting: None while something is measured, or waits to be."""
+    # Threads of one process would otherwise take each other for a measurement at the gate.
+    with _at_the_gate:
+        if not (gate := locks.try_lock(GATE, purpose)):
+            return None
+        with gate:
+            return locks.try_lock(MACHINE, purpose, shared=True)
 
 
 def folder_alone(lock_name: str, purpose: str, seconds: float) -> ExitStack:

@@ -10,10 +10,7 @@ WITH measured AS (
             AS mean_margin,
         if(has_enough_samples, coalesce(results.low, value / mean_margin, list_min(samples)), NULL) AS least_value,
         if(has_enough_samples, coalesce(results.high, value * mean_margin, list_max(samples)), NULL) AS most_value,
-        CASE
-            WHEN map_contains(params, 'S') AND map_contains(params, 'n') THEN ['S', 'n']
-            ELSE list_filter(['n_points', 'elements', 'size', 'n'], LAMBDA key: map_contains(params, key))[:1]
-        END AS size_keys,
+        size_keys(params) AS size_keys,
         nullif(array_to_string(list_transform(size_keys, LAMBDA key: params[key]), 'x'), '') AS stated_size
     FROM results
     WHERE is_primary AND status = 'ok'

@@ -17,7 +17,7 @@ SELECT
     list(coalesce(commit_sha != previous_commit_sha, TRUE) ORDER BY point)
 FROM points INNER JOIN run_order USING (run_id) GROUP BY series_id, place
 """
-_DESCRIBED = """
+DESCRIBED = """
 FROM described_steps('chosen', 'points', $1::JSON::STRUCT(
     series_id TEXT, point BIGINT, value_before DOUBLE, value_after DOUBLE, confidence DOUBLE
 )[])
@@ -29,13 +29,13 @@ def find_changes(
 ) -> Rows:
     """The rows of described_steps, accepted ones included. `on_progress` is told the share that is done."""
     choose_series(database, choice or SeriesChoice())
-    return database.query(_DESCRIBED, json.dumps(search_steps(database, on_progress)))
+    return database.query(DESCRIBED, json.dumps(search_steps(database, on_progress)))
 
 
 def create_steps_table(database: Database, name: str, choice: SeriesChoice) -> None:
     """Puts the rows of `find_changes` in a temporary table. It is empty if no series is chosen."""
     choose_series(database, choice, may_be_empty=True)
-    database.query(f"CREATE OR REPLACE TEMP TABLE {name} AS {_DESCRIBED}", json.dumps(search_steps(database)))
+    database.query(f"CREATE OR REPLACE TEMP TABLE {name} AS {DESCRIBED}", json.dumps(search_steps(database)))
 
 
 def search_steps(database: Database, on_progress: Callable[[float], None] | None = None) -> list[dict[str, Any]]:

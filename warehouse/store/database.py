@@ -51,8 +51,8 @@ class Database:
     Queries see `snapshot`, and follow it when it is refreshed. `once_created` has what to do after creating a name.
     """
 
-    def __init__(self, home: Home = None) -> None:
-        self.snapshot = Snapshot(home)
+    def __init__(self, home: Home | Snapshot = None) -> None:
+        self.snapshot = home if isinstance(home, Snapshot) else Snapshot(home)
         self.home = self.snapshot.home
         self.once_created: dict[str, Callable[[duckdb.DuckDBPyConnection], None]] = {}
         self._connection: duckdb.DuckDBPyConnection | None = None

@@ -23,16 +23,15 @@ def command(
     format: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Remove a run, and its logs from Prefect and the home's dashboards.
+    """Remove a run, and its logs from Prefect and the home's written dashboard.
 
     No query sees it from now on, and its bytes go at the next `compact`.
 
     Example: benchhouse forget 3fa9c1d2
     """
     from flows.orchestration.forgetting import forget_flow_runs
-    from flows.orchestration.prefect_server import served_dashboard_folder
     from warehouse.home import dashboard_folder
-    from warehouse.reports.dashboard import drop_forgotten_logs
+    from warehouse.reports.dashboard.site import drop_forgotten_logs
     from warehouse.reports.runs import list_runs
     from warehouse.selectors import resolve_selector
     from warehouse.store.database import Database
@@ -52,8 +51,7 @@ def command(
         forget_flow_runs(database.home, set(filter(None, runs.column("flow_run_id"))))
         forget(database, run_ids)
         database.snapshot.refresh()
-        for site in (dashboard_folder(database.home), served_dashboard_folder(database.home)):
-            drop_forgotten_logs(database, site)
+        drop_forgotten_logs(database, dashboard_folder(database.home))
     show_rows(Rows(COLUMNS, [[row[column] for column in COLUMNS] for row in runs]), format)
     tell("Forgotten. `benchhouse compact` deletes the bytes.")
 

@@ -1,13 +1,14 @@
--- Internal: one row for each of the newest steps that still stand in primary metrics, `how_many` of each verdict and
--- at most three of those a commit. `step_rows` names a table with rows of dashboard_steps.
+-- Internal: one row for each of the newest steps that still stand, `how_many` of each verdict and at most three of
+-- those a commit. `step_rows` names a table with rows of dashboard_steps.
 -- `leading_up` and `following` are the values of the baseline runs on either side of the step.
 CREATE MACRO dashboard_cards(step_rows, how_many) AS TABLE
     WITH standing AS (
         SELECT
             *,
+            count(*) OVER (PARTITION BY verdict) AS steps_in_all,
             count(*) OVER same_commit AS steps_at_commit
         FROM query_table(step_rows)
-        WHERE is_primary AND NOT is_accepted AND NOT is_undone
+        WHERE state = 'standing'
         WINDOW same_commit AS (PARTITION BY verdict, coalesce(commit_sha, run_id))
         QUALIFY row_number() OVER (same_commit ORDER BY abs(delta_pct) DESC NULLS FIRST, series_id ASC) <= 3
     ),
@@ -31,8 +32,7 @@ CREATE MACRO dashboard_cards(step_rows, how_many) AS TABLE
                 AS leading_up,
             min_by(run.value, run.position, 30) FILTER (WHERE run.position >= newest.position) AS following
         FROM newest
-        INNER JOIN dashboard_history((SELECT list(shown.series_id) FROM newest AS shown)) AS run
-            ON newest.series_id = run.series_id AND newest.unit = run.unit
+        INNER JOIN placed_history AS run ON newest.series_id = run.series_id AND newest.unit = run.unit
         WHERE run.is_baseline
         GROUP BY newest.verdict, newest.rank
     )

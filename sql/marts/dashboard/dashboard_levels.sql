@@ -1,14 +1,13 @@
--- Internal: one row a listed series and stretch of baseline runs between two of its steps. `step_rows` names a table
--- with rows of dashboard_steps. Nine in ten of the series' runs lie within the band around their own level.
-CREATE MACRO dashboard_levels(step_rows, series_ids) AS TABLE
+-- Internal: one row a series and stretch of baseline runs between two of its steps. The tables that are named have
+-- rows of dashboard_points and of dashboard_steps. Nine in ten runs lie within the band around their own level.
+CREATE MACRO dashboard_levels(point_rows, step_rows) AS TABLE
     WITH measured AS (
         SELECT
             series_id,
             position,
             value
-        FROM dashboard_history(series_ids)
+        FROM query_table(point_rows)
         WHERE is_baseline
-        QUALIFY unit = arg_max(unit, position) OVER (PARTITION BY series_id)
     ),
 
     stretches AS (

@@ -1,33 +1,45 @@
--- Internal: one row a row of described_steps. `found` is what the search for steps gave, as JSON, and `left_out` the
--- runs that it passed over.
--- A step `is_undone` if the series has since come back three quarters of the way, or further.
-CREATE MACRO dashboard_steps(found, left_out) AS TABLE
-    WITH searched AS (
+-- Internal: one row a row of found_steps, newest first, with selectors for its two sides and the cause that a finding
+-- names. It is `undone` if the series has since come back three quarters of the way, and else `accepted` or `standing`.
+CREATE MACRO dashboard_steps(series_ids, only_primary) AS TABLE
+    WITH measured AS MATERIALIZED (
         SELECT
-            from_json(
-                found,
-                '[{"series_id":"TEXT","point":"BIGINT","value_before":"DOUBLE","value_after":"DOUBLE",'
-                || '"confidence":"DOUBLE"}]'
-            ) AS steps
+            *,
+            bool_or(op_count > 0) OVER (PARTITION BY selector) AS has_profile
+        FROM dashboard_runs
     ),
 
-    stepped AS NOT MATERIALIZED (  -- noqa: ST03
-        FROM dashboard_history((SELECT list_transform(searched.steps, LAMBDA step: step.series_id) FROM searched))
+    named AS (
+        SELECT
+            series_id,
+            run_id,
+            max(cause) AS cause
+        FROM finding_states
+        GROUP BY series_id, run_id
     ),
 
-    courses AS MATERIALIZED (  -- noqa: ST03
-        FROM history_points('stepped', left_out)
+    steps AS (
+        SELECT
+            *,
+            (arg_max(value_after, point) OVER (PARTITION BY series_id) - value_before) / (value_after - value_before)
+            <= (thresholds()).left_of_an_undone_step AS is_undone
+        FROM found_steps(series_ids, only_primary)
     )
 
     SELECT
-        described.*,
-        runs.place,
-        runs.position,
-        runs.label,
-        coalesce(runs.commit_time, runs.started_at) AS stepped_at,
-        arg_max(described.value_after, runs.position) OVER (PARTITION BY described.series_id) AS level_now,
-        (level_now - described.value_before) / (described.value_after - described.value_before)
-        <= (thresholds()).left_of_an_undone_step AS is_undone
-    FROM described_steps('stepped', 'courses', (SELECT searched.steps FROM searched)) AS described
-    INNER JOIN dashboard_runs AS runs ON described.run_id = runs.run_id
-    ORDER BY stepped_at DESC, runs.position DESC, abs(described.delta_pct) DESC NULLS FIRST, described.series_id ASC;
+        steps.* EXCLUDE (point, is_accepted, is_undone, started_at),
+        CASE WHEN steps.is_accepted THEN 'accepted' WHEN steps.is_undone THEN 'undone' ELSE 'standing' END AS state,
+        if(steps.is_primary, 'primary', 'other') AS metrics,
+        named.cause,
+        b.position,
+        b.label,
+        b.result_count,
+        coalesce(b.commit_time, b.started_at) AS stepped_at,
+        a.has_profile AND b.has_profile AS has_profiles,
+        -- One ingest may bring several days' runs of one commit.
+        if(a.selector = b.selector, a.run_id, a.selector) AS selector_a,
+        if(a.selector = b.selector, b.run_id, b.selector) AS selector_b
+    FROM steps
+    INNER JOIN measured AS a ON steps.previous_run_id = a.run_id
+    INNER JOIN measured AS b ON steps.run_id = b.run_id
+    LEFT JOIN named ON steps.series_id = named.series_id AND steps.run_id = named.run_id
+    ORDER BY stepped_at DESC, b.position DESC, abs(steps.delta_pct) DESC NULLS FIRST, steps.series_id ASC;

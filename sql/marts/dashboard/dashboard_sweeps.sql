@@ -1,23 +1,47 @@
--- Internal: one row a suite, with the runs that the dashboard looks for size sweeps in: the last of each backend, host,
--- device and matrix, and the last three where a run is a kernel sweep. `with_rivals` adds the runs that judge them.
-CREATE VIEW dashboard_sweeps AS
-WITH newest AS (
-    SELECT
-        suite,
-        run_id,
-        started_at
-    FROM runs
-    WHERE status = 'ok' AND result_count > 0
-    QUALIFY row_number() OVER (
-            PARTITION BY suite, backend, host, device, matrix ORDER BY started_at DESC, run_id ASC
-        ) <= if(list_contains(formats, 'kernel-sweep'), 3, 1)
-)
+-- Internal: one row a measurement of dashboard_runs whose results have several sets of params: each place's newest
+-- whole ones. `settings` are the params that vary.
+CREATE MACRO dashboard_sweeps(how_many) AS TABLE
+    WITH newest AS (
+        SELECT *
+        FROM (
+            SELECT
+                *,
+                max(position) OVER (PARTITION BY selector) AS last_position
+            FROM dashboard_runs
+            WHERE side IS NULL AND result_count > 0 AND NOT map_contains(tags, 'partial')
+        ) AS whole_runs
+        -- Ingested files are often unrelated, so each of them counts.
+        QUALIFY dense_rank() OVER (PARTITION BY place ORDER BY last_position DESC)
+            <= if(whole_runs.trigger = 'ingest' AND commit_sha IS NULL, how_many, 1)
+    ),
 
-SELECT
-    newest.suite,
-    list_sort(list(DISTINCT newest.run_id)) AS run_ids,
-    list_sort(list(DISTINCT neighbours.cpu_run_id)) AS with_rivals
-FROM newest
-INNER JOIN sweep_neighbours AS neighbours ON newest.run_id = neighbours.run_id
-GROUP BY newest.suite
-ORDER BY max(newest.started_at) DESC, newest.suite ASC;
+    side_runs AS MATERIALIZED (
+        SELECT
+            selector,
+            run_id
+        FROM newest
+    ),
+
+    varying AS (
+        SELECT DISTINCT
+            selector,
+            unnest(varying_keys(list(params))) AS key
+        FROM swept_cases('side_runs')
+        GROUP BY selector, case_id
+    )
+
+    SELECT
+        newest.selector,
+        newest.suite,
+        newest.backend,
+        newest.host,
+        newest.device,
+        newest.commit_sha,
+        min(coalesce(newest.label, if(newest.trigger = 'ingest', parse_filename(newest.source), NULL))) AS label,
+        max(newest.started_at) AS started_at,
+        max(newest.result_count) * count(DISTINCT newest.run_id) AS results,
+        list_sort(list(DISTINCT varying.key)) AS settings
+    FROM newest
+    INNER JOIN varying ON newest.selector = varying.selector
+    GROUP BY ALL
+    ORDER BY started_at DESC, newest.selector ASC;

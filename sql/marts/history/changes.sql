@@ -9,20 +9,13 @@
 -- confidence: The probability that the step is real.
 -- is_accepted, note: Whether `benchhouse accept` has marked it as intended, and why.
 CREATE VIEW changes AS
-SELECT unnest(step)
-FROM (
-    SELECT
-        unnest(
-            from_json(
-                found_changes(),
-                '[{
-                    "suite": "TEXT", "backend": "TEXT", "host": "TEXT", "device": "TEXT", "benchmark": "TEXT",
-                    "params": "MAP(TEXT, TEXT)", "occurrence": "BIGINT", "metric": "TEXT", "unit": "TEXT",
-                    "is_primary": "BOOLEAN", "commit_sha": "TEXT", "previous_commit_sha": "TEXT",
-                    "value_before": "DOUBLE", "value_after": "DOUBLE", "delta_pct": "DOUBLE", "verdict": "TEXT",
-                    "confidence": "DOUBLE", "is_accepted": "BOOLEAN", "note": "TEXT", "series_id": "TEXT",
-                    "run_id": "TEXT", "previous_run_id": "TEXT", "started_at": "TIMESTAMPTZ", "variant": "TEXT"
-                }]'
-            )
-        ) AS step
-) AS found;
+SELECT step.* EXCLUDE (point)
+FROM found_steps(NULL, TRUE) AS step
+INNER JOIN run_commits AS known ON step.run_id = known.run_id
+WINDOW same_commit AS (PARTITION BY coalesce(step.commit_sha, step.run_id))
+ORDER BY
+    min(coalesce(known.history_time, known.commit_time, known.started_at)) OVER same_commit DESC,
+    max(step.point) OVER same_commit DESC,
+    coalesce(step.commit_sha, step.run_id) ASC,
+    abs(step.delta_pct) DESC NULLS FIRST,
+    step.series_id ASC;

@@ -87,6 +87,12 @@ def _deltas_of_runs(database: Database, a: str, b: str, benchmarks: Sequence[str
         database.query(_NOT_CHOSEN, list(benchmarks))
 
 
+def without_causes(database: Database, a: str, b: str) -> Comparison:
+    """The summary of the temporary table `compared`, for a caller that reads the rows and the causes by itself."""
+    (summary,) = database.query("FROM verdict_summary('compared')")
+    return Comparison(a, b, Rows([], []), summary, Causes(), None, *database.query(_BUSY_RUNS).values[0])
+
+
 def _failures(database: Database, b: str, limits: Limits | None) -> Gate | None:
     return failure_among(database, b) if limits and limits.pct is not None else None
 

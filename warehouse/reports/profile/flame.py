@@ -17,6 +17,8 @@ from warehouse.store.database import Database
 WIDTH, MARGIN, TOP, ROW = 1200, 10, 56, 17
 CHARACTER_WIDTH = 6.7
 NARROWEST = 3
+# The width by which the narrowest frame is judged where the reader can zoom in.
+ZOOMABLE_WIDTH = 3000
 DEEPEST = 200
 
 _OF_OPS = f"WITH picked AS (FROM {CHOSEN_OPS}) FROM flame_stacks('picked', $6, $7)"
@@ -45,6 +47,19 @@ def write_flame(database: Database, a: Side, b: Side | None, choice: Choice, out
     if not (root.a and root.b):
         raise InputError("there is nothing to draw", remedy="Give profiles of one kind, and a --filter that matches.")
     write_file(output, _svg(root, f"{a.name} → {b.name}" if b else a.name, is_differential=b is not None), database)
+
+
+def flame_frames(stacks: Rows) -> Rows:
+    """The frames that are wide enough to draw. `left` and `width` are parts of side B, and `added` is a part of A."""
+    root = _tree(stacks)
+    placed = _placed(root, ZOOMABLE_WIDTH / root.b, 0) if root.a and root.b else ()
+    return Rows(
+        ("name", "depth", "left", "width", "added", "growth"),
+        [
+            (frame.name, depth, left / ZOOMABLE_WIDTH, frame.b / root.b, (frame.b - frame.a) / root.a, _growth(frame))
+            for frame, left, depth in placed
+        ],
+    )
 
 
 def _tree(stacks: Rows) -> _Frame:
@@ -95,9 +110,13 @@ def _svg(root: _Frame, title: str, *, is_differential: bool) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
+def _growth(frame: _Frame) -> float:
+    """1 for a frame that has doubled or is new, and -1 for one that has halved."""
+    return max(-1, min(1, 2 * (frame.b - frame.a) / max(frame.a, frame.b)))
+
+
 def _colour_of_change(frame: _Frame) -> str:
-    """Fully red for a frame that has doubled or is new, and fully blue for one that has halved."""
-    strength = min(1, 2 * abs(frame.b - frame.a) / max(frame.a, frame.b))
+    strength = abs(_growth(frame))
     return f"hsl({5 if frame.b > frame.a else 212},{85 * strength**0.5:.0f}%,{90 - 24 * strength:.0f}%)"
 
 

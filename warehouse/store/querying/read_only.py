@@ -6,6 +6,9 @@ from collections.abc import Iterator
 import duckdb
 
 from warehouse.errors import InputError
+from warehouse.store.database import Database
+from warehouse.store.querying import regrouping
+from warehouse.store.querying.scanning import list_literal
 
 _QUERY = r"(\( )*(select|from|with|values|table|pivot|unpivot|describe|show|summarize)\b"
 _EXPLAIN = r"explain (analy[sz]e |\( (analy[sz]e|format) [^()]*\) )?"
@@ -20,6 +23,17 @@ _MAY_WRITE = re.compile(r'(?<!")\bcopy .* to |\b(query|json_execute_serialized_s
 def lock(connection: duckdb.DuckDBPyConnection) -> None:
     """Freezes the settings, since table functions such as enable_profiling() write files by changing them."""
     connection.execute("SET lock_configuration = true")
+
+
+def confine(database: Database, *, megabytes: int) -> None:
+    """Leaves the connection nothing to read but the files of its snapshot, and no place to spill to."""
+    # These rows are kept in the cache folder, which is then out of reach.
+    database.create_views_for(regrouping.VIEW)
+    files = list_literal(map(database.snapshot.storage.url, database.snapshot.active))
+    database.connection.execute(
+        f"SET memory_limit = '{megabytes}MB'; SET threads = 2; SET temp_directory = ''; SET allowed_paths = {files};"
+        " SET enable_external_access = false"
+    )
 
 
 def admitted(connection: duckdb.DuckDBPyConnection, sql: str, *, in_project: bool = False) -> list[str]:

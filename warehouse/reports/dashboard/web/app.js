@@ -1,38 +1,10 @@
-// Loads data and shows the page that the address names. The files of this folder share one scope.
+// Shows the page that the address names. The files of this folder share one scope.
 
-const site = JSON.parse(document.body.dataset.contents);
 // From a page's name to an async function that takes the address's query and gives the page's elements.
 const pages = new Map();
-const loading = new Map();
+// Counts the pages that have been shown, so that a late answer knows that its page has gone.
 let turn = 0;
-
-class Gone extends Error {}
-
-function load(file) {
-  if (!loading.has(file)) {
-    const script = h("script", { src: `${site.folder}/${file}` });
-    loading.set(
-      file,
-      new Promise((resolve, reject) => {
-        script.onload = () => resolve(script.contents);
-        script.onerror = () => {
-          loading.delete(file);
-          reject(new Gone(file));
-        };
-      }),
-    );
-    document.head.append(script);
-  }
-  return loading.get(file);
-}
-
-// A panel is {sql, columns}, with an array of values under each column's name.
-function rows({ columns }) {
-  const names = Object.keys(columns);
-  return (columns[names[0]] ?? []).map((_, index) =>
-    Object.fromEntries(names.map((name) => [name, columns[name][index]])),
-  );
-}
+let unfinished = [];
 
 function address(page, query = {}) {
   const text = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
@@ -44,51 +16,74 @@ function here() {
   return { page, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-// Keeps a choice in the address, so that a shared link shows the same.
-function remember(choices) {
-  const { page, query } = here();
-  history.replaceState(null, "", address(page, { ...query, ...choices }));
+const hereWith = (choices) => address(here().page, { ...here().query, ...choices });
+
+// Keeps a choice in the address, so that a shared link shows the same. Back undoes it only if it `isStep`.
+function remember(choices, isStep) {
+  notePlace();
+  if (isStep) history.pushState(null, "", hereWith(choices));
+  else history.replaceState(history.state, "", hereWith(choices));
 }
 
+// What Back needs to find the reader's place again: how far the page was scrolled, and its tables unfolded.
+const noteInHistory = (facts) => history.replaceState({ ...history.state, ...facts }, "");
+const notePlace = () => noteInHistory({ scroll: scrollY });
+
 function trouble(error) {
+  if (error instanceof Refusal) return h("pre", { class: "warning", role: "alert" }, error.message);
   if (!(error instanceof Gone)) console.error(error);
   const cause =
-    error instanceof Gone
-      ? "A file is missing. The site has probably been written anew since you opened it."
-      : String(error);
-  return notice("This cannot be shown", cause, h("button", { onclick: () => location.reload() }, "Reload"));
+    error instanceof Gone ? "A file is missing. The site has probably been written anew since you opened it." : error;
+  return notice("This cannot be shown", String(cause), h("button", { onclick: () => location.reload() }, "Reload"));
 }
+
+// Stands in for elements that take longer than the rest of their page.
+function later(elements, meanwhile) {
+  const place = h("div", { class: "later" }, meanwhile);
+  unfinished.push(elements.catch(trouble).then((parts) => fill(place, parts)));
+  return place;
+}
+
+const waiting = (text) => h("p", { class: "note waiting" }, text);
 
 async function show() {
   const mine = ++turn;
   const main = document.querySelector("main");
   const { page, query } = here();
+  const top = history.state?.scroll ?? 0;
+  unfinished = [];
   main.ariaBusy = "true";
+  main.classList.add("leaving");
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.dataset.pages.split(" ").includes(page) ? "page" : null;
   }
   const build = pages.get(page) ?? (async () => notice("There is no such page", link("", {}, "Go to the overview")));
   const parts = await build(query).catch(trouble);
   if (mine !== turn) return;
-  fill(main, parts);
+  fill(main, parts).classList.remove("leaving");
   document.title = [main.querySelector("h1")?.textContent, "benchhouse"].filter(Boolean).join(" · ");
+  scrollTo(0, top);
+  const scrolled = scrollY;
   await drawCharts();
-  if (mine === turn) main.ariaBusy = "false";
+  while (mine === turn && unfinished.length) {
+    await Promise.race(unfinished.map((part) => part.then(() => (unfinished = unfinished.filter((p) => p !== part)))));
+    await drawCharts();
+  }
+  if (mine !== turn) return;
+  if (scrollY === scrolled) scrollTo(0, top);
+  main.ariaBusy = "false";
 }
 
 function start() {
-  fill(
-    document.querySelector("footer"),
-    `Written ${moment(site.built_at)} by benchhouse dashboard. Dates and times are UTC.`,
-  );
-  addEventListener("hashchange", () => {
-    scrollTo(0, 0);
-    show();
-  });
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
+  const source = isLive ? "Live from the warehouse." : `Written ${moment(site.written_at)} by benchhouse dashboard.`;
+  fill(document.querySelector("footer"), `${source} Dates and times are UTC.`);
+  history.scrollRestoration = "manual";
+  addEventListener("click", notePlace, true);
+  addEventListener("hashchange", show);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawCharts(true));
   let width = innerWidth;
   addEventListener("resize", () => {
-    if (width !== innerWidth) drawCharts();
+    if (width !== innerWidth) drawCharts(true);
     width = innerWidth;
   });
   show();

@@ -1,7 +1,7 @@
 // Small drawings are plain SVG, so that the overview and the lists need no library. Charts with axes are Vega-Lite.
 
 const specs = new WeakMap();
-let views = [];
+const views = new Map();
 let drawing = Promise.resolve();
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -110,7 +110,7 @@ function chartTheme() {
 
 async function drawChart(element) {
   const { specFor, onpick } = specs.get(element);
-  await load(site.charts);
+  await loadScript(site.charts);
   if (!element.isConnected) return;
   const width = element.clientWidth;
   const { layer: layers, ...own } = specFor(width);
@@ -126,20 +126,29 @@ async function drawChart(element) {
   const canvas = h("div", {});
   const { view } = await window.vegaEmbed(canvas, spec, { actions: false, renderer: "svg", tooltip: showTip });
   view.addEventListener("click", (event, item) => datumOf(item) && onpick?.(datumOf(item)));
-  views.push(view);
+  views.get(element)?.finalize();
+  views.set(element, view);
   fill(element, canvas);
 }
 
-function drawCharts() {
+// Draws the charts that are new or, with `anew`, all of them.
+function drawCharts(anew) {
   drawing = drawing.then(async () => {
     showTip();
-    for (const view of views.splice(0)) view.finalize();
+    for (const [element, view] of views) {
+      if (element.isConnected) continue;
+      view.finalize();
+      views.delete(element);
+    }
     for (const element of document.querySelectorAll(".chart")) {
-      await drawChart(element).catch((error) => fill(element, trouble(error)));
+      if (anew || !views.has(element)) await drawChart(element).catch((error) => fill(element, trouble(error)));
     }
   });
   return drawing;
 }
+
+// For a page that will have a chart: the library loads while the answers are worked out.
+const expectCharts = () => loadScript(site.charts).catch(() => {});
 
 const layer = (values, mark, encoding) => ({ data: { values }, mark, encoding });
 const TIP = { field: "tip" };
@@ -172,10 +181,15 @@ function sizeAxis(title, sizes) {
 // For curves of speedup by size, from values {name, x, y, low, high}. Shapes tell them apart as well as colours.
 function curveChannels(width, sizeTitle, values) {
   const all = (...fields) => values.flatMap((value) => fields.map((field) => value[field]));
-  const domain = [...new Set(all("name"))];
-  const legend = domain.length > 1 ? { columns: Math.max(1, Math.floor(width / 260)), labelLimit: 220 } : null;
-  const curve = { field: "name", type: "nominal", scale: { domain }, legend };
+  const curve = lineChannel(width, values);
   return { x: sizeAxis(sizeTitle, all("x")), y: speedupAxis(all("y", "low", "high")), color: curve, shape: curve };
+}
+
+// Colours and shapes for lines, from values with a `name`.
+function lineChannel(width, values) {
+  const domain = [...new Set(values.map(({ name }) => name))];
+  const legend = domain.length > 1 ? { columns: Math.max(1, Math.floor(width / 260)), labelLimit: 240 } : null;
+  return { field: "name", type: "nominal", scale: { domain }, legend };
 }
 
 const parityLine = () =>

@@ -56,6 +56,8 @@ function percent(pct) {
   return `${pct < 0 ? "−" : "+"}${size.toFixed(size < 1 ? 2 : size < 1000 ? 1 : 0)}%`;
 }
 
+const interval = ({ ci_low, ci_high }) => ci_low != null && `${percent(ci_low)} to ${percent(ci_high)}`;
+
 function lasting(seconds) {
   const [scale, noun] = [
     [86400, "day"],
@@ -81,3 +83,4 @@ function caseName({ benchmark, params, variant, occurrence, metric, is_primary }
 // A word that a shell takes as it is.
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 const sqlText = (text) => `'${text.replaceAll("'", "''")}'`;
+const sqlList = (texts) => `[${texts.map(sqlText).join(", ")}]`;

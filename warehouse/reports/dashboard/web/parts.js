@@ -1,6 +1,5 @@
 // The parts that pages are made of. Text only ever enters the document as text nodes, never as markup.
 
-const ROWS_AT_ONCE = 50;
 const SVG_TAGS = new Set(["svg", "path", "rect", "line", "circle"]);
 
 function h(tag, attributes, ...children) {
@@ -15,7 +14,7 @@ function h(tag, attributes, ...children) {
 }
 
 function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
   return element;
 }
 
@@ -33,7 +32,14 @@ const command = (...words) =>
   );
 const runLink = (id) => link("run", { id }, h("code", {}, id.slice(0, 8)));
 const commitText = (sha) => (sha == null ? null : h("code", { title: sha }, shortCommit(sha)));
+// A commit's hash, which leads to its page on the suite's forge if that is known.
+const forgeLink = (suite, sha) =>
+  sha != null && Object.hasOwn(site.forges, suite) && site.forges[suite]
+    ? h("a", { href: site.forges[suite] + encodeURIComponent(sha), rel: "noreferrer" }, commitText(sha))
+    : commitText(sha);
 const commitLink = (id, sha) => (sha == null ? runLink(id) : link("run", { id }, commitText(sha)));
+const narrow = (...children) => h("small", { class: "narrow" }, children);
+const warning = (...children) => h("p", { class: "warning" }, children);
 const heading = (title, ...below) =>
   h("div", { class: "heading" }, h("h1", {}, title), h("p", { class: "soft" }, below));
 const notice = (title, ...lines) =>
@@ -44,28 +50,36 @@ const notice = (title, ...lines) =>
     lines.map((line) => h("p", {}, line)),
   );
 const tiles = (...children) => h("div", { class: "tiles" }, children);
-const tile = (figure, name, detail, tone = "") =>
-  h("div", { class: `tile ${tone}` }, h("span", {}, name), h("b", {}, figure), small(detail));
+const tile = (figure, name, detail, tone = "", href) =>
+  h(href ? "a" : "div", { class: `tile ${tone}`, href }, h("span", {}, name), h("b", {}, figure), small(detail));
 
 // Kernel names and settings can fill a screen. Two lines show, and a click shows the rest.
 const clamped = (...children) =>
   h("span", { class: "clamped", onclick: ({ currentTarget }) => currentTarget.classList.add("open") }, children);
 const opName = (op) => clamped(h("b", {}, op));
-const caseLink = (row, run) =>
-  link("trend", { id: row.series_id, run }, h("span", { class: "clamped", title: caseName(row) }, caseName(row)));
 
-// Puts first the params in which the rows of a benchmark differ.
-function withTellingParamsFirst(records) {
-  const benchmarks = Map.groupBy(records, (row) => row.benchmark);
-  for (const alike of benchmarks.values()) {
+// The params in which a row differs from the others of its benchmark are its `telling` ones.
+function withTellingParams(records) {
+  for (const alike of Map.groupBy(records, (row) => row.benchmark).values()) {
     const holders = Map.groupBy(
       alike.flatMap((row) => row.params),
       String,
     );
     const isShared = (param) => holders.get(String(param)).length === alike.length;
-    for (const row of alike) row.params = row.params.toSorted((a, b) => isShared(a) - isShared(b));
+    for (const row of alike) row.telling = row.params.filter((param) => !isShared(param));
   }
   return records;
+}
+
+// A benchmark's name, with a link to its series. Only the params that all its rows share may be cut short.
+function caseLink(row, run, isLinked = true) {
+  const telling = row.telling?.length || row.params.length > 2 ? (row.telling ?? []) : row.params;
+  const name = caseName({ ...row, params: telling });
+  const others = settings(row.params.filter((param) => !telling.includes(param)));
+  return [
+    isLinked ? link("trend", { id: row.series_id, run }, name) : name,
+    others && small(telling.length ? clamped(others) : others),
+  ];
 }
 
 function sqlCommand(sql) {
@@ -89,134 +103,38 @@ function facts(entries) {
   );
 }
 
-// `sources` are the panels that the figures come from. `before` gives a statement that their SQL needs first.
-function section(title, { sources, before, bare }, ...children) {
-  const shown = h("div", { class: "stack" });
-  const toggle = async ({ target }) => {
+// `sql` is the query that gives the section's figures, or a function that gives it as the filters stand.
+function section(title, { sql, bare }, ...children) {
+  const shown = h("div", { class: "stack query" });
+  const update = () => {
+    const q = typeof sql === "function" ? sql() : sql;
+    const onward = isLive ? link("sql", { q }, "Open in the console") : ["Paste this into ", command("sql"), "."];
+    fill(shown, h("pre", { class: "sql" }, q), note(onward));
+  };
+  const toggle = ({ target }) => {
     target.ariaExpanded = String(!shown.isConnected);
     if (shown.isConnected) return shown.remove();
-    try {
-      const script = [await before?.(), ...sources.map(({ sql }) => sql)]
-        .filter(Boolean)
-        .map((sql) => `${sql};`)
-        .join("\n\n");
-      fill(
-        shown,
-        h("pre", { class: "sql" }, script),
-        note("Paste this into ", command("sql"), ", or give it as a file."),
-      );
-    } catch (error) {
-      fill(shown, trouble(error));
-    }
+    update();
     target.parentElement.after(shown);
   };
-  const button = sources && h("button", { class: "sql", "aria-expanded": "false", onclick: toggle }, "SQL");
+  const follow = () => shown.isConnected && update();
+  const button = sql && h("button", { class: "sql", "aria-expanded": "false", onclick: toggle }, "SQL");
   return h(
     "section",
-    { class: bare ? "panel bare" : "panel" },
+    { class: bare ? "panel bare" : "panel", oninput: follow, onchange: follow },
     h("header", {}, title instanceof Element ? title : h("h2", {}, title), button),
     children,
   );
 }
 
-// A column is [title, a function from a row to its cell, classes]. One with the class "wide" is left out on a phone.
-function table(columns, records, atOnce = ROWS_AT_ONCE) {
-  const body = h("tbody", {});
-  const more = h("button", { onclick: () => extend(Math.max(atOnce, 4 * ROWS_AT_ONCE)) });
-  function extend(by) {
-    const next = records.slice(body.rows.length, body.rows.length + by);
-    body.append(
-      ...next.map((row) =>
-        h(
-          "tr",
-          {},
-          columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
-        ),
-      ),
-    );
-    more.textContent = `Show more (${count(records.length - body.rows.length)} left)`;
-    if (body.rows.length === records.length) more.remove();
-  }
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)),
-    ),
+const notWritten = (what, ...words) =>
+  notice(
+    `This ${what} is not in the site`,
+    ["A written site has the most recent ones. For this one: ", command(...words)],
+    [command("dashboard", "--serve"), " shows any."],
   );
-  const whole = h("div", { class: "stack" }, h("div", { class: "scrolls" }, h("table", {}, head, body)), more);
-  extend(atOnce);
-  return whole;
-}
 
-// `options` are [value, text] pairs. The choice is kept in the address under `key`.
-function menu(key, options, chosen, onchange) {
-  const select = h(
-    "select",
-    { "aria-label": key },
-    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
-  );
-  select.onchange = () => {
-    remember({ [key]: select.value });
-    onchange(select.value);
-  };
-  return select;
-}
-
-// A menu, and below it what `draw` makes of the chosen one of `records`.
-function chooser(key, records, idOf, nameOf, draw) {
-  const shown = h("div", { class: "stack" });
-  const find = (id) => records.find((record) => idOf(record) === id) ?? records[0];
-  const first = find(here().query[key]);
-  const select = menu(
-    key,
-    records.map((record) => [idOf(record), nameOf(record)]),
-    idOf(first),
-    (id) => {
-      fill(shown, draw(find(id)));
-      drawCharts();
-    },
-  );
-  return [select, fill(shown, draw(first))];
-}
-
-// A table under a search box and a menu for each of `fields` that has several values.
-function searchable(columns, records, fields, textOf, atOnce) {
-  const shown = h("div", { class: "stack" });
-  const wanted = here().query;
-  const update = (choice) => {
-    Object.assign(wanted, choice);
-    const words = (wanted.q ?? "").toLowerCase().split(/\s+/);
-    const found = records.filter((row) => {
-      const text = [textOf(row), ...fields.map((field) => row[field])].join(" ").toLowerCase();
-      return (
-        words.every((word) => text.includes(word)) &&
-        fields.every((field) => !wanted[field] || row[field] === wanted[field])
-      );
-    });
-    fill(shown, found.length ? table(columns, found, atOnce) : note("Nothing matches."));
-  };
-  const oninput = ({ target }) => {
-    update({ q: target.value });
-    remember({ q: target.value });
-  };
-  const menus = fields.map((field) => {
-    const values = [...new Set([...records.map((row) => row[field]), wanted[field]].filter(Boolean))].sort();
-    const options = [["", `any ${field}`], ...values.map((value) => [value, value])];
-    return (
-      (values.length > 1 || Boolean(wanted[field])) &&
-      menu(field, options, wanted[field], (value) => update({ [field]: value }))
-    );
-  });
-  update({});
-  const search = h("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": "Search",
-    value: wanted.q,
-    oninput,
-  });
-  return [h("div", { class: "row filters" }, search, menus), shown];
-}
+// Under a table that a written site has cut short.
+const cutShort = (panel, ...words) =>
+  panel.sql.endsWith(` LIMIT ${panel.rows.length}`) &&
+  note(`A written site has the first ${count(panel.rows.length)} rows. All: `, command(...words));

@@ -62,9 +62,9 @@ function breakEvenSpec(width, curves, points) {
 
 function kernelSection(data, curves) {
   const [{ kernel, run_id }] = curves;
-  const run = rows(data.runs).find((one) => one.run_id === run_id);
+  const run = data.runs.rows.find((one) => one.run_id === run_id);
   const names = new Set(curves.map(curveName));
-  const points = rows(data.points).filter(
+  const points = data.points.rows.filter(
     (point) => point.run_id === run_id && point.kernel === kernel && point.speedup && names.has(curveName(point)),
   );
   const doubts = (curve) =>
@@ -87,40 +87,39 @@ function kernelSection(data, curves) {
   ];
   return section(
     [kernel, small(place({ ...run, device: null }), " · run ", runLink(run_id))],
-    { sources: [data.curves, data.points] },
+    { sql: filteredSql(data.curves.sql, [], [], Object.entries({ run_id, kernel })) },
     chart("Speedup over the CPU by size", (width) => breakEvenSpec(width, curves, points)),
     table(columns, curves),
   );
 }
 
 pages.set("break-even", async (query) => {
-  const index = await load(site.sweeps);
-  const chosen = query.suite ? index.suites.find(({ suite }) => suite === query.suite) : index.suites[0];
-  const others = [
-    "Only each backend's newest runs are here",
-    index.left_out.length > 0 && `, and not the suites ${index.left_out.join(", ")}`,
-    ". Any run: ",
-    command("break-even", "RUN"),
-  ];
-  if (!chosen)
+  expectCharts();
+  const data = await ask("crossovers", query.run ?? "");
+  if (!data) return notWritten("size sweep", "break-even", query.run);
+  const suiteOf = new Map(data.runs?.rows.map((run) => [run.run_id, run.suite]));
+  const suites = [...new Set(suiteOf.values())];
+  const chosen = query.suite ?? suites[0];
+  const others = !query.run && ["These are each backend's newest runs. Any run: ", command("break-even", "RUN")];
+  if (!suites.includes(chosen))
     return notice(
       "There is no size sweep to show here",
       "It takes one kernel timed at several sizes, on the CPU and on an accelerator.",
       others,
     );
-  const data = await load(chosen.file);
-  const suites = index.suites.map(({ suite }) => [suite, suite]);
-  const kernels = [...Map.groupBy(rows(data.curves), (curve) => JSON.stringify([curve.run_id, curve.kernel])).values()];
+  const curves = data.curves.rows.filter((curve) => suiteOf.get(curve.run_id) === chosen);
+  const kernels = [...Map.groupBy(curves, (curve) => JSON.stringify([curve.run_id, curve.kernel])).values()];
+  const options = suites.map((suite) => [suite, suite]);
   return [
     heading(
       "Break-even",
       "Speedup over the fastest CPU setting at each size. Above 1×, the accelerator is faster; the dashed line is the crossover.",
     ),
-    suites.length > 1 && menu("suite", suites, chosen.suite, show),
+    suites.length > 1 && menu("suite", options, chosen, show),
     h(
       "div",
       { class: "halves" },
-      kernels.map((curves) => kernelSection(data, curves)),
+      kernels.map((own) => kernelSection(data, own)),
     ),
     note("A faint point is a tie, or has too few samples. ", others),
   ];

@@ -1,104 +1,59 @@
-// One comparison: its deltas, the ops behind them, and the samples.
+// One comparison: its sides, its deltas and the samples.
 
-const CATEGORIES = new Map([
-  ["op", "Ops"],
-  ["host", "Host ops"],
-  ["kernel", "GPU kernels"],
-  ["collective", "Collectives"],
-  ["copy", "Copies"],
-  ["function", "Functions"],
+const VERDICTS = new Map([
+  ["slower", "slower"],
+  ["faster", "faster"],
+  ["unsure", "unsure"],
+  ["same", "same"],
+  ["only_a", "only in A"],
+  ["only_b", "only in B"],
 ]);
-const categoryName = (category) => CATEGORIES.get(category) ?? category;
-const shapeOf = (row) => [row.dims, row.dtypes].filter(Boolean).join(" · ");
 
-function deltasSection(source, deltas) {
-  const reach =
-    extent(
-      deltas.flatMap((row) => [row.delta_pct, row.ci_low, row.ci_high].map((pct) => Math.min(Math.abs(pct), 200))),
-    )[1] || 1;
+function deltasSection(panel, { a, b }) {
+  const deltas = panel.rows;
+  const sizes = deltas.flatMap((row) => [row.delta_pct, row.ci_low, row.ci_high].map(Math.abs));
+  const reach = Math.min(extent(sizes)[1], 200) || 1;
   const reasons = new Set(deltas.map((row) => row.reason));
-  const isPaired = (row) => row.runs_a > 0 && row.runs_b > 0;
+  const isSpread = new Set(deltas.map((row) => String(place(row)))).size > 1;
+  const values = (row) => `${quantity(row.value_a, row.unit) || "none"} → ${quantity(row.value_b, row.unit) || "none"}`;
+  const name = (row) => [
+    caseLink(row),
+    isSpread && small(place(row)),
+    narrow(values(row)),
+    reasons.size > 1 && h("small", { class: "wide" }, row.reason),
+  ];
+  const verdict = (row) => badge(row.verdict, VERDICTS.get(row.verdict));
+  const change = (row) => [
+    row.runs_a > 0 && row.runs_b > 0 && [h("b", { class: row.verdict }, percent(row.delta_pct)), small(interval(row))],
+    narrow(verdict(row)),
+  ];
   const columns = [
-    [
-      "Benchmark",
-      (row) => [
-        caseLink({ ...row, series_id: row.series_id_b ?? row.series_id_a }),
-        reasons.size > 1 && small(row.reason),
-      ],
-      "name",
-    ],
+    ["Benchmark", name, "name"],
     ["A", (row) => quantity(row.value_a, row.unit), "number wide"],
     ["B", (row) => quantity(row.value_b, row.unit), "number wide"],
     ["95% interval", (row) => intervalMark(row, reach), "drawing wide"],
-    [
-      "Change",
-      (row) =>
-        isPaired(row) && [
-          h("b", { class: row.verdict }, percent(row.delta_pct)),
-          row.ci_low != null && small(`${percent(row.ci_low)} to ${percent(row.ci_high)}`),
-        ],
-      "number",
-    ],
-    ["Verdict", (row) => badge(row.verdict, VERDICTS.get(row.verdict)), "number"],
+    ["Change", change, "number"],
+    ["Verdict", verdict, "number wide"],
   ];
-  return section(
-    "Benchmarks",
-    { sources: [source] },
-    searchable(columns, deltas, ["verdict", "metric"], caseName, 12),
-    reasons.size === 1 && note(`Reason: ${deltas[0].reason}.`),
-  );
-}
-
-function opsOfCategory(ops, pair) {
-  // Every row has its category's totals.
-  const [largest] = ops;
-  const path = (op) =>
-    op.kernels_a &&
-    op.kernels_b &&
-    op.kernels_a !== op.kernels_b &&
-    small(`new code path: ${op.kernels_a} → ${op.kernels_b}`);
-  const columns = [
-    ["Op", (op) => [opName(op.op), small(shapeOf(op)), path(op)], "name"],
-    ["Calls", (op) => fromTo(count(op.count_a), count(op.count_b)), "number wide"],
-    ["Typical call", (op) => fromTo(micros(op.typical_usec_a), micros(op.typical_usec_b)), "number wide"],
-    ["", (op) => divergingBar(op.cause_usec / Math.abs(largest.cause_usec)), "drawing"],
-    ["Change", (op) => [h("b", {}, signedMicros(op.cause_usec)), small(`${share(op.cause_pct)} of it`)], "number"],
-  ];
-  const causes = ops.filter((op) => op.is_cause);
-  return [
-    h(
-      "p",
-      {},
-      h(
-        "b",
-        {},
-        `${categoryName(largest.category)}: ${micros(largest.category_usec_a)} → ${micros(largest.category_usec_b)} a run (${percent(largest.category_delta_pct)}). `,
-      ),
-      `${signedMicros(largest.category_speed_usec)} is from the speed of calls, and ${signedMicros(largest.category_calls_usec)} from their number.`,
-    ),
-    causes.length > 0 && table(columns, causes),
-    note(
-      causes.length === 0 && "None of these explains a change. ",
-      Math.abs(largest.common_pct) > 0.5 && `The calls of all ops changed alike by ${percent(largest.common_pct)}. `,
-      Boolean(largest.between_ops_usec) &&
-        `In batches but outside their ops: ${signedMicros(largest.between_ops_usec)}. `,
-      "Every group: ",
-      command("profile", pair.selector_a, "--compare", pair.selector_b),
-    ),
-  ];
+  // The tiles count the primary metrics, so the list starts with the same.
+  const isOther = deltas.find((row) => row.series_id === here().query.series)?.is_primary === false;
+  const filters = {
+    texts: ["benchmark", "params", "metric"],
+    menus: ["verdict", "metrics", "backend", "host"],
+    defaults: { metrics: isOther ? ANY : "primary" },
+    atOnce: 12,
+  };
+  const reason = reasons.size === 1 && note(`Reason: ${deltas[0].reason}.`);
+  return listSection("Benchmarks", panel, columns, filters, reason, cutShort(panel, "compare", a, b, "--all"));
 }
 
 function samplesSpec(delta, samples) {
   const [scale, unit] = fitting(delta.value_b ?? delta.value_a, delta.unit);
-  const runs = ["a", "b"].flatMap((side) =>
-    samples
-      .filter((row) => row.series_id === delta[`series_id_${side}`] && delta[`run_ids_${side}`].includes(row.run_id))
-      .map((row) => ({
-        ...row,
-        lane: `${side.toUpperCase()}  ${row.run_id.slice(0, 8)}`,
-        tone: side === "a" ? colour("neutral") : palette()[0],
-      })),
-  );
+  const runs = samples.map((row) => ({
+    ...row,
+    lane: `${row.side.toUpperCase()}  ${row.run_id.slice(0, 8)}`,
+    tone: row.side === "a" ? colour("neutral") : palette()[0],
+  }));
   const marks = (pick) => runs.flatMap((run) => pick(run).map((mark) => ({ lane: run.lane, tone: run.tone, ...mark })));
   const span = (low, high) => (low == null ? [] : [{ x: low / scale, x2: high / scale }]);
   const x = {
@@ -114,7 +69,7 @@ function samplesSpec(delta, samples) {
       .filter(Boolean)
       .join("\n");
   return {
-    height: runs.length * (runs.length > 4 ? 28 : 48),
+    height: runs.length * (runs.length > 16 ? 16 : runs.length > 4 ? 28 : 48),
     layer: [
       layer(
         marks((run) => span(run.quartiles?.[0], run.quartiles?.[2])),
@@ -140,79 +95,91 @@ function samplesSpec(delta, samples) {
   };
 }
 
-function samplesSection(source, deltas) {
-  const samples = rows(source);
-  const draw = (delta) => chart("The samples of each run", () => samplesSpec(delta, samples));
+function samplesSection(panel, deltas) {
+  const samples = Map.groupBy(panel.rows, (row) => row.series_id);
+  let shown;
+  const draw = (delta) => {
+    shown = delta.series_id;
+    return chart("The samples of each run", () => samplesSpec(delta, samples.get(delta.series_id)));
+  };
+  const sampled = deltas.filter((row) => samples.has(row.series_id));
+  const name = (row) => caseName({ ...row, params: row.telling });
   return section(
     "Samples",
-    { sources: [source] },
-    chooser("series", deltas, (row) => row.series_id_b ?? row.series_id_a, caseName, draw),
+    { sql: () => filteredSql(panel.sql, [], [], [["series_id", shown]]) },
+    chooser("series", sampled, (row) => row.series_id, name, draw),
     note(
-      "A dot is a run's value, with its 95% interval where known. Where samples were kept, the box is their middle half, and the ticks are up to 50 of them, evenly spaced from least to greatest.",
+      "A dot is a run's value, with its 95% interval where known. Where samples were kept, the box is their middle half, and the ticks are up to 50 of them, evenly spaced from least to greatest. ",
+      sampled.length < deltas.length && `The menu has the first ${sampled.length} rows.`,
     ),
   );
 }
 
-pages.set("compare", async ({ a = "A", b = "B" }) => {
-  const pair = (await loadPairs()).find((one) => one.selector_a === a && one.selector_b === b);
-  if (!pair)
-    return notice("This comparison is not in the site", [
-      "Only the most recent are. For this one: ",
-      command("compare", a, b),
-    ]);
-  const [data, profiles] = await Promise.all([load(pair.file), load(site.profiles)]);
-  const [summary] = rows(pair.summary);
-  const order = [...VERDICTS.keys()];
-  const deltas = withTellingParamsFirst(rows(data.deltas)).sort(
-    (x, y) =>
-      y.is_primary - x.is_primary ||
-      order.indexOf(x.verdict) - order.indexOf(y.verdict) ||
-      Math.abs(y.delta_pct) - Math.abs(x.delta_pct),
+function sideLine(name, runs, selector) {
+  const [first] = runs;
+  const profiled = runs.find((run) => run.op_count > 0);
+  const places = new Set(runs.map((run) => String(place({ ...run, backend: run.backend.replace(/:profile$/, "") }))));
+  return h(
+    "p",
+    { title: selector },
+    h("b", {}, `${name} `),
+    first.commit_sha && [forgeLink(first.suite, first.commit_sha), first.dirty && " with edits", " "],
+    first.subject,
+    small(
+      places.size > 1 ? `${places.size} backends or hosts` : place(first),
+      runs.length > 1 ? ` · ${counted(runs.length, "run")}: ` : " · run ",
+      runs.slice(0, 4).map((run) => [runLink(run.run_id), " "]),
+      runs.length > 4 && "… ",
+      profiled && ["· ", link("profile", { id: profiled.run_id }, "profile")],
+    ),
   );
-  const side = (name) => [
-    h("b", {}, name.toUpperCase()),
-    pair[`run_ids_${name}`].map((id) => [
-      " ",
-      runLink(id),
-      new Map(profiles.files).has(id) && [" (", link("profile", { id }, "profile"), ")"],
-    ]),
-  ];
-  const ops = [...Map.groupBy(rows(data.ops), (op) => op.category).values()];
-  const [named] = rows(pair.cause);
-  const verdict = (name, title) =>
-    tile(
-      count(summary[name]),
-      title,
-      name === "unsure" ? "too little evidence" : `${name === "same" ? "within" : "beyond"} the noise`,
-      summary[name] ? name : "",
-    );
+}
+
+// Sides that were chosen by a host or a setting are named by it.
+function comparisonTitle(sides, first) {
+  const terms = (side, other) => sides[side].split(",").filter((term) => !sides[other].split(",").includes(term));
+  const [a, b] = [terms("a", "b"), terms("b", "a")];
+  const isOfRuns = /^(?!.*=)|^(invocation_id|commit|commit_sha|ref|ab_side|run_id|input_id|label)=/;
+  return [...a, ...b].some((term) => !isOfRuns.test(term)) ? `${a} → ${b}` : pairName(first.a, first.b);
+}
+
+pages.set("compare", async ({ a, b, series = "" }) => {
+  if (!a || !b) return pages.get("comparisons")({});
+  expectCharts();
+  const data = await ask("compare", a, b);
+  if (!data) return notWritten("comparison", "compare", a, b);
+  const [summary] = data.summary.rows;
+  const deltas = withTellingParams(data.deltas.rows);
+  const runs = Object.groupBy(data.sides.rows, (run) => run.side);
+  const hasProfiles = [runs.a, runs.b].every((side) => side.some((run) => run.op_count > 0));
+  const focus = deltas.find((row) => row.series_id === series);
+  const verdict = (name, title, detail) =>
+    tile(count(summary[name]), title, detail, summary[name] ? name : "", address("compare", { a, b, verdict: name }));
+  const explained = async () =>
+    explanationSections((await ask("explanation", a, b, series)) ?? (await ask("explanation", a, b, "")), { a, b });
   return [
     section(
-      heading(pairName(pair), place({ ...pair, label: pair.label_b }), " · ", side("a"), " · ", side("b")),
-      { sources: [pair.summary], bare: true },
+      h("h1", {}, comparisonTitle({ a, b }, { a: runs.a[0], b: runs.b[0] })),
+      { ...data.summary, bare: true },
+      h("div", { class: "halves" }, sideLine("A", runs.a, a), sideLine("B", runs.b, b)),
       deltas.length > 0 &&
         tiles(
-          verdict("slower", "Slower"),
-          verdict("faster", "Faster"),
-          verdict("same", "Same"),
-          verdict("unsure", "Unsure"),
+          verdict("slower", "Slower", "beyond the noise"),
+          verdict("faster", "Faster", "beyond the noise"),
+          verdict("same", "Same", "within the noise"),
+          verdict("unsure", "Unsure", "too little evidence"),
           summary.geomean_pct != null && tile(percent(summary.geomean_pct), "Geometric mean", "above zero is slower"),
         ),
     ),
-    data.warnings.map((warning) => h("p", { class: "warning" }, `Warning: ${warning}.`)),
+    data.warnings.map((text) => warning(`Warning: ${text}.`)),
     deltas.length > 0
-      ? deltasSection(data.deltas, deltas)
+      ? deltasSection(data.deltas, { a, b })
       : note("Neither side has benchmark results, so nothing says whether a change is beyond the noise."),
-    (ops.length > 0 || named) &&
-      section(
-        `The ${ops.length ? "ops" : "function"} behind the change`,
-        { sources: [pair.cause, data.ops] },
-        named && h("p", {}, h("b", {}, `Cause: ${named.cause}`), `, with ${share(named.cause_pct)} of the change.`),
-        ops.map((group) => opsOfCategory(group, pair)),
-      ),
+    hasProfiles && focus && deltas.length > 1 && note(`The cause below is that of ${caseName({ ...focus, params: focus.telling })}.`),
+    hasProfiles && later(explained(), waiting("Comparing the profiles…")),
     deltas.length > 0 && samplesSection(data.samples, deltas),
     note(
-      !ops.length && !named && "With an op profile on both sides, this page also names the ops behind the change. ",
+      !hasProfiles && "With a profile on both sides, this page also names what is behind the change. ",
       "In a terminal: ",
       command("compare", a, b),
     ),

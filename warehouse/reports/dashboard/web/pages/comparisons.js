@@ -1,80 +1,93 @@
-// The list of comparisons, and what other pages show of them.
+// Chooses the two sides of a comparison, and lists the recent ones.
 
-const NEWEST_PAIRS = "The newest runs against the ones before";
-const VERDICTS = new Map([
-  ["slower", "slower"],
-  ["faster", "faster"],
-  ["unsure", "unsure"],
-  ["same", "same"],
-  ["only_a", "only in A"],
-  ["only_b", "only in B"],
-]);
+const KINDS = [
+  ["commit", "Two commits"],
+  ["run", "Two runs"],
+  ["host", "Two hosts"],
+  ["backend", "Two backends"],
+  ["setting", "Two settings"],
+  ["selector", "Any two selectors"],
+];
+const MOST_OPTIONS = 3000;
 
-async function loadPairs() {
-  const data = await load(site.comparisons);
-  return rows(data.pairs).map((pair, index) => ({ ...pair, ...data.compared[index], source: data.pairs }));
+// Two runs by their commits and labels, or else by their ids.
+function pairName(a, b, withLabels = true) {
+  const commit = (run) => run.commit_sha && shortCommit(run.commit_sha) + (run.dirty ? "+edits" : "");
+  const label = (run) => withLabels && (run.label ?? run.file);
+  const parts = [commit(a) !== commit(b) && commit, label(a) !== label(b) && label].filter(Boolean);
+  const name = (run) => parts.map((part) => part(run)).filter(Boolean).join(" ") || `run ${run.run_id.slice(0, 8)}`;
+  return `${name(a)} → ${name(b)}`;
 }
 
-const sidesOf = (pair) => ({ a: pair.selector_a, b: pair.selector_b });
-const pairAround = (step, pairs) =>
-  pairs.find((pair) => pair.run_ids_a.includes(step.previous_run_id) && pair.run_ids_b.includes(step.run_id));
+const pairSide = (pair, side) => ({
+  run_id: pair[`run_id_${side}`],
+  commit_sha: pair[`commit_${side}`],
+  label: pair[`label_${side}`],
+  dirty: pair[`dirty_${side}`],
+});
 
-// By what tells the sides apart: the label, else the commit, else a run.
-function sideName(pair, side) {
-  const names = [
-    (s) => pair[`label_${s}`],
-    (s) => pair[`commit_${s}`] && shortCommit(pair[`commit_${s}`]) + (pair[`dirty_${s}`] ? "+edits" : ""),
+async function sideInputs({ kind, suite, a, b }) {
+  const typed = (value, placeholder) => h("input", { type: "text", required: "", value, placeholder });
+  if (kind === "selector") return { inputs: [typed(a, "ref=main,backend=rust"), typed(b, "latest")] };
+  const bySuite = Map.groupBy((await ask("choices", kind)).choices.rows, (row) => row.suite);
+  const suites = [...bySuite.keys()].filter((name) => bySuite.get(name).length > 1);
+  const newest = (name) => bySuite.get(name)[0].happened_at;
+  const chosen = suites.includes(suite) ? suite : suites.toSorted((x, y) => newest(y) - newest(x))[0];
+  if (!chosen) return {};
+  const text = (row) => [shortCommit(row.name), row.happened_at && kind !== "host" && day(row.happened_at), row.about];
+  const offered = bySuite.get(chosen).filter((row, at) => at < MOST_OPTIONS || [a, b].includes(row.selector));
+  const options = offered.map((row) => [row.selector, text(row).filter(Boolean).join("  ")]);
+  const [first, second] = kind === "setting" ? options : [options[1], options[0]];
+  const suiteOptions = suites.map((name) => [name, name]);
+  return {
+    inputs: [select("A", options, a ?? first[0]), select("B", options, b ?? second[0])],
+    suiteMenu: suites.length > 1 && menu("suite", suiteOptions, chosen, show),
+  };
+}
+
+async function picker(query) {
+  const kind = KINDS.some(([name]) => name === query.kind) ? query.kind : "commit";
+  const { inputs, suiteMenu } = await sideInputs({ ...query, kind });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const [a, b] = inputs.map((input) => input.value.trim());
+    remember({ a, b });
+    location.hash = address("compare", { a, b });
+  };
+  const changeKind = (other) => (location.hash = address("comparisons", { kind: other, suite: query.suite }));
+  const sides = inputs && [
+    h("label", {}, "A, the baseline", inputs[0]),
+    h("label", {}, "B, judged against it", inputs[1]),
+    h("button", { class: "primary" }, "Compare"),
   ];
-  return names.find((name) => name("a") !== name("b"))?.(side) ?? `run ${pair[`run_ids_${side}`][0].slice(0, 8)}`;
-}
-
-const pairName = (pair) => `${sideName(pair, "a")} → ${sideName(pair, "b")}`;
-
-function causeOf(pair) {
-  const [named] = rows(pair.cause);
-  return named ? `Cause: ${named.cause.replace(/(?<=^.{80}).{2,}/su, "…")}` : null;
-}
-
-function verdictBadges(pair) {
-  const [summary] = rows(pair.summary);
-  const badges = [...VERDICTS].map(
-    ([verdict, name]) => summary[verdict] > 0 && [badge(verdict, `${count(summary[verdict])} ${name}`), " "],
+  return h(
+    "form",
+    { class: "panel picker", onsubmit },
+    h("div", { class: "row filters" }, select("kind", KINDS, kind, changeKind), suiteMenu),
+    sides ? h("div", { class: "row" }, sides) : note("No suite has two of these."),
+    ["host", "backend", "setting"].includes(kind) && note("Each side is its runs at the newest commit that has any."),
   );
-  return [badges, summary.from_samples > 0 && small("run-to-run noise is unknown")];
 }
 
-function pairsSection(title, pairs, atOnce) {
-  const mean = (pair) => rows(pair.summary)[0].geomean_pct;
+function pairsSection(pairs) {
+  const name = (pair) => pairName(pairSide(pair, "a"), pairSide(pair, "b"));
   const columns = [
-    [
-      "A → B",
-      (pair) => [link("compare", sidesOf(pair), pairName(pair)), small(place({ ...pair, label: pair.label_b }))],
-      "name",
-    ],
-    ["Verdicts", (pair) => [verdictBadges(pair), small(causeOf(pair))]],
-    ["Mean slowdown", (pair) => mean(pair) != null && percent(mean(pair)), "number wide"],
+    ["A → B", (pair) => link("compare", { a: pair.selector_a, b: pair.selector_b }, name(pair)), "name"],
+    ["Where", (pair) => place({ ...pair, label: pair.label_b }), "name"],
+    ["Runs", (pair) => (pair.occasion === "newest" ? "the newest, and the ones before" : "made in turns"), "wide"],
     ["Measured", (pair) => day(pair.started_at), "number wide"],
   ];
-  const sources = [pairs[0].source, ...pairs.flatMap((pair) => [pair.summary, pair.cause])];
-  const rest = note("The site holds the most recent. Any two runs or commits: ", command("compare", "A", "B"));
-  return section(title, { sources, before: allSteps }, table(columns, pairs, atOnce), rest);
+  if (!pairs.rows.length) return note("No backend has two ok runs to compare yet.");
+  const filters = { texts: ["commit_a", "commit_b", "label_a", "label_b"], menus: ["occasion", "backend", "host"] };
+  return listSection("Recent comparisons", pairs, columns, filters);
 }
 
-pages.set("comparisons", async () => {
-  const pairs = await loadPairs();
-  const others = ["Any two runs or commits: ", command("compare", "A", "B")];
-  if (!pairs.length)
-    return notice(
-      "There is nothing to compare yet",
-      "It takes two ok runs of one suite, backend, host and device.",
-      others,
-    );
-  const groups = [
-    [NEWEST_PAIRS, pairs.filter((pair) => pair.is_newest)],
-    ["Across a step", pairs.filter((pair) => !pair.is_newest)],
-  ];
+pages.set("comparisons", async (query) => {
+  const [form, { pairs }] = await Promise.all([isLive && picker(query), ask("pairs")]);
   return [
-    heading("Comparisons", "Is a change real, and which op is behind it?"),
-    groups.map(([title, group]) => group.length > 0 && pairsSection(title, group)),
+    heading("Compare", "Is a change real, and what is behind it?"),
+    form,
+    pairsSection(pairs),
+    !isLive && note("Any two commits, runs, hosts or settings: ", command("dashboard", "--serve"), " or ", command("compare", "A", "B")),
   ];
 });

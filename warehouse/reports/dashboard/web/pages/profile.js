@@ -60,10 +60,12 @@ function timelineSpec(width, tracks, stretches) {
 }
 
 function timelinesSection(data, id) {
-  const calls = [...Map.groupBy(rows(data.tracks), (row) => row.seq).values()];
-  const all = rows(data.stretches);
+  const calls = [...Map.groupBy(data.tracks.rows, (row) => row.seq).values()];
+  const all = data.stretches.rows;
+  let shown = null;
   const draw = (tracks) => {
     const [call] = tracks;
+    shown = call.seq;
     const stretches = all.filter(({ seq }) => seq === call.seq);
     return [
       h(
@@ -86,7 +88,7 @@ function timelinesSection(data, id) {
   };
   return section(
     "Thread timelines",
-    { sources: [data.tracks, data.stretches] },
+    { sql: () => `FROM (${data.stretches.sql})\nWHERE seq = ${shown}` },
     calls.length > 0 &&
       chooser(
         "call",
@@ -119,91 +121,93 @@ function timeByOp(ops) {
   ];
 }
 
-pages.set("profile", async ({ id = "RUN" }) => {
-  const index = await load(site.profiles);
-  const run = rows(index.runs).find(({ run_id }) => run_id === id);
-  if (!run)
-    return notice("This profile is not in the site", [
-      "Only the most recent are. For this one: ",
-      command("profile", id),
-    ]);
-  const data = await load(new Map(index.files).get(id));
-  const groups = rows(data.groups);
+function timeByLayer(layers) {
+  const columns = [
+    ["Layer", (row) => row.layer_path, "name"],
+    ["", (row) => bar(row.share_pct / layers[0].share_pct), "drawing"],
+    ["Share", (row) => share(row.share_pct), "number"],
+    ["Time", (row) => micros(row.layer_usec), "number"],
+  ];
+  return [h("p", {}, `${categoryName(layers[0].category)}, with all that a layer encloses`), table(columns, layers, 10)];
+}
+
+const byCategory = (panel, draw) => [...Map.groupBy(panel.rows, (row) => row.category).values()].map(draw);
+
+function shapesSection(panel, id) {
   // A share is of its own category's time.
-  const isMixed = groups.some(({ category }) => category !== groups[0].category);
-  const shareOf = (row) => [share(row.share_pct), isMixed && small(categoryName(row.category))];
+  const isMixed = panel.rows.some(({ category }) => category !== panel.rows[0].category);
   const columns = [
     ["Op", (row) => [opName(row.op), small([shapeOf(row), row.kernels].filter(Boolean).join(" · "))], "name"],
     ["Calls", (row) => count(row.count), "number wide"],
     ["Mean call", (row) => micros(row.avg_usec), "number"],
     ["Longest", (row) => row.max_usec != null && micros(row.max_usec), "number wide"],
     ["Time", (row) => micros(row.tot_usec), "number"],
-    ["Share", shareOf, "number wide"],
+    ["Share", (row) => [share(row.share_pct), isMixed && small(categoryName(row.category))], "number wide"],
   ];
-  const rest =
-    groups[0]?.groups > groups.length &&
-    note(
-      `The ${groups.length} longest of ${count(groups[0].groups)} groups. All: `,
-      command("profile", id, "--format", "csv"),
-    );
+  const filters = { texts: ["op", "dims", "dtypes"], menus: ["category"] };
+  return listSection("By shape", panel, columns, filters, cutShort(panel, "profile", id, "--format", "csv"));
+}
+
+function functionsSection(panel, id) {
+  const columns = [
+    ["Function", (row) => opName(row.function), "name"],
+    ["", (row) => bar(row.self_pct / panel.rows[0].self_pct), "drawing wide"],
+    ["Self", (row) => share(row.self_pct), "number"],
+    ["With callees", (row) => share(row.total_pct), "number"],
+    ["Samples", (row) => count(row.samples), "number wide"],
+  ];
+  const filters = { texts: ["function"], menus: [], atOnce: 15 };
+  return listSection("Functions", panel, columns, filters, cutShort(panel, "profile", id, "--by", "function"));
+}
+
+pages.set("profile", async (query) => {
+  const id = await wholeRunId(query.id ?? "");
+  const data = await ask("profile", id);
+  if (!data) return notWritten("profile", "profile", id);
+  const [run] = data.run.rows;
+  const hasOps = data.ops.rows.length > 0;
   return [
     heading(
       `Profile of ${run.label ?? run.file ?? run.run_id.slice(0, 8)}`,
       place(run),
+      run.commit_sha && [" · commit ", forgeLink(run.suite, run.commit_sha)],
       " · run ",
       runLink(id),
       ` · ${moment(run.started_at)}`,
     ),
     run.skipped_count > 0 &&
-      h(
-        "p",
-        { class: "warning" },
+      warning(
         link("run", { id }, `${counted(run.skipped_count, "line")} skipped or doubted`),
         ", so these figures may be incomplete.",
       ),
-    section(
-      "Where the time goes",
-      { sources: [data.ops] },
-      [...Map.groupBy(rows(data.ops), (op) => op.category).values()].map(timeByOp),
-    ),
-    data.tracks
-      ? timelinesSection(data, id)
-      : note(
-          "This run has no thread spans. They come from Hexagon logs in trace mode, and go when a run is pruned. For a timeline of its ops: ",
-          command("profile", id, "--perfetto", "trace.json"),
-        ),
-    section(
-      "By shape",
-      { sources: [data.groups] },
-      searchable(columns, groups, ["category"], (row) => `${row.op} ${shapeOf(row)}`),
-      rest,
-    ),
+    hasOps && section("Where the time goes", data.ops, byCategory(data.ops, timeByOp)),
+    data.functions && functionsSection(data.functions, id),
+    data.layers.rows.length > 0 && section("By layer", data.layers, byCategory(data.layers, timeByLayer)),
+    flameSection(data.flame, false),
+    !data.flame.rows.length && note("Layers and the flame graph need the single ops, which go when a run is pruned."),
+    data.tracks && timelinesSection(data, id),
+    hasOps && shapesSection(data.groups, id),
+    hasOps && !data.tracks && note("For a timeline of the ops: ", command("profile", id, "--perfetto", "trace.json")),
   ];
 });
 
 pages.set("profiles", async () => {
-  const index = await load(site.profiles);
-  const [runs, [total]] = [rows(index.runs), rows(index.total)];
-  if (!runs.length)
-    return notice("There are no op profiles yet", [
-      "Land a Hexagon log, a PyTorch trace, or an Nsight or Ascend CSV file with ",
+  const { runs } = await ask("profiles");
+  if (!runs.rows.length)
+    return notice("There are no profiles yet", [
+      "Land a PyTorch trace, the output of perf script, a Hexagon log or another profile with ",
       command("ingest", "FILE"),
       ".",
     ]);
   const columns = [
     ["Profile", (run) => [link("profile", { id: run.run_id }, runName(run)), small(place(run))], "name"],
-    ["Commit", (run) => commitText(run.commit_sha), "wide"],
-    ["Ops", (run) => count(run.op_count), "number"],
-    ["Measured", (run) => moment(run.started_at), "number"],
+    ["Commit", (run) => commitText(run.commit_sha), "tight"],
+    ["Ops", (run) => count(run.op_count), "number wide"],
+    ["Measured", (run) => day(run.started_at), "number"],
   ];
-  const rest =
-    total.runs > runs.length &&
-    note(
-      `${runs.length} of ${count(total.runs)}: the newest, and those in a comparison. Any other: `,
-      command("profile", "RUN"),
-    );
+  const filters = { texts: ["run_id", "label", "file", "commit_sha"], menus: ["suite", "backend", "host"] };
   return [
-    heading("Profiles", "Where the time goes, by op."),
-    section("Runs with an op profile", { sources: [index.runs, index.total] }, table(columns, runs), rest),
+    heading("Profiles", "Where the time goes, by op, layer or function."),
+    listSection("Runs with a profile", runs, columns, filters),
   ];
 });

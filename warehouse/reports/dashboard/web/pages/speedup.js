@@ -64,8 +64,8 @@ function speedupCharts(pairs) {
 
 function speedupPage(rivals, data) {
   const { baseline, contender, suite } = rivals;
-  const [pairs, unpaired] = [rows(data.pairs), rows(data.unpaired)];
-  const interval = (row) => row.speedup_low != null && `${times(row.speedup_low)} to ${times(row.speedup_high)}`;
+  const [pairs, unpaired] = [data.pairs.rows, data.unpaired.rows];
+  const range = (row) => row.speedup_low != null && `${times(row.speedup_low)} to ${times(row.speedup_high)}`;
   const name = (pair) => [
     caseName(pair),
     small(
@@ -79,7 +79,7 @@ function speedupPage(rivals, data) {
     ["Size", (pair) => pair.size, "number"],
     [baseline, (pair) => link("run", { id: pair.baseline_run_id }, quantity(pair.baseline_s, "s")), "number wide"],
     [contender, (pair) => link("run", { id: pair.contender_run_id }, quantity(pair.contender_s, "s")), "number wide"],
-    ["Speedup", (pair) => [h("b", { class: pair.verdict }, times(pair.speedup)), small(interval(pair))], "number"],
+    ["Speedup", (pair) => [h("b", { class: pair.verdict }, times(pair.speedup)), small(range(pair))], "number"],
     ["Verdict", (pair) => badge(pair.verdict), "number"],
   ];
   const alone = [
@@ -89,7 +89,7 @@ function speedupPage(rivals, data) {
   ];
   const total = (row) =>
     tiles(
-      tile(times(row.speedup), "Geometric mean", interval(row)),
+      tile(times(row.speedup), "Geometric mean", range(row)),
       ["faster", "slower", "unsure"].map((verdict) =>
         tile(
           count(row[verdict]),
@@ -101,51 +101,48 @@ function speedupPage(rivals, data) {
     );
   return [
     pairs.length > 0 && [
-      rows(data.summary).map((row) => section(place(row), { sources: [data.summary], bare: true }, total(row))),
-      section("By size", { sources: [data.pairs] }, speedupCharts(pairs)),
-      section(
-        "Every pair",
-        { sources: [data.pairs] },
-        searchable(columns, pairs, ["verdict", "host", "device"], (pair) => `${caseName(pair)} ${pair.size}`),
-      ),
+      data.summary.rows.map((row) => section(place(row), { ...data.summary, bare: true }, total(row))),
+      section("By size", data.pairs, speedupCharts(pairs)),
+      listSection("Every pair", data.pairs, columns, {
+        texts: ["benchmark", "params", "size"],
+        menus: ["verdict", "host", "device"],
+      }),
     ],
     !pairs.length &&
       note(
         "No case of one side has a partner on the other. Names that mean the same go under [aliases] in benchhouse.toml.",
       ),
-    unpaired.length > 0 && section("Without a partner", { sources: [data.unpaired] }, table(alone, unpaired, 10)),
+    unpaired.length > 0 && section("Without a partner", data.unpaired, table(alone, unpaired, 10)),
     note("In a terminal, for these or any two: ", command("speedup", baseline, contender, "--suite", suite)),
   ];
 }
 
+// With no choice made, the first of a few rivals whose cases have partners.
+async function chosenRivals(all, wanted) {
+  const tried = [];
+  for (const rivals of wanted ? all.filter(({ id }) => id === wanted) : all.slice(0, 4)) {
+    tried.push([rivals, await ask("speedup", rivals.suite, rivals.baseline, rivals.contender)]);
+    if (tried.at(-1)[1]?.pairs.rows.length) return tried.at(-1);
+  }
+  return tried[0] ?? [];
+}
+
 pages.set("speedup", async (query) => {
-  const index = await load(site.speedups);
-  const all = rows(index.rivals).map((row, number) => ({
-    ...row,
-    id: [row.suite, row.baseline, row.contender].join("/"),
-    ...index.written[number],
-  }));
-  const chosen = query.of ? all.find(({ id }) => id === query.of) : (all.find((row) => row.has_pairs) ?? all[0]);
+  expectCharts();
+  const { rivals } = await ask("rivals");
+  const all = rivals.rows.map((row) => ({ ...row, id: [row.suite, row.baseline, row.contender].join("/") }));
+  const [chosen, data] = await chosenRivals(all, query.of);
   if (!chosen)
     return notice(
       "There is no speedup to show here",
       "It takes two implementations measured in one suite, on one host and device.",
       all.length > 0 && link("speedup", {}, "Show another"),
     );
-  const options = all.map((row) => [
-    row.id,
-    `${row.suite}: ${row.contender} against ${row.baseline}${row.has_pairs === false ? " (no pairs)" : ""}`,
-  ]);
-  const absent = note(
-    "Only the most recently measured are in the site. For this one: ",
-    command("speedup", chosen.baseline, chosen.contender, "--suite", chosen.suite),
-  );
+  const { baseline, contender, suite } = chosen;
+  const options = all.map((row) => [row.id, `${row.suite}: ${row.contender} against ${row.baseline}`]);
   return [
-    heading(
-      `${chosen.contender} against ${chosen.baseline}`,
-      `From each case's newest run. Above 1×, ${chosen.contender} is faster.`,
-    ),
+    heading(`${contender} against ${baseline}`, `From each case's newest run. Above 1×, ${contender} is faster.`),
     all.length > 1 && menu("of", options, chosen.id, show),
-    chosen.file ? speedupPage(chosen, await load(chosen.file)) : absent,
+    data ? speedupPage(chosen, data) : notWritten("speedup", "speedup", baseline, contender, "--suite", suite),
   ];
 });

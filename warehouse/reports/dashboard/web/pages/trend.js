@@ -13,7 +13,7 @@ function placedPoints(points, runs) {
   return placed;
 }
 
-function trendSpec(width, { series, points, levels, steps, picked }) {
+function trendSpec(width, { series, points, levels, steps, picked, marked }) {
   const [scale, unit] = fitting(series.latest, series.unit);
   const [first, last] = [points[0].x, points.at(-1).x];
   const dots = points.map((point) => ({
@@ -24,6 +24,7 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
     tip: [
       quantity(point.value, series.unit),
       point.commit_sha && `commit ${shortCommit(point.commit_sha)}${point.dirty ? ", edited" : ""}`,
+      point.subject,
       point.branch,
       point.label,
       moment(point.started_at),
@@ -125,6 +126,11 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
         { type: "point", color: colour("ink"), size: 190, opacity: 1 },
         { x, y },
       ),
+      layer(
+        dots.filter((dot) => dot.run_id === marked),
+        { type: "point", shape: "square", color: colour("ink"), size: 190, opacity: 1 },
+        { x, y },
+      ),
       {
         ...layer(
           dots,
@@ -137,90 +143,118 @@ function trendSpec(width, { series, points, levels, steps, picked }) {
   };
 }
 
-function pickedRun(point, series) {
+const selectorOf = (point) => point.selector ?? point.run_id;
+
+// The picked point, and what can be done with it and the marked one, or else the one before it.
+function pickedPoint({ series, steps }, all, picked, marked, mark) {
+  const other = marked && marked !== picked ? marked : all.findLast(({ x }) => x < picked.x);
+  const [earlier, newer] = other?.position > picked.position ? [picked, other] : [other, picked];
+  const isApart = earlier && selectorOf(earlier) !== selectorOf(newer);
+  const [a, b] = earlier ? [earlier, newer].map((point) => (isApart ? selectorOf(point) : point.run_id)) : [];
+  const step = steps.rows.find(({ run_id }) => all.find((point) => point.run_id === run_id)?.x === picked.x);
+  const before = all.findLast(({ x }) => x < picked.x);
+  const isWorse = before && picked.value !== before.value && picked.value > before.value !== series.higher_is_better;
+  const offers = [
+    rerunOffer(picked, series),
+    bisectOffer(earlier, newer, series),
+    (step || isWorse) && acceptOffer(picked, series, step?.state === "accepted"),
+  ];
   return [
-    h("b", {}, quantity(point.value, series.unit)),
-    commitText(point.commit_sha),
-    h("span", { class: "soft" }, [moment(point.started_at), point.branch, point.label].filter(Boolean).join(" · ")),
-    buttonLink("run", { id: point.run_id }, "Run and log"),
-    flowRunLink(point),
+    h(
+      "div",
+      { class: "row" },
+      h("b", {}, quantity(picked.value, series.unit)),
+      h("span", {}, forgeLink(series.suite, picked.commit_sha), picked.dirty && " with edits", " ", picked.subject),
+      h("span", { class: "soft" }, [moment(picked.started_at), picked.branch, picked.label].filter(Boolean).join(" · ")),
+    ),
+    actionBar(
+      series.suite,
+      offers,
+      buttonLink("run", { id: picked.run_id }, "Run and log"),
+      earlier && buttonLink("compare", { a, b, series: series.series_id }, `Compare ${pairName(earlier, newer, false)}`),
+      h("button", { onclick: mark }, marked === picked ? "Unmark" : "Mark, to compare with another"),
+      flowRunLink(picked),
+    ),
   ];
 }
 
-function trendSection(series, data, runs, query) {
-  const all = placedPoints(rows(data.points), rows(runs));
-  const [levels, steps] = [rows(data.levels), rows(data.steps)];
-  const isOld = all.slice(0, -150).some(({ run_id }) => run_id === query.run);
-  const state = { last: query.last ?? (isOld ? "all" : "150"), run: query.run };
-  const [details, drawn] = [h("div", { class: "row", "aria-live": "polite" }), h("div", {})];
-  const update = (choice) => {
-    Object.assign(state, choice);
-    const points = all.slice(-(Number.parseInt(state.last) || Infinity));
-    const picked = all.find(({ run_id }) => run_id === state.run) ?? all.at(-1);
-    fill(details, pickedRun(picked, series));
-    const view = { series, points: points.length ? points : all, levels, steps, picked: picked.run_id };
-    if (drawn.firstChild) specs.get(drawn.firstChild).specFor = (width) => trendSpec(width, view);
-    else
-      fill(
-        drawn,
-        chart(
-          "The series over its commits",
-          (width) => trendSpec(width, view),
-          ({ run_id }) => run_id && choose({ run: run_id }),
-        ),
-      );
-  };
+const MOVES = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
+
+function trendSection(data, query) {
+  const { series } = data;
+  const all = placedPoints(data.points.rows, data.runs.rows);
+  const isOld = all.slice(0, -150).some(({ run_id }) => run_id === query.run || run_id === query.mark);
+  const state = { last: query.last ?? (isOld ? "all" : "150"), run: query.run, mark: query.mark };
+  const pointOf = (id) => all.find(({ run_id }) => run_id === id);
+  const picked = () => pointOf(state.run) ?? all.at(-1);
+  const shown = () => all.slice(-(Math.abs(Number.parseInt(state.last)) || Infinity));
+  const details = h("div", { class: "stack", "aria-live": "polite" });
+  const describe = () => fill(details, pickedPoint(data, all, picked(), pointOf(state.mark), mark));
   const choose = (choice) => {
+    Object.assign(state, choice);
     remember(choice);
-    update(choice);
-    drawCharts();
+    describe();
+    drawCharts(true);
   };
-  update({});
+  const mark = () => choose({ mark: state.mark === picked().run_id ? "" : picked().run_id });
+  const view = () => ({
+    series,
+    points: shown(),
+    levels: data.levels.rows,
+    steps: data.steps.rows,
+    picked: picked().run_id,
+    marked: state.mark,
+  });
+  const drawn = chart(
+    "The series over its commits. The arrow keys pick a run, and Enter marks it.",
+    (width) => trendSpec(width, view()),
+    ({ run_id }) => run_id && choose({ run: run_id }),
+  );
+  Object.assign(drawn, { tabIndex: 0, role: "application" }).onkeydown = (event) => {
+    if (event.altKey || event.metaKey || (event.key !== "Enter" && !Object.hasOwn(MOVES, event.key))) return;
+    event.preventDefault();
+    const points = shown();
+    const next = Math.max(0, Math.min(points.length - 1, points.indexOf(picked()) + MOVES[event.key]));
+    if (event.key === "Enter") mark();
+    else choose({ run: points[next].run_id });
+  };
   const ranges = [
     ["50", "Last 50 runs"],
     ["150", "Last 150 runs"],
     ["all", `All ${count(all.length)} runs`],
   ];
-  const whole = sqlCommand(`FROM history WHERE series_id = ${sqlText(series.series_id)}`);
+  const overlays = ["backend", "host", "param"].map((by) => [" ", link("overlay", { id: series.series_id, by }, by)]);
   return section(
     `${series.metric}, ${series.higher_is_better ? "higher" : "lower"} is better`,
-    { sources: [data.points, runs, data.levels], before: () => data.steps_sql },
-    all.length > 50 &&
-      h(
-        "div",
-        { class: "row" },
-        menu("last", ranges, state.last, (last) => choose({ last })),
-      ),
+    { sql: () => `${data.points.sql}\nWHERE position >= ${shown()[0].position}` },
+    h(
+      "div",
+      { class: "row" },
+      all.length > 50 && menu("last", ranges, state.last, (last) => choose({ last })),
+      h("span", { class: "soft overlays" }, "Overlay by", overlays),
+    ),
     drawn,
-    details,
+    describe(),
     note(
-      "Each dot is a run; click one to select it. ",
-      levels.length
+      "Each dot is a run. Click one, or use the arrow keys. To compare two, mark the first and pick the second. ",
+      data.levels.rows.length
         ? "The line is the level between steps, and the band holds nine runs in ten. "
         : "The noise band needs five baseline runs. ",
       all.some((point) => !point.is_baseline) &&
         "Diamonds are edited, off the baseline branch or landed twice, and count for neither. ",
-      all.length < series.runs && [
-        `Of ${count(series.runs)} runs, these are the newest ${count(all.length)} in this unit. All: `,
-        whole,
-      ],
+      all.length < series.runs && `${counted(series.runs - all.length, "run")} in another unit are left out.`,
     ),
   );
 }
 
 pages.set("trend", async (query) => {
-  const [index, pairs] = await Promise.all([load(site.series), loadPairs()]);
-  const series = rows(index.series).find(({ series_id }) => series_id === query.id);
-  if (!series) return notice("This series is not in the site", link("series", {}, "Search the series"));
-  const [data, runs] = await Promise.all([load(index.files[series.series_id]), load(index.places[series.place])]);
-  const [level, steps] = [rows(data.levels).at(-1), rows(data.steps)];
+  expectCharts();
+  const data = await ask("trend", query.id ?? "");
+  if (!data) return notice("There is no such series", link("series", {}, "Search the series"));
+  const [[series], level, steps] = [data.series.rows, data.levels.rows.at(-1), data.steps.rows];
   const [step] = steps;
-  const before = () => data.steps_sql;
-  const commands = [
-    "Its two sides",
-    (row) => comparisonLink(row, pairs, "Compare") ?? command("compare", row.previous_run_id, row.run_id),
-    "name last",
-  ];
+  const stepTile = () =>
+    tile(percent(step.delta_pct), `Last step: ${step.verdict}`, `confidence ${confidence(step.confidence)}`, step.verdict);
   return [
     section(
       heading(
@@ -228,26 +262,20 @@ pages.set("trend", async (query) => {
         place(series),
         series.params.length > 0 && ` · ${settings(series.params)}`,
       ),
-      { sources: [index.series, data.levels, data.steps], before, bare: true },
+      { ...data.levels, bare: true },
       tiles(
         tile(quantity(series.latest, series.unit), "Latest", counted(series.runs, "run")),
         level && tile(quantity(level.level, series.unit), "Level", step ? "since the last step" : "no step found"),
         level?.noise_pct != null && tile(`±${share(level.noise_pct)}`, "Noise", "from run to run"),
-        step &&
-          tile(
-            percent(step.delta_pct),
-            `Last step: ${step.verdict}`,
-            `confidence ${confidence(step.confidence)}`,
-            step.verdict,
-          ),
+        step && stepTile(),
       ),
     ),
-    trendSection(series, data, runs, query),
+    trendSection({ ...data, series }, query),
     step &&
       section(
         "Steps",
-        { sources: [data.steps], before },
-        table([...stepColumns(), commands], steps),
+        data.steps,
+        table([...stepColumns(), ["Evidence", (row) => evidenceLink(row), "name last"]], steps),
         steps.map((row) => row.note && note(`${shortCommit(row.commit_sha ?? row.run_id)} was accepted: ${row.note}`)),
       ),
   ];

@@ -1,0 +1,47 @@
+-- Internal: one row a setting, with how far it is behind the best. `pair_rows` names a table with rows like those of
+-- ab_turns, where x is the best. p_value is one-sided, and NULL where nothing can tell the two apart.
+-- The noise is that of ab_errors, except between two settings of one run. Those share whatever moves a whole run, so
+-- their samples can tell them apart, down to the usual noise.
+CREATE MACRO sweep_gaps(pair_rows) AS TABLE
+    WITH sourced AS (
+        SELECT
+            *,
+            noise_source = 'samples' AND is_ratio AND x.run_ids = y.run_ids AS is_in_one_run,
+            pow(x.sample_error / x.value, 2) AS variance_a,
+            pow(y.sample_error / y.value, 2) AS variance_b,
+            variance_a + variance_b + pow((thresholds()).usual_noise_pct / 100, 2) AS variance
+        FROM ab_errors(pair_rows)
+    ),
+
+    sized AS (
+        SELECT
+            *,
+            if(is_in_one_run, sqrt(variance), standard_error) AS error,
+            CASE
+                WHEN is_in_one_run
+                    THEN least(
+                            1e7,
+                            pow(variance, 2) / (pow(variance_a, 2) / x.sample_df + pow(variance_b, 2) / y.sample_df)
+                        )
+                WHEN noise_source = 'history' THEN least(df, (thresholds()).single_run_df)
+                ELSE df
+            END AS freedom,
+            [
+                100 * if(is_ratio, exp(least(bound, 700)) - 1, bound / nullif(x.value, 0))
+                FOR bound IN [change - error * t_critical(freedom), change + error * t_critical(freedom)]
+                IF bound IS NOT NULL
+            ] AS bounds
+        FROM sourced
+    )
+
+    SELECT
+        y.series_id,
+        noise_source,
+        list_min(bounds) AS ci_low,
+        list_max(bounds) AS ci_high,
+        CASE
+            WHEN noise_source IS NULL OR change = 0 THEN NULL
+            WHEN is_assumed AND NOT is_in_one_run AND is_ratio AND abs(change) < (thresholds()).large_change THEN NULL
+            ELSE t_tail(change / error, freedom) / 2
+        END AS p_value
+    FROM sized;

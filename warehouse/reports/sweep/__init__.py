@@ -1,0 +1,1 @@
+"""Which setting of a benchmark wins, and how it scales."""
