@@ -36,7 +36,7 @@ int main(void) {
 }
 """
 SUITE = 'name = "overhead"\n[backends.c]\nbuild = "test -x spin || cc -O1 -o spin spin.c"\nrun = "./spin"\n'
-# The server and the dashboard have things to do after a flow, which must not fall on the next bare run.
+# The server has things to do after a flow, which must not fall on the next bare run.
 SETTLE_SECONDS = 2
 
 

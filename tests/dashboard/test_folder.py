@@ -1,17 +1,15 @@
 """Writing and rewriting the site's folder."""
 
-import time
-
 import pytest
 
-from tests.dashboard.sites import all_text, build, reachable
-from tests.dashboard.test_content import keep_log
-from warehouse.reports.dashboard import comparisons, runs, series
-from warehouse.reports.dashboard.site import FILES, GRACE_S
+from tests.dashboard.sites import all_text, build, keep_log, reachable, written_keys
+from tests.verdicts.landing import case
+from warehouse.reports.dashboard import snapshot
+from warehouse.reports.dashboard.site import FILES
 
 
 def files(folder):
-    return {path.name for path in (folder / FILES).iterdir()}
+    return {f"{FILES}/{path.name}" for path in (folder / FILES).iterdir()}
 
 
 def test_the_default_folder_is_in_the_home(cli, home):
@@ -32,21 +30,24 @@ def test_a_prefect_address_must_be_one(cli):
     assert outcome.code == 2 and "http://127.0.0.1:4200" in outcome.err
 
 
-def test_old_files_outlive_a_rebuild_for_a_while_and_others_for_ever(lab, home, tmp_path, monkeypatch):
+@pytest.mark.parametrize("flags", [("--serve", "--out", "site"), ("--port", 8000), ("--bind", "127.0.0.1")])
+def test_serving_and_writing_have_their_own_flags(cli, flags):
+    outcome = cli("dashboard", *flags)
+    assert outcome.code == 2 and "--serve" in outcome.err
+
+
+def test_a_new_site_replaces_its_own_files_and_no_others(lab, home, tmp_path):
     old = reachable(build(home, tmp_path))
     for name in ("CNAME", f"{FILES}/notes.js"):
         (tmp_path / name).write_text("mine")
     lab.run(1)
     lab.land()
     new = reachable(build(home, tmp_path))
-    assert old - new and old <= files(tmp_path)
-    later = time.time() + GRACE_S + 1
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert reachable(build(home, tmp_path)) == new
-    assert not (old - new) & files(tmp_path)
+    assert old - new and not (old - new) & files(tmp_path)
     assert (tmp_path / "CNAME").read_text() == (tmp_path / FILES / "notes.js").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_build_that_is_interrupted_leaves_the_last_site_whole(lab, home, tmp_path, monkeypatch):
     index = build(home, tmp_path)
     before = index.read_text(), reachable(index)
@@ -56,12 +57,13 @@ def test_a_build_that_is_interrupted_leaves_the_last_site_whole(lab, home, tmp_p
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(runs, "write", interrupt)
+    monkeypatch.setattr(snapshot, "_within_budget", interrupt)
     with pytest.raises(KeyboardInterrupt):
         build(home, tmp_path)
     assert (index.read_text(), reachable(index)) == before
 
 
+@pytest.mark.slow
 def test_secrets_go_at_once(lab, cli, home, tmp_path):
     failed, forgotten = lab.run(status="failed", error="token ERROR-SECRET"), lab.run(1)
     lab.land()
@@ -75,6 +77,7 @@ def test_secrets_go_at_once(lab, cli, home, tmp_path):
     assert "-SECRET" not in all_text(index)
 
 
+@pytest.mark.slow
 def test_forget_takes_a_runs_log_and_error_out_of_the_homes_site(lab, cli, home):
     kept, forgotten = lab.run(1), lab.run(status="failed", error="token FORGOTTEN-ERROR")
     lab.land()
@@ -87,31 +90,19 @@ def test_forget_takes_a_runs_log_and_error_out_of_the_homes_site(lab, cli, home)
     assert ("KEPT-LOG" in all_text(index), "FORGOTTEN" in all_text(index)) == (True, False)
 
 
-def test_a_rebuild_redoes_only_what_changed_and_equals_a_fresh_build(lab, cli, home, tmp_path, monkeypatch):
-    for depth in range(10):
-        for suite in ("busy", "quiet"):
-            lab.commit(depth, (1 if depth < 6 else 2) + depth % 3 / 100, suite=suite)
+@pytest.mark.slow
+def test_many_series_share_a_few_files(lab, home, tmp_path):
+    for depth in range(2):
+        lab.commit(depth, *(case(f"kernel {number}", 1.5 + depth) for number in range(3000)))
     lab.land()
-    build(home, tmp_path / "kept")
-    searched, compared = [], []
-    search, compare = series.search_steps, comparisons.compare
+    index = build(home, tmp_path)
+    assert len(written_keys(index, "trend")) == 3000
+    assert len(files(tmp_path)) < 40
 
-    def searching(database):
-        searched.extend(database.query("SELECT DISTINCT suite FROM chosen").column("suite"))
-        return search(database)
 
-    monkeypatch.setattr(series, "search_steps", searching)
-    monkeypatch.setattr(comparisons, "compare", lambda *sides: compared.append(sides) or compare(*sides))
-    lab.commit(10, 2, suite="busy")
+def test_a_backfill_does_not_push_out_last_nights_log(lab, home, tmp_path, monkeypatch):
+    monkeypatch.setitem(snapshot.MOST, "details", 2)
+    night = lab.commit(9, 1, trigger="schedule")
+    backfilled = [lab.commit(depth, 1, trigger="backfill") for depth in range(4)]
     lab.land()
-    build(home, tmp_path / "kept")
-    assert (searched, len(compared)) == (["busy"], 2)
-    assert cli("accept", "c6", "--suite", "quiet").code == 0
-    next((tmp_path / "kept").rglob("results-*.js")).unlink()
-    assert reachable(build(home, tmp_path / "kept")) == reachable(build(home, tmp_path / "fresh"))
-
-
-def test_a_damaged_state_file_only_costs_time(home, tmp_path):
-    before = reachable(build(home, tmp_path))
-    (tmp_path / FILES / "benchhouse-state.json").write_text("<<<<<<< HEAD")
-    assert reachable(build(home, tmp_path)) == before
+    assert written_keys(build(home, tmp_path), "details") == {night, backfilled[-1]}

@@ -84,8 +84,8 @@ def test_a_failed_gate_and_a_bisection_name_the_function_and_its_times_stay_out(
     passes = sql("SELECT result_count, tags['profiled_benchmark'] AS name FROM runs WHERE backend = 'cpp:profile'")
     assert passes == [{"result_count": 0, "name": "step"}] * 6
     assert sql("SELECT DISTINCT backend FROM history") == [{"backend": "cpp"}]
-    (pair,) = sql("SELECT selector FROM dashboard_sides WHERE side = 'a'")
-    (named,) = sql("FROM ab_cause($1, $2)", pair["selector"], pair["selector"].replace(good, bad).replace("=a,", "=b,"))
+    (pair,) = sql("FROM dashboard_pairs")
+    (named,) = sql("FROM ab_cause($1, $2)", pair["selector_a"], pair["selector_b"])
     assert named["function"].startswith("kernels::check")
     (found,) = cli("bisect", good, bad, "--benchmark", "step", "--format", "json").rows
     assert found["commit_sha"] == bad and found["cause"].startswith("kernels::check")

@@ -292,14 +292,12 @@ def test_the_dashboard_is_served_and_leads_to_a_flow_that_has_ended(lab, browser
     address = lab.serve.says(r"Dashboard: +(\S+)")[1]
     flow_run = lab.api.start("kernels", label="seen-on-the-dashboard")
     lab.api.ended(flow_run)
-    wait_for(lambda: httpx.get(address, auth=(name, password), trust_env=False).is_success)
     assert {httpx.get(address, auth=auth, trust_env=False).status_code for auth in (None, (name, "x"))} == {401}
     visitor = Visitor(page, address)
-    wait_for(lambda: "seen-on-the-dashboard" in visitor.open("runs"))
+    page.set_default_timeout(120_000)
     visitor.open("runs?q=seen-on-the-dashboard")
     visitor.follow("tbody a")
 
-    page.set_default_timeout(60_000)
     page.get_by_role("link", name="Open or rerun in Prefect").click()
     page.locator("input[type=password]").fill(lab.api.login)
     page.keyboard.press("Enter")

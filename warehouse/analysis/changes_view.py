@@ -13,6 +13,7 @@ def provide_changes(database: Database) -> None:
     snapshot = database.snapshot
     # The query that asks for steps keeps its own connection busy. This one connects when it is first needed.
     searching = Database(snapshot)
+    searching.materialized = {"run_order"}
 
     @lru_cache(maxsize=4)
     def search(version: int, series_ids: str, only_primary: bool) -> str:

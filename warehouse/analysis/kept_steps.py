@@ -30,7 +30,7 @@ CREATE OR REPLACE TEMP TABLE chosen AS
 SELECT
     suite, backend, host, device, benchmark, params, occurrence, metric, series_id, position, run_id, invocation_id,
     commit_sha, commit_time, started_at, value, unit, higher_is_better, is_primary, is_baseline, variant
-FROM placed_history WHERE {} IN (SELECT unnest($1)) AND is_primary IN $2
+FROM placed_history WHERE {} IN $1 AND is_primary IN $2
 """
 _STEPS = f"""
 SELECT hex(place) AS place, step.* REPLACE (started_at::TEXT AS started_at), point

@@ -1,5 +1,6 @@
 """A first, generous cut of a series into levels, which also takes out its spikes and its second mode."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -67,7 +68,7 @@ def levelled(values: Values) -> Levelled:
         spread = max(_spread_of_moves(values)[0], least)
         levels = _best_levels(values, Noise(spread))
     residuals = values - levels
-    spread = max(spread, float(np.median(np.abs(residuals))) / 0.6745)
+    spread = max(spread, _quantiles(np.abs(residuals), 0.5)[0] / 0.6745)
     is_spike = np.abs(residuals) > SPIKE_DISTANCE * spread
     residuals[is_spike] = np.interp(np.flatnonzero(is_spike), np.flatnonzero(~is_spike), residuals[~is_spike])
     return Levelled(levels + residuals, evidence, [int(index) + 1 for index in np.flatnonzero(np.diff(levels))], least)
@@ -82,7 +83,7 @@ def _spread_of_moves(values: Values) -> tuple[float, float]:
     """The noise that shows between neighbours, which steps hardly touch, and the least that is plausible."""
     moves = np.abs(np.diff(values))
     # Two thirds of a normal distribution lie within 0.967 standard deviations.
-    spread = float(np.quantile(moves, 2 / 3, method="lower")) / 0.967
+    spread = float(np.sort(moves)[2 * (len(moves) - 1) // 3]) / 0.967
     if spread < 1e-12:
         ticks = np.sort(moves[moves > 1e-12])
         # A coarse clock mostly repeats itself, and then moves by one tick.
@@ -121,32 +122,48 @@ def _best_levels(values: Values, noise: Noise) -> Values:
 
 def _two_modes(residuals: Values, least_spread: float) -> Noise | None:
     """Two normal modes of one width, fitted by expectation and maximisation, if they fit clearly better than one."""
-    low, high = np.quantile(residuals, [RAREST_MODE / 2, 1 - RAREST_MODE / 2])
+    low, high = _quantiles(residuals, RAREST_MODE / 2, 1 - RAREST_MODE / 2)
     inner = residuals[np.abs(residuals - (low + high) / 2) <= high - low]
     if len(inner) < 20 or inner.std() <= least_spread:
         return None
+    # Around their mean, sums over the lower mode follow from those over the upper one.
+    mean = float(inner.mean())
+    inner, low, high, count = inner - mean, low - mean, high - mean, len(inner)
+    variance = float(inner @ inner) / count
     share, spread = 0.5, (high - low) / 4
     for _ in range(15):
-        lower = np.log(1 - share) - ((inner - low) / spread) ** 2 / 2
-        upper = np.log(share) - ((inner - high) / spread) ** 2 / 2
-        either = np.logaddexp(lower, upper)
-        weights = np.exp(upper - either)
-        gain = 2 * np.sum(either + np.log(inner.std() / spread) + 0.5)
-        share = float(weights.mean())
+        before = low, high, share, spread
+        slope = (high - low) / spread**2
+        # The logistic function of the log odds for the upper mode.
+        leanings = np.tanh(inner * (slope / 2) + (math.log(share / (1 - share)) - slope * (low + high) / 2) / 2)
+        share, moment = (1 + float(leanings.sum()) / count) / 2, float(leanings @ inner) / count / 2
         if not RAREST_MODE < share < 1 - RAREST_MODE:
             return None
-        low, high = inner @ (1 - weights) / (1 - weights).sum(), inner @ weights / weights.sum()
-        squares = (1 - weights) @ (inner - low) ** 2 + weights @ (inner - high) ** 2
-        spread = max(float(np.sqrt(squares / len(inner))), least_spread)
-    if gain < CUT_COST or high - low < MODE_DISTANCE * spread:
+        low, high = -moment / (1 - share), moment / share
+        spread = max(math.sqrt(max(0, variance - (1 - share) * low**2 - share * high**2)), least_spread)
+    if high - low < MODE_DISTANCE * spread or _gain_over_one_mode(inner, *before) < CUT_COST:
         return None
     noise = Noise(spread, float(high - low), share)
     return noise if share <= 0.5 else replace(noise, gap=-noise.gap, share=1 - share)
 
 
+def _gain_over_one_mode(values: Values, low: float, high: float, share: float, spread: float) -> float:
+    lower = np.log(1 - share) - ((values - low) / spread) ** 2 / 2
+    upper = np.log(share) - ((values - high) / spread) ** 2 / 2
+    return float(2 * np.sum(np.logaddexp(lower, upper) + np.log(values.std() / spread) + 0.5))
+
+
+def _quantiles(values: Values, *shares: float) -> list[float]:
+    """As numpy.quantile gives them, which on a short series takes longer than all the rest."""
+    ordered = np.sort(values)
+    return [
+        float(x) for x in np.interp([share * (len(ordered) - 1) for share in shares], np.arange(len(ordered)), ordered)
+    ]
+
+
 def _distant_modes(values: Values, least_spread: float) -> Noise | None:
     """Modes far apart pass for wide noise, which hides the steps, but their moves are either small or large."""
-    small, large = np.quantile(np.abs(np.diff(values)), [0.25, 0.85])
+    small, large = _quantiles(np.abs(np.diff(values)), 0.25, 0.85)
     # Normal noise gives a ratio of 4.5.
     if large < 10 * small or small < least_spread:
         return None

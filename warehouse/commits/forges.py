@@ -10,7 +10,7 @@ _REMOTE = re.compile(r"(?:(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:\d+)?/|(?:[^/
 
 
 def commit_pages(folder: Path) -> str | None:
-    """What precedes the hash in a commit's address on the forge of `origin`, without any login that the remote holds."""
+    """What precedes the hash in a commit's address on the forge of `origin`, without the remote's login."""
     if not (remote := _REMOTE.fullmatch(ask_git(folder, "config", "remote.origin.url") or "")):
         return None
     scheme, host, port, scp_host, path = remote.groups()

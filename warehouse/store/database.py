@@ -49,12 +49,15 @@ class Database:
     """Creates each view when a query first needs it, which keeps short commands short.
 
     Queries see `snapshot`, and follow it when it is refreshed. `once_created` has what to do after creating a name.
+    The rows of the views in `materialized` are worked out once a snapshot, which pays where many queries follow.
     """
 
     def __init__(self, home: Home | Snapshot = None) -> None:
         self.snapshot = home if isinstance(home, Snapshot) else Snapshot(home)
         self.home = self.snapshot.home
         self.once_created: dict[str, Callable[[duckdb.DuckDBPyConnection], None]] = {}
+        self.materialized: set[str] = set()
+        self._materialized_at: dict[str, int] = {}
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._seen: set[str] = set()
         self._stored_at: dict[str, int] = {}
@@ -109,16 +112,28 @@ class Database:
                 self._regrouped_at = self.snapshot.version
                 self._seen.add(regrouping.VIEW)
             # A name counts as seen only once it exists, so that a query that failed can be asked again.
-            for name in [name for name in needed if name not in self._seen]:
-                if name == "name_aliases":
-                    self.connection.execute(aliases_variable())
-                if name in catalog.definitions():
-                    self.connection.execute(catalog.definition(name))
-                    if name in self.once_created:
-                        self.once_created[name](self.connection)
-                elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
-                    self._show(table)
+            for name in needed:
+                if name in self.materialized:
+                    self._materialize(name)
+                elif name not in self._seen:
+                    self._define(name)
                 self._seen.add(name)
+
+    def _define(self, name: str) -> None:
+        if name == "name_aliases":
+            self.connection.execute(aliases_variable())
+        if name in catalog.definitions():
+            self.connection.execute(catalog.definition(name))
+            if name in self.once_created:
+                self.once_created[name](self.connection)
+        elif name.startswith(STORED) and (table := name.removeprefix(STORED)) in TABLES:
+            self._show(table)
+
+    def _materialize(self, view: str) -> None:
+        if self._materialized_at.get(view) != self.snapshot.version:
+            self.connection.execute(f"CREATE OR REPLACE TABLE kept_{view} AS {catalog.query_of(view)}")
+            self.connection.execute(f"CREATE OR REPLACE VIEW {view} AS FROM kept_{view}")
+            self._materialized_at[view] = self.snapshot.version
 
     def _show(self, table: str) -> None:
         self.connection.execute(stored_view(self.snapshot, table))

@@ -19,7 +19,6 @@ from flows.lab.dashboard.actions import ACTIONS, Start, Subject
 from flows.lab.dashboard.connections import Connections
 from flows.system import locks
 from flows.system.waiting import GATE, MACHINE, machine_if_idle
-from warehouse.analysis.changes_view import provide_changes
 from warehouse.commits.following import catch_up_with_git
 from warehouse.errors import BenchhouseError, InputError
 from warehouse.reports.dashboard.asking import Asking
@@ -40,7 +39,7 @@ def _no_flows(flow: str, suite: str, parameters: dict[str, Any]) -> NoReturn:
 
 @dataclass(frozen=True)
 class Live:
-    """What is served. `suites` are those that `start` can run. It `follows_git` in the current folder, as commands do."""
+    """What is served. `start` can run the `suites`. It `follows_git` in the current folder, as commands do."""
 
     home: str
     settings: Settings
@@ -84,9 +83,8 @@ class Dashboard:
         """Does ahead what the first visitor would wait for: the views, the chart library and the search for steps."""
         with suppress(_MeasuringError, BenchhouseError, duckdb.Error):
             with self._database() as one, self._database() as other:
-                for database in (one, other):
-                    provide_changes(database)
-                    database.create_all_views()
+                one.create_all_views()
+                other.create_all_views()
                 ASSETS["charts.js"]()
             with self._database() as database:
                 list(answers(Asking(database, logs=False), "changes", [()]))

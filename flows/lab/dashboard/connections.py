@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from warehouse.reports.dashboard.asking import for_questions
 from warehouse.store.database import Database, aliases_variable
 
 KEPT = 3
@@ -19,7 +20,7 @@ class Connections:
         try:
             database = self._idle.pop()
         except IndexError:
-            database = Database(self._home)
+            database = for_questions(Database(self._home))
             # An idle server should hold no data.
             database.connection.execute("SET enable_external_file_cache = false")
         try:

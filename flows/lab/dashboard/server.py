@@ -30,7 +30,9 @@ def listening(bind: str, port: int, *, or_any: bool) -> socket.socket:
         if or_any:
             return listening(bind, 0, or_any=False)
         cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
-        raise InputError(f"cannot listen on {bind}:{port}: {cause}", remedy="Choose another --port or --bind.") from None
+        raise InputError(
+            f"cannot listen on {bind}:{port}: {cause}", remedy="Choose another --port or --bind."
+        ) from None
 
 
 @contextmanager

@@ -1,5 +1,5 @@
--- Internal: one row a measurement of dashboard_runs whose results have several sets of params: each place's newest
--- whole ones. `settings` are the params that vary.
+-- Internal: one row a measurement of dashboard_runs whose results differ in more params than their size: each
+-- place's newest whole ones. `settings` are the params that vary.
 CREATE MACRO dashboard_sweeps(how_many) AS TABLE
     WITH newest AS (
         SELECT *
@@ -25,7 +25,8 @@ CREATE MACRO dashboard_sweeps(how_many) AS TABLE
     varying AS (
         SELECT DISTINCT
             selector,
-            unnest(varying_keys(list(params))) AS key
+            unnest(varying_keys(list(params))) AS key,
+            list_contains(size_keys(any_value(params)), key) AS is_size
         FROM swept_cases('side_runs')
         GROUP BY selector, case_id
     )
@@ -44,4 +45,5 @@ CREATE MACRO dashboard_sweeps(how_many) AS TABLE
     FROM newest
     INNER JOIN varying ON newest.selector = varying.selector
     GROUP BY ALL
+    HAVING NOT bool_and(varying.is_size)
     ORDER BY started_at DESC, newest.selector ASC;

@@ -12,10 +12,10 @@ CREATE VIEW changes AS
 SELECT step.* EXCLUDE (point)
 FROM found_steps(NULL, TRUE) AS step
 INNER JOIN run_commits AS known ON step.run_id = known.run_id
-WINDOW same_commit AS (PARTITION BY coalesce(step.commit_sha, step.run_id))
 ORDER BY
-    min(coalesce(known.history_time, known.commit_time, known.started_at)) OVER same_commit DESC,
-    max(step.point) OVER same_commit DESC,
+    min(coalesce(known.history_time, known.commit_time, known.started_at))
+        OVER (PARTITION BY coalesce(step.commit_sha, step.run_id)) DESC,
+    max(step.point) OVER (PARTITION BY coalesce(step.commit_sha, step.run_id)) DESC,
     coalesce(step.commit_sha, step.run_id) ASC,
     abs(step.delta_pct) DESC NULLS FIRST,
     step.series_id ASC;

@@ -26,15 +26,21 @@ class Panel:
 Answer = dict[str, Any]
 
 
+def for_questions(database: Database) -> Database:
+    """Sets a connection up for questions. It must not have been queried yet."""
+    provide_changes(database)
+    database.materialized = {"run_commits", "run_order", "dashboard_runs"}
+    return database
+
+
 class Asking:
-    """One connection at work on questions.
+    """A connection from `for_questions` at work.
 
     Without `logs`, no answer has anything that a command printed. `most_rows` cuts the long tables of one run or one
     comparison, for a written site.
     """
 
     def __init__(self, database: Database, *, logs: bool, most_rows: int | None = None) -> None:
-        provide_changes(database)
         self.database = database
         self.logs = logs
         self.most_rows = most_rows

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from warehouse.errors import InputError
-from warehouse.reports.dashboard.asking import Answer, Asking
+from warehouse.reports.dashboard.asking import Answer, Asking, for_questions
 from warehouse.reports.dashboard.bundle import Bundle, Key, key_text
 from warehouse.reports.dashboard.page import ASSETS, MARK, Settings, contents_of, index_page
 from warehouse.reports.dashboard.snapshot import MOST_ROWS, Survey
@@ -80,7 +80,7 @@ class _Site:
                 path.unlink()
 
     def _survey(self, part: Callable[[Survey], None]) -> None:
-        database = Database(self._database.snapshot)
+        database = for_questions(Database(self._database.snapshot))
         with database.connection:
             part(Survey(Asking(database, logs=self._settings.has_logs, most_rows=MOST_ROWS), self._add_answers))
 

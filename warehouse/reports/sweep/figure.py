@@ -29,7 +29,9 @@ _FROM_SVG: dict[str, Callable[[str], bytes]] = {
 def figure_file(sweep: Sweep, path: Path) -> bytes:
     """In the format that the path's suffix names."""
     if not (convert := _FROM_SVG.get(path.suffix.lower())):
-        raise InputError("a plot is an .svg, .png or .pdf file", source=str(path), remedy="End the name in one of them.")
+        raise InputError(
+            "a plot is an .svg, .png or .pdf file", source=str(path), remedy="End the name in one of them."
+        )
     return convert(vl_convert.vegalite_to_svg(figure_spec(sweep), allowed_base_urls=[]))
 
 

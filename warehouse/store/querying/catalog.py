@@ -23,6 +23,10 @@ def definition(name: str) -> str:
     return definitions()[name].read_text(encoding="utf-8")
 
 
+def query_of(view: str) -> str:
+    return definition(view).partition(f"CREATE VIEW {view} AS")[2]
+
+
 @cache
 def references(name: str) -> list[str]:
     """The names that a definition reads or calls, among them DuckDB's functions and its own CTEs."""

@@ -35,7 +35,7 @@ def recall(connection: duckdb.DuckDBPyConnection, snapshot: Snapshot) -> bool:
 
 def work_out(connection: duckdb.DuckDBPyConnection, snapshot: Snapshot) -> None:
     """Shows and keeps the rows. The views that the definition reads must exist."""
-    has_rows = _show(connection, catalog.definition(VIEW).partition(f"CREATE VIEW {VIEW} AS")[2])
+    has_rows = _show(connection, catalog.query_of(VIEW))
     with suppress(OSError, duckdb.Error):
         path = _path(snapshot)
         path.parent.mkdir(parents=True, exist_ok=True)

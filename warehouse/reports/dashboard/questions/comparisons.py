@@ -26,7 +26,8 @@ FROM compared_runs JOIN runs AS run USING (run_id) LEFT JOIN commits ON run.comm
 ORDER BY side, started_at, run_id"""
 _SAMPLED = f"FROM compared ORDER BY {_IN_ORDER} LIMIT {SAMPLED_ROWS}"
 _KINDS = """
-SELECT category = 'function' AS is_sampled FROM explaining_runs('compared_runs', 'compared') JOIN op_totals USING (run_id)
+SELECT category = 'function' AS is_sampled
+FROM explaining_runs('compared_runs', 'compared') JOIN op_totals USING (run_id)
 GROUP BY ALL HAVING count(DISTINCT side) = 2
 """
 _PROFILED = "SELECT run_id FROM explaining_runs('compared_runs', 'compared') WHERE side = $1 ORDER BY run_id"
