@@ -148,4 +148,4 @@ def visiting(page, address, login=LOGIN):
         page.on("dialog", lambda dialog: (complaints.append("a script ran"), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(folder) or complaints.append(request.url))
         yield Visitor(page, address)
-    assert complaints == []
+    assert complaints == [], complaints

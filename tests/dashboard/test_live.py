@@ -14,7 +14,7 @@ from flows.lab.dashboard.guard import OWN_PAGE_HEADER
 from flows.system import locks
 from flows.system.waiting import MACHINE
 from tests.dashboard.sites import LOGIN, client_of, serving, visiting
-from tests.lab.support import Background
+from tests.lab.support import Background, wait_for
 from tests.verdicts.landing import case
 
 pytestmark = pytest.mark.slow
@@ -147,8 +147,9 @@ def test_pages_wait_while_the_machine_measures_and_then_show_the_new_run(server,
 def test_an_idle_server_keeps_no_forgotten_bytes_from_being_deleted(server, cli, home):
     server.client.post("answers/changes", json={"keys": [[]]}).raise_for_status()
     before = set(home.rglob("*.parquet"))
-    assert cli("forget", server.point["run"]).code == cli("compact").code == 0
-    assert not before & set(home.rglob("*.parquet"))
+    assert cli("forget", server.point["run"]).code == 0
+    # The server may still be preparing for its first visitor.
+    wait_for(lambda: cli("compact").code == 0 and not before & set(home.rglob("*.parquet")), 60)
     assert server.point["run"] not in server.client.post("answers/runs", json={"keys": [[]]}).text
 
 

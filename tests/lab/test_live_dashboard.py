@@ -11,7 +11,7 @@ from tests.dashboard.sites import build, visiting
 from tests.lab.support import PYTHON, Api, Background, commit, git, write_suite
 from warehouse.store.database import Database
 
-# It prints a kernel sweep, and an op profile in which ROPE takes what `level` says.
+# It writes a kernel sweep, and an op profile in which ROPE takes what `level` says.
 BENCH = """
 import json, random, sys
 level, tile = float(open("level").read()), int(sys.argv[1])
@@ -21,19 +21,20 @@ with open("sweep.jsonl", "w") as sweep:
             case = {"kernel": "scan", "S": 1, "n": n, "backend": device, "threads": 1, "precision": "f32"}
             for _ in range(5):
                 print(json.dumps(case | {"wall_seconds": seconds * random.uniform(1, 1.004)}), file=sweep)
+ops = open("ops.log", "w")
 for layer in range(40):
     for op, usec in (("MUL_MAT", 100), ("ROPE", round(100 * level - 900))):
         names, timing = f"blk.{layer % 4}.w -> out", f"usec {usec + random.randint(0, 2)} cycles {usec * 1000}"
-        print(f"ggml-hex: HTP0 profile-op {op}|{names}|8:8 -> 8:8|f32 -> f32|4:32 -> 4:32|----|{timing}")
+        print(f"ggml-hex: HTP0 profile-op {op}|{names}|8:8 -> 8:8|f32 -> f32|4:32 -> 4:32|----|{timing}", file=ops)
 """
 SUITE = f"""
 [backends.pytorch]
-run = "{PYTHON} -S bench.py 2 > /dev/null"
+run = "{PYTHON} -S bench.py 2"
 collect = ["sweep.jsonl"]
 
 [backends.rust]
 run = "{PYTHON} -S bench.py 1"
-collect = ["sweep.jsonl"]
+collect = ["sweep.jsonl", "ops.log"]
 """
 
 
@@ -44,7 +45,9 @@ def lab(tmp_path_factory):
     suite, home = folder / "kernels", folder / "home"
     write_suite(SUITE, suite)
     shas = [
-        commit({"bench.py": BENCH, ".gitignore": "sweep.jsonl", "level": "13" if number >= 4 else "10"}, subject, suite)
+        commit(
+            {"bench.py": BENCH, ".gitignore": "*.jsonl\n*.log", "level": "13" if number >= 4 else "10"}, subject, suite
+        )
         for number, subject in enumerate(["a", "b", "c", "d", "Check <b>bounds</b>", "e", "f"])
     ]
     git("remote", "add", "origin", "git@example.org:lab/kernels.git", cwd=suite)

@@ -54,6 +54,7 @@ def _write_inputs():
     files = {
         "before.log": synthetic.hexagon_log(1, {}),
         "after.log": synthetic.hexagon_log(1, {"SOFT_MAX": 2}),
+        "tiles.csv": "benchmark,threads,tile,value,unit\ngemm,1,32,6,ms\ngemm,4,32,2,ms\ngemm,4,64,2.1,ms\n",
         "sweep.jsonl": sweep_jsonl(against_one_ms({100: 4, 1000: 2, 10_000: 0.5})),
         "threads.csv": "benchmark,n_threads,value,unit\nsort,4,3,ms\nsort,8,2,ms\n",
         "cpu.txt": criterion_text(("saxpy/64", 1), ("saxpy/4096", 8)),

@@ -11,7 +11,7 @@ from flows.system.process import process_group
 from tests.lab.support import Background
 
 # In this process a flow would import Prefect, which keeps the first server that it is told of.
-STARTS_A_FLOW = r"benchhouse (run|bisect|backfill|investigate|demo|serve|worker)\b"
+STARTS_A_FLOW = r"benchhouse (run|bisect|backfill|investigate|demo|serve|dashboard --serve|worker)\b"
 SHELL_SYNTAX = r"[|&;<>$*\n]"
 QUOTED = r"'[^']*'|\"[^\"$]*\""
 
@@ -42,7 +42,7 @@ class Terminal(ExitStack):
             for setting in shlex.split(command)[1:]:
                 self._monkeypatch.setenv(*setting.split("=", 1))
             return ""
-        if re.match(r"benchhouse (serve|worker)\b", command):
+        if re.match(r"benchhouse (serve|dashboard --serve|worker)\b", command):
             return self._start(shlex.split(command)[1:])
         needs_a_shell = re.search(SHELL_SYNTAX, re.sub(QUOTED, "", command))
         if not command.startswith("benchhouse ") or needs_a_shell or re.match(STARTS_A_FLOW, command):
@@ -61,7 +61,7 @@ class Terminal(ExitStack):
 
     def _start(self, arguments):
         # Of two ports, the last counts.
-        arguments += ["--port", "0"] if arguments[0] == "serve" else []
+        arguments += ["--port", "0"] if {"serve", "--serve"} & set(arguments[:2]) else []
         started = Background(arguments, f"../{arguments[0]}.txt")
         self.callback(started.end)
         started.says("Ctrl-C stops")

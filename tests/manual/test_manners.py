@@ -27,6 +27,7 @@ def test_version(cli):
         ["compare", "latest~1", "latest"],
         ["summarize", "latest"],
         ["break-even", "latest"],
+        ["sweep", "latest"],
         ["log", "latest"],
         ["export", "-o", "runs.zip"],
         ["check"],

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Rank each benchmark's settings, and mark those that cannot be told from the best.
 
-    Example: benchhouse sweep latest --by n_threads --plot threads.png
+    Example: benchhouse sweep tiles.csv --by threads --plot threads.png
     """
     from benchhouse.cli.opening import in_step_with_git
     from warehouse.reports.sweep.query import query_sweep

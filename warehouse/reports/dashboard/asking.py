@@ -17,9 +17,11 @@ class Keys(list[str]):
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """One that has a `key_column` lacks it in its rows. That and `$1` in its SQL are the key of its answer."""
+
     sql: str
     rows: Rows
-    is_keyed: bool = False
+    key_column: str = ""
 
 
 # Panels, and plain values that are no figures.
@@ -70,7 +72,7 @@ class Asking:
         for row in rows.values:
             groups[row[0]].append(row[1:])
         shown, columns = self._standalone(sql, parameters), rows.columns[1:]
-        return {key: Panel(shown, Rows(columns, group), is_keyed=True) for key, group in groups.items()}
+        return {key: Panel(shown, Rows(columns, group), column) for key, group in groups.items()}
 
     def _standalone(self, sql: str, parameters: Sequence[Any]) -> str:
         """The query as a user would type it."""

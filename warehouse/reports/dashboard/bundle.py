@@ -1,6 +1,6 @@
 """Answers as the JSON that web/asking.js reads, from a server or from a file.
 
-    {"shapes": [[SQL, is_keyed, column names]], "panels": [[shape, column, ...]], "answers": {KEY: {NAME: part}}}
+    {"shapes": [[SQL, key column, other columns]], "panels": [[shape, column, ...]], "answers": {KEY: {NAME: part}}}
 
 A part is the number of a panel, or a plain value in a list of one. A column is a list of values or, where they repeat,
 {"values": the distinct ones, "at": their numbers}. Times are Unix seconds, and maps lists of pairs.
@@ -29,7 +29,7 @@ class Bundle:
 
     def __init__(self) -> None:
         self.size = 0
-        self._shapes: dict[tuple[str, bool, tuple[str, ...]], int] = {}
+        self._shapes: dict[tuple[str, str, tuple[str, ...]], int] = {}
         self._numbers: dict[Panel, int] = {}
         self._panels: list[str] = []
         self._answers: list[str] = []
@@ -45,7 +45,7 @@ class Bundle:
 
     def _number(self, panel: Panel) -> int:
         if panel not in self._numbers:
-            shape = self._shapes.setdefault((panel.sql, panel.is_keyed, tuple(panel.rows.columns)), len(self._shapes))
+            shape = self._shapes.setdefault((panel.sql, panel.key_column, tuple(panel.rows.columns)), len(self._shapes))
             self._numbers[panel] = len(self._panels)
             self._panels.append(_dumps([shape, *map(_column, zip(*panel.rows.values, strict=True))]))
             self.size += len(self._panels[-1])

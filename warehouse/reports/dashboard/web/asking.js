@@ -56,11 +56,13 @@ async function writtenBundle(question, key) {
 
 function panelIn(bundle, number, key) {
   const [shape, ...coded] = bundle.panels[number];
-  const [sql, isKeyed, names] = bundle.shapes[shape];
+  const [sql, keyColumn, names] = bundle.shapes[shape];
   const columns = coded.map((column) => (Array.isArray(column) ? column : column.at.map((at) => column.values[at])));
+  const keyed = keyColumn && { [keyColumn]: key };
+  const cell = (row) => (name, at) => [name, columns[at][row]];
   return {
-    sql: isKeyed ? sql.replaceAll("$1", () => sqlList([key])) : sql,
-    rows: (columns[0] ?? []).map((_, row) => Object.fromEntries(names.map((name, at) => [name, columns[at][row]]))),
+    sql: keyColumn ? sql.replaceAll("$1", () => sqlList([key])) : sql,
+    rows: (columns[0] ?? []).map((_, row) => ({ ...keyed, ...Object.fromEntries(names.map(cell(row))) })),
   };
 }
 
