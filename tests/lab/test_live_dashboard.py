@@ -30,7 +30,7 @@ for layer in range(40):
 SUITE = f"""
 [backends.pytorch]
 run = "{PYTHON} -S bench.py 2"
-collect = ["sweep.jsonl"]
+collect = ["sweep.jsonl", "ops.log"]
 
 [backends.rust]
 run = "{PYTHON} -S bench.py 1"
