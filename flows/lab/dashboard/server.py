@@ -1,6 +1,5 @@
 """Listens for the live dashboard, in a thread of its own."""
 
-import os
 import signal
 import socket
 import threading
@@ -29,7 +28,7 @@ def listening(bind: str, port: int, *, or_any: bool) -> socket.socket:
     except (OSError, OverflowError) as error:
         if or_any:
             return listening(bind, 0, or_any=False)
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        cause = getattr(error, "strerror", error)
         raise InputError(
             f"cannot listen on {bind}:{port}: {cause}", remedy="Choose another --port or --bind."
         ) from None

@@ -32,12 +32,21 @@ CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
         FROM ab_noise('each_series')
     ),
 
-    each_pair AS (  -- noqa: ST03
+    each_pair AS MATERIALIZED (
+        SELECT
+            *,
+            hash(x.series_id, y.series_id, x.unit, y.unit) AS pair_id
         FROM ab_pairs('with_noise')
     ),
 
+    -- The tests sort and copy their rows several times, so they get the figures without the names and tags.
+    figures AS (  -- noqa: ST03
+        SELECT * EXCLUDE (pair_id) REPLACE (figures_of(x, pair_id) AS x, figures_of(y, pair_id) AS y)
+        FROM each_pair
+    ),
+
     with_turns AS (  -- noqa: ST03
-        FROM ab_turns('each_pair')
+        FROM ab_turns('figures')
     ),
 
     with_errors AS (  -- noqa: ST03
@@ -49,7 +58,9 @@ CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
     ),
 
     with_tests AS (  -- noqa: ST03
-        FROM ab_tests('with_shifts')
+        SELECT tested.* REPLACE (each_pair.x AS x, each_pair.y AS y)
+        FROM each_pair
+        INNER JOIN ab_tests('with_shifts') AS tested ON each_pair.pair_id = coalesce(tested.y.pair_id, tested.x.pair_id)
     )
 
     SELECT * FROM ab_verdicts('with_tests')

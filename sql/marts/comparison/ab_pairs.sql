@@ -1,7 +1,7 @@
 -- Internal: one row a pair of rows of ab_noise, as the structs x (side a) and y (side b).
 -- A series that has no partner, or several that fit equally well, has a row of its own.
 CREATE MACRO ab_pairs(noise_rows) AS TABLE
-    WITH sides AS (
+    WITH sides AS MATERIALIZED (
         SELECT
             noise AS series,
             noise.side,
@@ -15,7 +15,9 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
 
     keyed AS MATERIALIZED (
         SELECT
-            *,
+            * EXCLUDE (series),
+            series.format,
+            series.benchmark,
             [
                 if(are_single_runs OR 'suite' IN asked, '', series.suite),
                 if(are_single_runs OR 'backend' IN asked, '', series.backend),
@@ -88,11 +90,10 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
     -- pytest's test function, or else the name less every character of the values.
     stemmed AS MATERIALIZED (
         SELECT
-            * EXCLUDE (series),
-            series.format,
+            *,
             regexp_extract_all(name, regex_for(contrasted_values) || '|(?s:.)') AS pieces,
             if(
-                series.format = 'pytest-benchmark',
+                format = 'pytest-benchmark',
                 regexp_replace(name, '(::[^\[]*)\[.*', '\1'),
                 translate(name, string_agg(DISTINCT array_to_string(contrasted_values, '')) OVER (), '')
             ) AS stem
@@ -100,7 +101,7 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
         WHERE
             contrasted_params != []
             AND '' NOT IN contrasted_values
-            AND name = series.benchmark
+            AND name = benchmark
             AND id IN (SELECT left_over.id FROM left_over)
     ),
 
@@ -147,13 +148,24 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
             distance,
             count(*) OVER (PARTITION BY id_a) = 1 AND count(*) OVER (PARTITION BY id_b) = 1 AS is_unique
         FROM closest
+    ),
+
+    pairs AS (
+        SELECT
+            any_value(keyed.id) FILTER (WHERE keyed.side = 'a') AS id_a,
+            any_value(keyed.id) FILTER (WHERE keyed.side = 'b') AS id_b,
+            coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
+            coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
+        FROM keyed
+        LEFT JOIN memberships ON keyed.id = memberships.id
+        GROUP BY if(memberships.is_unique, memberships.id_a, keyed.id)
     )
 
     SELECT
-        any_value(keyed.series) FILTER (WHERE keyed.side = 'a') AS x,
-        any_value(keyed.series) FILTER (WHERE keyed.side = 'b') AS y,
-        coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
-        coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
-    FROM keyed
-    LEFT JOIN memberships ON keyed.id = memberships.id
-    GROUP BY if(memberships.is_unique, memberships.id_a, keyed.id);
+        a.series AS x,
+        b.series AS y,
+        pairs.is_on_shared_params,
+        pairs.is_ambiguous
+    FROM pairs
+    LEFT JOIN sides AS a ON pairs.id_a = a.id
+    LEFT JOIN sides AS b ON pairs.id_b = b.id;

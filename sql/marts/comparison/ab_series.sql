@@ -24,6 +24,17 @@ CREATE MACRO ab_series(side_runs) AS TABLE
         HAVING min(side) != max(side)
     ),
 
+    partly_shared AS (
+        SELECT
+            side,
+            series_id,
+            unit
+        FROM measured
+        LEFT JOIN shared ON measurement_id = shared_id AND seq = shared_seq
+        GROUP BY side, series_id, unit
+        HAVING count(shared_id) BETWEEN 1 AND count(*) - 1
+    ),
+
     parts AS (
         SELECT
             side,
@@ -79,12 +90,14 @@ CREATE MACRO ab_series(side_runs) AS TABLE
     )
 
     SELECT
-        * EXCLUDE (kept, cut, winsorized),
+        trimmed.* EXCLUDE (kept, cut, winsorized),
         len(kept) AS repeats,
         if(kept[1] = kept[-1], kept[1], list_avg(kept)) AS value,
         if(runs > 1, list_var_samp(winsorized) * (runs - 1) / (repeats - 1), 0) AS repeat_variance,
-        is_shared OR count(*) OVER same_series > 1 AS has_overlap,
+        is_shared OR partly_shared.side IS NOT NULL AS has_overlap,
         (SELECT count(*) = 2 FROM query_table(side_runs)) AS are_single_runs
     FROM trimmed
-    WINDOW same_series AS (PARTITION BY side, series_id, unit)
-    QUALIFY NOT is_shared OR count(*) OVER same_series = 1;
+    LEFT JOIN partly_shared
+        ON trimmed.side = partly_shared.side AND trimmed.series_id = partly_shared.series_id
+            AND trimmed.unit = partly_shared.unit
+    WHERE NOT is_shared OR partly_shared.side IS NULL;

@@ -102,7 +102,11 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
             if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
         ) AS reason,
-        unasked_differences(x.circumstances, y.circumstances, shown.contrasted)
+        if(
+            x.circumstances = y.circumstances,
+            [],
+            unasked_differences(x.circumstances, y.circumstances, shown.contrasted)
+        )
         || if(
             x.params != y.params,
             unasked_differences(map_entries(x.params), map_entries(y.params), shown.contrasted),

@@ -19,7 +19,7 @@ sides AS MATERIALIZED (
     SELECT
         * REPLACE (if(age = 1, 'b', 'a') AS side),
         cast(NULL AS varchar[]) AS only_series,
-        cast([] AS struct(key varchar, value varchar)[]) AS case_terms  -- noqa: PRS, RF04
+        selector_terms('')[:0] AS case_terms
     FROM nights
     QUALIFY max(age) OVER (PARTITION BY place) = 2
 ),

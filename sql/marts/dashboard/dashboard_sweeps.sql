@@ -15,7 +15,7 @@ CREATE MACRO dashboard_sweeps(how_many) AS TABLE
             <= if(whole_runs.trigger = 'ingest' AND commit_sha IS NULL, how_many, 1)
     ),
 
-    side_runs AS MATERIALIZED (
+    side_runs AS MATERIALIZED (  -- noqa: ST03
         SELECT
             selector,
             run_id
@@ -23,7 +23,7 @@ CREATE MACRO dashboard_sweeps(how_many) AS TABLE
     ),
 
     varying AS (
-        SELECT DISTINCT
+        SELECT DISTINCT  -- noqa: AM01
             selector,
             unnest(varying_keys(list(params))) AS key,
             list_contains(size_keys(any_value(params)), key) AS is_size

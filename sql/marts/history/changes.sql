@@ -9,13 +9,20 @@
 -- confidence: The probability that the step is real.
 -- is_accepted, note: Whether `benchhouse accept` has marked it as intended, and why.
 CREATE VIEW changes AS
-SELECT step.* EXCLUDE (point)
-FROM found_steps(NULL, TRUE) AS step
-INNER JOIN run_commits AS known ON step.run_id = known.run_id
+WITH steps AS (
+    SELECT
+        step.*,
+        coalesce(step.commit_sha, step.run_id) AS code,
+        coalesce(known.history_time, known.commit_time, known.started_at) AS moment
+    FROM found_steps(NULL, TRUE) AS step
+    INNER JOIN run_commits AS known ON step.run_id = known.run_id
+)
+
+SELECT * EXCLUDE (point, code, moment)
+FROM steps
 ORDER BY
-    min(coalesce(known.history_time, known.commit_time, known.started_at))
-        OVER (PARTITION BY coalesce(step.commit_sha, step.run_id)) DESC,
-    max(step.point) OVER (PARTITION BY coalesce(step.commit_sha, step.run_id)) DESC,
-    coalesce(step.commit_sha, step.run_id) ASC,
-    abs(step.delta_pct) DESC NULLS FIRST,
-    step.series_id ASC;
+    min(moment) OVER (PARTITION BY code) DESC,
+    max(point) OVER (PARTITION BY code) DESC,
+    code ASC,
+    abs(delta_pct) DESC NULLS FIRST,
+    series_id ASC;

@@ -14,8 +14,8 @@ CREATE MACRO place_stamps(least_runs, left_out) AS TABLE
         UNION ALL
         SELECT
             run_id,
-            hash(stored_acceptances) AS part
-        FROM stored_acceptances
+            hash(acceptances) AS part
+        FROM acceptances
     ),
 
     each_run AS (

@@ -17,7 +17,7 @@
 -- speedup: How many times better it is than the least value of `by_param` with the same others.
 -- efficiency_pct: The speedup in percent of how many times larger `by_param` is. NULL unless that is a number.
 CREATE MACRO sweep(selector, by_param := NULL) AS TABLE
-    WITH side AS MATERIALIZED (
+    WITH side AS MATERIALIZED (  -- noqa: ST03
         SELECT
             'a' AS side,
             cast(NULL AS varchar[]) AS only_series,

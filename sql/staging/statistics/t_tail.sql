@@ -5,8 +5,8 @@ CREATE MACRO t_tail(t, df) AS least(
     1.0,
     list_sum(
         list_transform(
-            range(-80, 81),
-            LAMBDA k: pow(1 + t * t / df * (1 + exp(k / 2)), -df / 2) / cosh(k / 4)
+            [{ 'stretch': 1 + exp(k / 2), 'weight': 1 / cosh(k / 4) } FOR k IN range(-80, 81)],
+            LAMBDA node: node.weight * pow(1 + t * t / df * node.stretch, -df / 2)
         )
     ) / (4 * pi())
 );

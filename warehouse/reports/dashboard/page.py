@@ -4,7 +4,7 @@ import html
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -81,4 +81,4 @@ def _joined(paths: list[Path]) -> str:
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
-ASSETS = {"app.js": _script, "style.css": _style, "charts.js": _chart_library}
+ASSETS: dict[str, Callable[[], str]] = {"app.js": _script, "style.css": _style, "charts.js": _chart_library}
