@@ -86,6 +86,13 @@ def test_single_runs_of_a_matrix_show_only_a_large_gap(cli, lab):
     assert "`latest` or a label selects them all" in cli("sweep", runs[0]).err
 
 
+def test_a_slow_spell_that_other_settings_straddle_makes_no_setting_worse(cli, lab):
+    samples = {"a": [10, 10.1, 9.9, 10, 10], "b": [10, 10, 10, 20, 20], "c": [20, 20.1, 19.9, 20, 20], "d": [900] * 5}
+    lab.run(*(case("work", None, {"tile": tile}, samples=own) for tile, own in samples.items()))
+    lab.land()
+    assert [row[1] for row in standings(cli, "latest") if row[-1] == "worse"] == ["d"]
+
+
 def test_a_smaller_problem_is_no_better_setting(cli, lab):
     times = {("8", "a"): 1, ("8", "b"): 3, ("1024", "a"): 300, ("1024", "b"): 100}
     lab.run(*(case("gemm", time, {"size": size, "tile": tile}) for (size, tile), time in times.items()))

@@ -33,6 +33,7 @@ newest AS (
         host,
         max_by(status, (started_at, run_id)) AS newest_status
     FROM runs
+    WHERE NOT map_contains(tags, 'profile_pass')
     GROUP BY suite, backend, host
 )
 

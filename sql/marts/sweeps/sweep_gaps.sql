@@ -1,15 +1,18 @@
 -- Internal: one row a setting, with how far it is behind the best. `pair_rows` names a table with rows like those of
 -- ab_turns, where x is the best. p_value is one-sided, and NULL where nothing can tell the two apart.
--- The noise is that of ab_errors, except between two settings of one run. Those share whatever moves a whole run, so
--- their samples can tell them apart, down to the usual noise.
+-- The noise is that of ab_errors, except between two settings of one run, which share whatever moves a whole run.
+-- A slow spell can hold all the samples of a setting, so each counts as one sample, with the spread that the run's
+-- noisier settings show.
 CREATE MACRO sweep_gaps(pair_rows) AS TABLE
     WITH sourced AS (
         SELECT
             *,
             noise_source = 'samples' AND is_ratio AND x.run_ids = y.run_ids AS is_in_one_run,
-            pow(x.sample_error / x.value, 2) AS variance_a,
-            pow(y.sample_error / y.value, 2) AS variance_b,
-            variance_a + variance_b + pow((thresholds()).usual_noise_pct / 100, 2) AS variance
+            greatest(
+                x.sample_error * sqrt(x.sample_df + 1) / x.value, y.sample_error * sqrt(y.sample_df + 1) / y.value
+            ) AS own_spread,
+            greatest(own_spread, quantile_cont(own_spread, 0.9) OVER (PARTITION BY y.run_ids)) AS spread,
+            2 * spread * spread + pow((thresholds()).usual_noise_pct / 100, 2) AS variance
         FROM ab_errors(pair_rows)
     ),
 
@@ -17,15 +20,7 @@ CREATE MACRO sweep_gaps(pair_rows) AS TABLE
         SELECT
             *,
             if(is_in_one_run, sqrt(variance), standard_error) AS error,
-            CASE
-                WHEN is_in_one_run
-                    THEN least(
-                            1e7,
-                            pow(variance, 2) / (pow(variance_a, 2) / x.sample_df + pow(variance_b, 2) / y.sample_df)
-                        )
-                WHEN noise_source = 'history' THEN least(df, (thresholds()).single_run_df)
-                ELSE df
-            END AS freedom,
+            if(is_in_one_run OR noise_source = 'history', least(df, (thresholds()).single_run_df), df) AS freedom,
             [
                 100 * if(is_ratio, exp(least(bound, 700)) - 1, bound / nullif(x.value, 0))
                 FOR bound IN [change - error * t_critical(freedom), change + error * t_critical(freedom)]

@@ -52,7 +52,7 @@ def figure_spec(sweep: Sweep) -> Spec:
     return {
         "columns": 2,
         "concat": panels,
-        "resolve": {"scale": {"color": "independent", "shape": "independent"}},
+        "resolve": {"scale": {"color": "independent"}},
         "spacing": 28,
         "padding": 12,
         "background": "white",
@@ -95,6 +95,7 @@ def _scaling(rows: list[Row], by_param: str) -> Spec:
         for row in sorted(rows, key=lambda row: row["along_position"])
     ]
     line = {"field": "line", "type": "nominal"} | ({} if any(row["others"] for row in rows) else {"legend": None})
+    points = {"type": "point", "filled": True, "size": 50, "opacity": 1}
     x = {"field": "along", "type": "ordinal", "sort": None, "axis": {"title": printable(by_param), "labelAngle": 0}}
     shared = {"x": x, "y": _value_axis(rows[0]), "color": line}
     return {
@@ -102,6 +103,6 @@ def _scaling(rows: list[Row], by_param: str) -> Spec:
         "data": {"values": values},
         "layer": [
             {"mark": "line", "encoding": shared},
-            {"mark": {"type": "point", "filled": True, "size": 50, "opacity": 1}, "encoding": shared | {"shape": line}},
+            {"mark": points, "encoding": shared},
         ],
     }

@@ -11,7 +11,8 @@ async function perform(name, subject, outcome) {
   fill(outcome, waiting("Working…"));
   try {
     const { flow_run_id, message } = await (await post(`actions/${name}`, subject)).json();
-    const flowRun = flow_run_id && h("a", { href: flowRunAddress(flow_run_id), rel: "noreferrer" }, "Open the flow run");
+    const flowRun =
+      flow_run_id && h("a", { href: flowRunAddress(flow_run_id), rel: "noreferrer" }, "Open the flow run");
     const refresh = h("button", { onclick: show }, "Refresh the page");
     fill(outcome, h("p", { class: "row" }, flowRun ? ["Started.", flowRun] : [message, refresh]));
   } catch (error) {
@@ -25,7 +26,11 @@ function acceptForm({ subject, words }, outcome) {
     event.preventDefault();
     perform("accept", { ...subject, note: why.value }, outcome);
   };
-  fill(outcome, h("form", { class: "row filters", onsubmit }, why, h("button", {}, "Confirm")), note(command(...words)));
+  fill(
+    outcome,
+    h("form", { class: "row filters", onsubmit }, why, h("button", {}, "Confirm")),
+    note(command(...words)),
+  );
   why.focus();
 }
 

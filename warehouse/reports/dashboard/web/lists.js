@@ -101,7 +101,13 @@ function listSection(title, panel, columns, { texts, menus, linked = [], default
     return isNeeded && menu(field, options, wanted[field], (value) => update({ [field]: value }));
   };
   update({});
-  const search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search", value: wanted.q, oninput });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search",
+    value: wanted.q,
+    oninput,
+  });
   const replace = (newer) => {
     panel = newer;
     update({});

@@ -124,7 +124,7 @@ function sideLine(name, runs, selector) {
     { title: selector },
     h("b", {}, `${name} `),
     first.commit_sha && [forgeLink(first.suite, first.commit_sha), first.dirty && " with edits", " "],
-    first.subject,
+    first.subject ?? first.label ?? first.file,
     small(
       places.size > 1 ? `${places.size} backends or hosts` : place(first),
       runs.length > 1 ? ` · ${counted(runs.length, "run")}: ` : " · run ",
@@ -175,7 +175,10 @@ pages.set("compare", async ({ a, b, series = "" }) => {
     deltas.length > 0
       ? deltasSection(data.deltas, { a, b })
       : note("Neither side has benchmark results, so nothing says whether a change is beyond the noise."),
-    hasProfiles && focus && deltas.length > 1 && note(`The cause below is that of ${caseName({ ...focus, params: focus.telling })}.`),
+    hasProfiles &&
+      focus &&
+      deltas.length > 1 &&
+      note(`The cause below is that of ${caseName({ ...focus, params: focus.telling })}.`),
     hasProfiles && later(explained(), waiting("Comparing the profiles…")),
     deltas.length > 0 && samplesSection(data.samples, deltas),
     note(

@@ -15,7 +15,11 @@ function pairName(a, b, withLabels = true) {
   const commit = (run) => run.commit_sha && shortCommit(run.commit_sha) + (run.dirty ? "+edits" : "");
   const label = (run) => withLabels && (run.label ?? run.file);
   const parts = [commit(a) !== commit(b) && commit, label(a) !== label(b) && label].filter(Boolean);
-  const name = (run) => parts.map((part) => part(run)).filter(Boolean).join(" ") || `run ${run.run_id.slice(0, 8)}`;
+  const name = (run) =>
+    parts
+      .map((part) => part(run))
+      .filter(Boolean)
+      .join(" ") || `run ${run.run_id.slice(0, 8)}`;
   return `${name(a)} → ${name(b)}`;
 }
 
@@ -88,6 +92,12 @@ pages.set("comparisons", async (query) => {
     heading("Compare", "Is a change real, and what is behind it?"),
     form,
     pairsSection(pairs),
-    !isLive && note("Any two commits, runs, hosts or settings: ", command("dashboard", "--serve"), " or ", command("compare", "A", "B")),
+    !isLive &&
+      note(
+        "Any two commits, runs, hosts or settings: ",
+        command("dashboard", "--serve"),
+        " or ",
+        command("compare", "A", "B"),
+      ),
   ];
 });

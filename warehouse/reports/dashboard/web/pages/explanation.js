@@ -63,13 +63,18 @@ function explanationSections(data, sides) {
   if (!data) return note("For what explains the change: ", command("compare", sides.a, sides.b));
   if (!data.cause) return note("The two sides have no profiles of one kind, so nothing names a cause.");
   const [named] = data.cause.rows;
-  const layer = (row) => [row.layer_path, small(`${micros(row.usec_a)} → ${micros(row.usec_b)} · ${row.ops.join(", ")}`)];
+  const layer = (row) => [
+    row.layer_path,
+    small(`${micros(row.usec_a)} → ${micros(row.usec_b)} · ${row.ops.join(", ")}`),
+  ];
   const called = (row) => [opName(row.function), small(clamped(row.callers.map((caller) => `← ${caller}`).join(" ")))];
   return [
     section(
       named ? `Cause: ${named.cause}` : "No one cause",
       data.cause,
-      note(named ? `It explains ${share(named.cause_pct)} of the change.` : "Nothing in the profiles explains a change."),
+      note(
+        named ? `It explains ${share(named.cause_pct)} of the change.` : "Nothing in the profiles explains a change.",
+      ),
     ),
     causesTable("Function", data.functions, called, (row) => percent(row.total_delta_pct)),
     named?.layer_path && causesTable("Layer", data.layers, layer, (row) => signedMicros(row.cause_usec)),

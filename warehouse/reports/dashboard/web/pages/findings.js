@@ -1,10 +1,13 @@
 // What investigations have found, a finding at a time.
 
-const byFinding = (records) => [...Map.groupBy(withTellingParams(records), (row) => row.finding_id + row.status).values()];
+const byFinding = (records) => [
+  ...Map.groupBy(withTellingParams(records), (row) => row.finding_id + row.status).values(),
+];
 
 // The commit with its subject and author, or else the range.
 function findingPlace({ suite, commit_sha, subject, author, good_sha, bad_sha, untested_shas, run_id }) {
-  if (commit_sha) return [forgeLink(suite, commit_sha), " ", subject, author && h("span", { class: "soft" }, ` by ${author}`)];
+  if (commit_sha)
+    return [forgeLink(suite, commit_sha), " ", subject, author && h("span", { class: "soft" }, ` by ${author}`)];
   if (!good_sha || !bad_sha) return ["since run ", runLink(run_id)];
   if (good_sha === bad_sha) return ["at ", forgeLink(suite, bad_sha)];
   const among = untested_shas?.length > 0 && `, ${counted(untested_shas.length, "commit")}`;
@@ -16,7 +19,11 @@ function findingArticle(found) {
   const values = (row) => fromTo(quantity(row.value_before, row.unit), quantity(row.value_after, row.unit));
   const cause = (row) => row.cause && clamped(row.cause);
   const evidence = (row) => evidenceLink({ ...row, cause: null }, "Evidence");
-  const change = (row) => [h("b", { class: row.status }, percent(row.delta_pct)), small(interval(row)), narrow(evidence(row))];
+  const change = (row) => [
+    h("b", { class: row.status }, percent(row.delta_pct)),
+    small(interval(row)),
+    narrow(evidence(row)),
+  ];
   const columns = [
     ["Benchmark", (row) => [caseLink(row, row.run_id), narrow(values(row)), narrow(cause(row))], "name"],
     ["Cause", cause, "name wide"],
@@ -29,7 +36,11 @@ function findingArticle(found) {
     "article",
     { class: "finding" },
     h("h3", {}, badge(first.status), " ", findingPlace(first)),
-    note(place(first), ` · found ${day(first.found_at)} · `, link("findings", { id: first.finding_id }, first.finding_id)),
+    note(
+      place(first),
+      ` · found ${day(first.found_at)} · `,
+      link("findings", { id: first.finding_id }, first.finding_id),
+    ),
     table(columns, found, 5),
     note(reasons, first.fixed_sha && [" Undone at ", forgeLink(first.suite, first.fixed_sha), "."]),
     actionBar(first.suite, findingOffers(found)),
@@ -47,7 +58,10 @@ pages.set("findings", async ({ id, status }) => {
     ]);
   const conditions = Object.entries({ finding_id: id, status }).filter(([, value]) => value);
   const found = byFinding(findings.rows.filter((row) => conditions.every(([field, value]) => row[field] === value)));
-  const statuses = [["", "any status"], ...[...new Set(findings.rows.map((row) => row.status))].map((one) => [one, one])];
+  const statuses = [
+    ["", "any status"],
+    ...[...new Set(findings.rows.map((row) => row.status))].map((one) => [one, one]),
+  ];
   const list = h("div", { class: "stack" });
   const more = h("button", { onclick: () => extend() }, "Show more");
   const extend = () => {

@@ -45,7 +45,9 @@ function overlaySpec(width, lines, isRelative) {
       y: divisor ? point.value / divisor : null,
       id: series.series_id,
       run: point.run_id,
-      tip: [quantity(point.value, series.unit), name, shortCommit(point.commit_sha), moment(point.started_at)].join("\n"),
+      tip: [quantity(point.value, series.unit), name, shortCommit(point.commit_sha), moment(point.started_at)].join(
+        "\n",
+      ),
     }));
   });
   const [low, high] = extent(values.map(({ y }) => y));
@@ -61,7 +63,7 @@ function overlaySpec(width, lines, isRelative) {
   return {
     height: width < 600 ? 260 : 380,
     layer: [
-      layer(values, { type: "line", strokeWidth: 1.4 }, { x, y, color }),
+      layer(values, { type: "line", strokeWidth: 1.4 }, { x, y: { ...y, aggregate: "median" }, color }),
       layer(values, { type: "point", filled: true, size, opacity: 1 }, { x, y, color, shape: color, tooltip: TIP }),
     ],
   };
@@ -120,7 +122,9 @@ pages.set("overlay", async (query) => {
     section(
       lines[0].series.benchmark,
       { sql: overlaySql(ids, isRelative) },
-      isMixed ? note("The units differ, so each series is relative to its start.") : menu("scale", scales, query.scale, show),
+      isMixed
+        ? note("The units differ, so each series is relative to its start.")
+        : menu("scale", scales, query.scale, show),
       chart(
         "The series over time",
         (width) => overlaySpec(width, lines, isRelative),

@@ -60,7 +60,11 @@ function stepCard(step, causes) {
       h("span", {}, fromTo(quantity(before, step.unit), quantity(after, step.unit))),
       small(`confidence ${confidence(step.confidence)}`),
     ),
-    small(step.commit_sha ? "since " : "since run ", commitLink(step.run_id, step.commit_sha), `, ${day(step.stepped_at)}`),
+    small(
+      step.commit_sha ? "since " : "since run ",
+      commitLink(step.run_id, step.commit_sha),
+      `, ${day(step.stepped_at)}`,
+    ),
     h("div", { class: "row cause" }, later(evidence, evidenceLink(step)), others),
   );
 }
@@ -82,7 +86,9 @@ function stepCards(verdict, title, cards, causes) {
 
 function stepSections({ cards, states }) {
   const causes = causesFor(withTellingParams(cards.rows));
-  const closed = states.rows.filter(({ state }) => state !== "standing").map((row) => `${count(row.steps)} ${row.state}`);
+  const closed = states.rows
+    .filter(({ state }) => state !== "standing")
+    .map((row) => `${count(row.steps)} ${row.state}`);
   return [
     stepCards("slower", "What got slower", cards, causes),
     stepCards("faster", "What got faster", cards, causes),
@@ -107,12 +113,7 @@ function failedRuns(data) {
       `${runs.length} of ${count(failed)}; those still failing come first. All: `,
       sqlCommand("FROM runs WHERE status <> 'ok'"),
     );
-  return section(
-    "Failed runs",
-    data.failures,
-    runs.length ? table(columns, runs) : note("No run has failed."),
-    rest,
-  );
+  return section("Failed runs", data.failures, runs.length ? table(columns, runs) : note("No run has failed."), rest);
 }
 
 // By the reader's clock: a site that nothing rebuilds any more must not look healthy.
@@ -172,7 +173,13 @@ pages.set("", async () => {
       tiles(
         figure(byFinding(data.findings.rows).length, "Findings", "still open", "slower", address("findings")),
         awaited(suspected, "Suspects", "in the newest runs", "unsure"),
-        awaited(slower, "Slower", "steps that still stand", "slower", address("changes", { ...STANDING, verdict: "slower" })),
+        awaited(
+          slower,
+          "Slower",
+          "steps that still stand",
+          "slower",
+          address("changes", { ...STANDING, verdict: "slower" }),
+        ),
         figure(counts.still_failing, "Still failing", `of ${counted(counts.failed, "failed run")}`, "failed"),
         figure(stopped.length, "Stopped reporting", "overdue for a run", "unsure"),
       ),

@@ -128,7 +128,10 @@ function timeByLayer(layers) {
     ["Share", (row) => share(row.share_pct), "number"],
     ["Time", (row) => micros(row.layer_usec), "number"],
   ];
-  return [h("p", {}, `${categoryName(layers[0].category)}, with all that a layer encloses`), table(columns, layers, 10)];
+  return [
+    h("p", {}, `${categoryName(layers[0].category)}, with all that a layer encloses`),
+    table(columns, layers, 10),
+  ];
 }
 
 const byCategory = (panel, draw) => [...Map.groupBy(panel.rows, (row) => row.category).values()].map(draw);

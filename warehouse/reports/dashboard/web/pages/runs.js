@@ -68,7 +68,12 @@ function logSections(details, run) {
 }
 
 function aboutRun(panel, run) {
-  const commit = [forgeLink(run.suite, run.commit_sha), run.dirty && " with edits", small(run.subject), small(run.author)];
+  const commit = [
+    forgeLink(run.suite, run.commit_sha),
+    run.dirty && " with edits",
+    small(run.subject),
+    small(run.author),
+  ];
   const fields = [
     ["Status", badge(run.status)],
     ["Exit code", run.exit_code],
@@ -113,7 +118,12 @@ pages.set("run", async (query) => {
     aboutRun(data.run, run),
     details
       ? [resultsSection(details.results, run), details.skipped && skippedSection(details.skipped, run), isOk && logs]
-      : note("A written site has recent runs' results only. For this one: ", allResults(run), " and ", command("log", id)),
+      : note(
+          "A written site has recent runs' results only. For this one: ",
+          allResults(run),
+          " and ",
+          command("log", id),
+        ),
   ];
 });
 

@@ -43,7 +43,12 @@ function stepColumns() {
 
 function stepsSection({ steps }) {
   if (!withTellingParams(steps.rows).length) return notice("No steps have been found", WHEN_STEPS_SHOW);
-  const name = (step) => [caseLink(step, step.run_id), small(place(step)), small(step.note), narrow(evidenceLink(step))];
+  const name = (step) => [
+    caseLink(step, step.run_id),
+    small(place(step)),
+    small(step.note),
+    narrow(evidenceLink(step)),
+  ];
   const columns = [["Benchmark", name, "name"], ...stepColumns(), ["", (step) => evidenceLink(step), "name last wide"]];
   return listSection("Steps", steps, columns, {
     texts: ["benchmark", "params", "variant", "metric", "commit_sha", "run_id", "cause", "note"],

@@ -23,7 +23,9 @@ function resultSpec(width, { columns, rows }, [across, up, apart]) {
     x: type === "nominal" ? cellText(row[across]) : row[across],
     y: row[up],
     name: cellText(row[apart]),
-    tip: [...new Set([up, across, apart])].flatMap((at) => (at < 0 ? [] : `${columns[at]}: ${cellText(row[at])}`)).join("\n"),
+    tip: [...new Set([up, across, apart])]
+      .flatMap((at) => (at < 0 ? [] : `${columns[at]}: ${cellText(row[at])}`))
+      .join("\n"),
   }));
   const isSingle = new Set(values.map(({ x, name }) => JSON.stringify([x, name]))).size === values.length;
   const color = lineChannel(width, values);
@@ -36,7 +38,11 @@ function resultSpec(width, { columns, rows }, [across, up, apart]) {
     ? [layer(values, "bar", { x, y, color, xOffset: { field: "name" }, tooltip: TIP })]
     : [
         layer(isSingle ? values : [], { type: "line", strokeWidth: 1.5 }, { x: { ...x, sort: undefined }, y, color }),
-        layer(values, { type: "point", filled: true, size: 36 }, { x: { ...x, sort: undefined }, y, color, tooltip: TIP }),
+        layer(
+          values,
+          { type: "point", filled: true, size: 36 },
+          { x: { ...x, sort: undefined }, y, color, tooltip: TIP },
+        ),
       ];
   return { height: 320, layer: marks };
 }
@@ -50,14 +56,22 @@ function resultChart(result) {
   const chosen = { x: columns.includes(x) ? x : columns[0], y: numbers.includes(y) ? y : numbers.at(-1), by };
   const draw = () => {
     const places = [chosen.x, chosen.y, chosen.by].map((name) => columns.indexOf(name));
-    return fill(drawn, chart("The result", (width) => resultSpec(width, result, places)));
+    return fill(
+      drawn,
+      chart("The result", (width) => resultSpec(width, result, places)),
+    );
   };
   const axis = (key, title, names) =>
-    menu(key, names.map((name) => [name, `${title}: ${name || "none"}`]), chosen[key], (name) => {
-      chosen[key] = name;
-      draw();
-      drawCharts();
-    });
+    menu(
+      key,
+      names.map((name) => [name, `${title}: ${name || "none"}`]),
+      chosen[key],
+      (name) => {
+        chosen[key] = name;
+        draw();
+        drawCharts();
+      },
+    );
   const menus = [axis("x", "across", columns), axis("y", "up", numbers), axis("by", "colour", ["", ...columns])];
   return [h("div", { class: "row filters" }, menus), draw()];
 }
@@ -89,7 +103,12 @@ function resultSection(sql, result) {
   return section(
     result.is_cut ? `The first ${counted(result.rows.length, "row")}` : counted(result.rows.length, "row"),
     {},
-    h("div", { class: "row filters" }, menu("view", forms, view, choose), h("button", { onclick: download }, "Download CSV")),
+    h(
+      "div",
+      { class: "row filters" },
+      menu("view", forms, view, choose),
+      h("button", { onclick: download }, "Download CSV"),
+    ),
     outcome,
     draw(view),
   );

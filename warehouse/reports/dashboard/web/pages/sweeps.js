@@ -1,7 +1,7 @@
 // Which setting of a benchmark wins, and how it scales.
 
 const RANKINGS_AT_ONCE = 12;
-const STANDINGS = { best: "best", tied: "tied with the best", worse: "worse", failed: "failed" };
+const STANDINGS = { best: "best", tied: "may be as good", worse: "worse", failed: "failed" };
 
 function scalingSpec(width, ranked, by) {
   const [scale, unit] = fitting(extent(ranked.map(({ value }) => value))[1], ranked[0].unit);
@@ -57,12 +57,15 @@ function rankingSection(ranked, panel, by) {
     ["Setting", setting, "name"],
     ["", (row) => h("div", { class: row.standing }, bar(row.value / largest)), "drawing wide"],
     ["Value", (row) => quantity(row.value, row.unit), "number"],
-    ["Against the best", (row) => row.rank > 1 && [percent(row.delta_pct), small(interval(row))], "number"],
+    ["Gap", (row) => row.rank > 1 && [percent(row.delta_pct), h("small", { class: "wide" }, interval(row))], "number"],
     scaled.length > 0 && ["Speedup", (row) => times(row.speedup), "number wide"],
   ];
   const conditions = SWEPT_BENCHMARK.map((field) => [field, first[field]]);
   return section(
-    [first.benchmark, small(place(first), ` · ${first.metric}, ${first.higher_is_better ? "higher" : "lower"} is better`)],
+    [
+      first.benchmark,
+      small(place(first), ` · ${first.metric}, ${first.higher_is_better ? "higher" : "lower"} is better`),
+    ],
     { sql: filteredSql(panel.sql, [], [], conditions) },
     scaled.length > 0 && chart(`Scaling with ${by}`, (width) => scalingSpec(width, scaled, by)),
     table(columns.filter(Boolean), ranked, 10),
@@ -74,14 +77,15 @@ pages.set("sweep", async ({ of = "latest", by = "" }) => {
   const words = ["sweep", of, ...(by ? ["--by", by] : [])];
   const data = await ask("sweep", of, by);
   if (!data) return notWritten("sweep", ...words);
-  const keyOf = (row) => JSON.stringify([...SWEPT_BENCHMARK, "variant", "occurrence", "unit"].map((field) => row[field]));
+  const keyOf = (row) =>
+    JSON.stringify([...SWEPT_BENCHMARK, "variant", "occurrence", "unit"].map((field) => row[field]));
   const groups = [...Map.groupBy(data.settings.rows, keyOf).values()];
   const sheets = [...Map.groupBy(groups, (_, at) => String(1 + Math.floor(at / RANKINGS_AT_ONCE)))];
   const draw = ([, sheet]) => sheet.map((ranked) => rankingSection(ranked, data.settings, by));
   const name = ([at, sheet]) => `${at} of ${sheets.length}: ${sheet[0][0].benchmark} to ${sheet.at(-1)[0].benchmark}`;
   const ways = [["", "Ranking only"], ...data.keys.map((key) => [key, `Scaling with ${key}`])];
   return [
-    heading("Sweep", "Each benchmark's settings, best first. One that is tied cannot be told from the best."),
+    heading("Sweep", "Each benchmark's settings, best first. One that may be as good cannot be told from the best."),
     menu("by", ways, by, show),
     data.warnings.map((text) => warning(`Warning: ${text}.`)),
     sheets.length > 1 ? chooser("sheet", sheets, ([at]) => at, name, draw) : draw(sheets[0]),

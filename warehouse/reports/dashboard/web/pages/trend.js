@@ -165,13 +165,18 @@ function pickedPoint({ series, steps }, all, picked, marked, mark) {
       { class: "row" },
       h("b", {}, quantity(picked.value, series.unit)),
       h("span", {}, forgeLink(series.suite, picked.commit_sha), picked.dirty && " with edits", " ", picked.subject),
-      h("span", { class: "soft" }, [moment(picked.started_at), picked.branch, picked.label].filter(Boolean).join(" · ")),
+      h(
+        "span",
+        { class: "soft" },
+        [moment(picked.started_at), picked.branch, picked.label].filter(Boolean).join(" · "),
+      ),
     ),
     actionBar(
       series.suite,
       offers,
       buttonLink("run", { id: picked.run_id }, "Run and log"),
-      earlier && buttonLink("compare", { a, b, series: series.series_id }, `Compare ${pairName(earlier, newer, false)}`),
+      earlier &&
+        buttonLink("compare", { a, b, series: series.series_id }, `Compare ${pairName(earlier, newer, false)}`),
       h("button", { onclick: mark }, marked === picked ? "Unmark" : "Mark, to compare with another"),
       flowRunLink(picked),
     ),
@@ -254,7 +259,12 @@ pages.set("trend", async (query) => {
   const [[series], level, steps] = [data.series.rows, data.levels.rows.at(-1), data.steps.rows];
   const [step] = steps;
   const stepTile = () =>
-    tile(percent(step.delta_pct), `Last step: ${step.verdict}`, `confidence ${confidence(step.confidence)}`, step.verdict);
+    tile(
+      percent(step.delta_pct),
+      `Last step: ${step.verdict}`,
+      `confidence ${confidence(step.confidence)}`,
+      step.verdict,
+    );
   return [
     section(
       heading(
