@@ -71,6 +71,7 @@ function findingOffers(found) {
       words: ["run", "--ref", bad_sha, "--against", good_sha, ...chosen],
     },
     hasRange &&
+      is_open &&
       !commit_sha && {
         name: "bisect",
         title: "Bisect",

@@ -44,7 +44,8 @@ const SWEPT_BENCHMARK = ["suite", "backend", "host", "device", "benchmark", "met
 function rankingSection(ranked, panel, by) {
   const [first] = ranked;
   const scaled = ranked.filter((row) => row.along != null && row.standing !== "failed");
-  const largest = extent(ranked.map(({ value }) => value))[1];
+  const bySize = Map.groupBy(ranked, (row) => String(row.size));
+  const largest = (row) => extent(bySize.get(String(row.size)).map(({ value }) => value))[1];
   const standing = (row) => row.standing !== "worse" && badge(row.standing, STANDINGS[row.standing]);
   const setting = (row) => [
     link("trend", { id: row.series_id }, settings(row.setting) || "default"),
@@ -55,7 +56,7 @@ function rankingSection(ranked, panel, by) {
   const columns = [
     ["", (row) => String(row.rank), "tight"],
     ["Setting", setting, "name"],
-    ["", (row) => h("div", { class: row.standing }, bar(row.value / largest)), "drawing wide"],
+    ["", (row) => h("div", { class: row.standing }, bar(row.value / largest(row))), "drawing wide"],
     ["Value", (row) => quantity(row.value, row.unit), "number"],
     ["Gap", (row) => row.rank > 1 && [percent(row.delta_pct), h("small", { class: "wide" }, interval(row))], "number"],
     scaled.length > 0 && ["Speedup", (row) => times(row.speedup), "number wide"],
