@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from warehouse.errors import InputError
@@ -24,7 +25,7 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
     if text != "-" and not _exists(text):
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
             raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
-        return resolve_names(text, database)
+        return resolve_names(text, database, Path.cwd())
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):
         raise InputError(
@@ -34,13 +35,13 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
     return land(text)
 
 
-def resolve_names(text: str, database: Database) -> str:
+def resolve_names(text: str, database: Database, repository: Path | None) -> str:
     """The same for a text that is no path. A bare hash that is no run's id or label stands for that commit."""
     if not database.snapshot.files("runs"):
         raise InputError(f'no run matches "{text}"', remedy=EMPTY)
     if _HASH.fullmatch(text) and database.query(_AT_COMMIT, text) and not _meanings(text, database):
         return f"commit={text}"
-    return _REF_TERM.sub(_commit_term, text)
+    return _REF_TERM.sub(partial(_commit_term, repository), text) if repository else text
 
 
 def _exists(text: str) -> bool:
@@ -56,7 +57,7 @@ def _meanings(text: str, database: Database) -> list[str]:
     return database.query("SELECT DISTINCT meaning FROM word_matches($1)", text).column("meaning")
 
 
-def _commit_term(term: re.Match[str]) -> str:
-    commit = find_commit(Path.cwd(), term[2])
+def _commit_term(repository: Path, term: re.Match[str]) -> str:
+    commit = find_commit(repository, term[2])
     # Outside the repository, SQL still matches a branch name or the start of a hash.
     return f"{term[1]}commit_sha={commit.sha}" if commit else term[0]

@@ -55,7 +55,9 @@ def serve(
     ui_url = f"{server.ui_url}/v2" if server.login else get_current_settings().ui_url or server.ui_url
     settings = Settings(True, ui_url, {name: commit_pages(path.parent) for name, path in suites.items()})
     lab = _Lab(suites, parallel)
-    live = Live(home, settings, list(suites), partial(start_flow_run, lab.deployments))
+    # With several suites, a ref could be of any of their repositories.
+    repository = next(iter(suites.values())).parent if len(suites) == 1 else None
+    live = Live(home, settings, list(suites), partial(start_flow_run, lab.deployments), repository)
     listener = listening(bind, (urlsplit(server.api_url).port or DEFAULT_PORT) + 1, or_any=True)
     with served(live, listener, login) as address:
         dashboard_record(home).write_text(address)

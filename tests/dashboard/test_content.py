@@ -93,6 +93,14 @@ def test_every_slowdown_of_a_backend_has_its_evidence(visit, lab):
     assert visitor.page.inner_text("h1") == "c5 → c6"
 
 
+def test_nights_at_one_commit_are_points_of_their_own(page, lab, sql, home, tmp_path):
+    nights = [lab.commit(1, value) for value in (1, 1.1, 1.2)]
+    lab.land()
+    with visiting(page, build(home, tmp_path).as_uri()) as visitor:
+        visitor.open(f"trend?id={sql('FROM results')[0]['series_id']}")
+        assert f"a={nights[1]}&b={nights[2]}" in visitor.page.get_attribute("a.button:has-text('Compare')", "href")
+
+
 def test_a_phone_shows_what_tells_long_names_apart(page, lab, home, tmp_path):
     shared = {f"a_long_setting_{number}": "the same in all" for number in range(20)}
     lab.run(*(case("tg128", 1, shared | {"z_threads": str(threads)}) for threads in (4, 8)))

@@ -17,6 +17,7 @@ from flows.system.waiting import MACHINE
 from tests.dashboard.sites import LOGIN, client_of, serving, visiting
 from tests.lab.support import Background, wait_for
 from tests.verdicts.landing import case
+from warehouse.readers.records import Case, Metric
 
 pytestmark = pytest.mark.slow
 SLOWED = "SELECT run_id, series_id FROM history WHERE commit_sha = $1"
@@ -80,6 +81,11 @@ def test_another_sites_page_starts_nothing_although_the_browser_has_the_login(se
         assert "frame-ancestors 'none'" in tab.goto(server.address).headers["content-security-policy"]
         tab.goto(f"http://127.0.0.1:{other.server_port}/")
         assert tab.evaluate(attempts, [server.address, requests_to(server)]) == ""
+        asked = []
+        tab.on("request", lambda request: asked.append(request.url.removeprefix(server.address)))
+        with tab.expect_response(lambda response: "answers/views" in response.url):
+            tab.evaluate("address => { location = address + '#/sql?q=SELECT 1' }", server.address)
+        assert "console" not in asked
         other.shutdown()
     assert (server.started, sql("FROM acceptances")) == ([], [])
 
@@ -107,6 +113,19 @@ def test_a_request_names_what_is_stored_and_nothing_else(server, lab, sql):
             {"good": "c2", "bad": "c8", "benchmark": "a b", "params": ["size=8"], "backends": ["rust"]},
         ),
     ]
+
+
+def test_a_point_stands_for_its_own_series_alone(server, lab, sql):
+    for depth in range(12):
+        level = (1 + (depth >= 8)) * (1 + depth % 3 / 100)
+        metrics = [Metric(value=level, estimator="mean"), Metric("memory", "B", value=level, estimator="mean")]
+        lab.commit(depth, *(Case("two", metrics, {"threads": threads}) for threads in "48"), suite="other")
+    lab.land()
+    rows = sql("FROM history WHERE params['threads'] = '4' AND commit_sha IN ('c7', 'c8') ORDER BY metric, position")
+    before, memory, _, time = ({"run": row["run_id"], "series": row["series_id"]} for row in rows)
+    assert "primary metric" in server.client.post("actions/bisect", json=memory | {"earlier_run": before["run"]}).text
+    server.client.post("actions/accept", json=time).raise_for_status()
+    assert sql("SELECT series_id FROM acceptances") == [{"series_id": time["series"]}]
 
 
 def test_a_selector_is_never_a_file(server, tmp_path, sql):

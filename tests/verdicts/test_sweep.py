@@ -101,6 +101,15 @@ def test_a_smaller_problem_is_no_better_setting(cli, lab):
     assert best == [("gemm", "8", "a", "best"), ("gemm", "1024", "b", "best")]
 
 
+def test_times_of_different_sizes_are_scaled_but_not_ranked(cli, lab):
+    lab.run(*(case("gemm", size, {"n": str(size)}) for size in (64, 128)))
+    lab.land()
+    assert "--by" in cli("sweep", "latest").err
+    rows = cli("sweep", "latest", "--by", "n", "--format", "json").rows
+    assert [(row["along"], row["standing"], row["speedup"]) for row in rows] == [("64", None, 1), ("128", None, 0.5)]
+    assert "0.50×" in cli("sweep", "latest", "--by", "n", "--plot", "sizes.svg").out
+
+
 def test_params_that_a_tool_writes_into_the_name_are_one_benchmark(cli):
     results = [
         {"command": f"{tool} -j{jobs}", "mean": 1 / jobs, "times": [1 / jobs] * 3, "parameters": {"jobs": str(jobs)}}

@@ -23,11 +23,23 @@ WHERE run_id IN (SELECT run_id FROM chosen) AND tags['ab_side'] IS DISTINCT FROM
 """
 
 
-def decide(database: Database, choice: SeriesChoice, names: list[str], note: str | None, *, is_accepted: bool) -> Rows:
+def decide(
+    database: Database,
+    choice: SeriesChoice,
+    names: list[str],
+    note: str | None,
+    *,
+    is_accepted: bool,
+    series_id: str | None = None,
+) -> Rows:
     """Accepts the changes at a commit or run, or takes that back. The first of its `names` that fits is used.
 
-    The rows have the columns of described_steps.
+    `series_id` narrows the choice to one series. The rows have the columns of described_steps.
     """
+
+    def chosen(rows: list[Row]) -> list[Row]:
+        return [row for row in rows if series_id in (None, row["series_id"])]
+
     steps = find_changes(database, choice)
     changes = _at(list(steps), names)
     # A whole benchmark name does not also stand for the longer names that hold it.
@@ -36,7 +48,7 @@ def decide(database: Database, choice: SeriesChoice, names: list[str], note: str
     changes = [step | {"up_to_pct": _size(step["delta_pct"])} for step in changes]
     found = _findings(database, choice, names)
     changes = [*(step for step in changes if step["series_id"] not in {row["series_id"] for row in found}), *found]
-    if not (changes := changes or _regressions(database, choice, names)):
+    if not (changes := chosen(changes) or chosen(_regressions(database, choice, names))):
         places = list(dict.fromkeys(step["commit_sha"] or step["run_id"] for step in steps))
         known = f"The newest steps are at {', '.join(places[:5])}." if places else "No steps have been found."
         raise InputError(f'no such step starts at "{names[0]}", and nothing was measured as slower there', remedy=known)

@@ -18,15 +18,16 @@ Start = Callable[[str, str, dict[str, Any]], str]
 
 _RUN = "SELECT *, NULL AS benchmark FROM runs WHERE run_id = $1"
 _RESULT = "FROM results WHERE run_id = $1 AND series_id = $2"
-_FINDING = "FROM findings WHERE finding_id = $1 ORDER BY abs(delta_pct) DESC NULLS FIRST, series_id"
+_FINDING = "FROM findings WHERE finding_id = $1 AND status = $2 ORDER BY abs(delta_pct) DESC NULLS FIRST, series_id"
 
 
 class Subject(BaseModel):
-    """A finding, or a run with perhaps one of its series. `earlier_run` is the good end of a bisection."""
+    """A finding's series of one status, or a run with perhaps one series. A bisection starts at `earlier_run`."""
 
     model_config = ConfigDict(extra="forbid", str_max_length=2000)
 
     finding: str | None = None
+    status: str | None = None
     run: str | None = None
     series: str | None = None
     earlier_run: str | None = None
@@ -53,6 +54,8 @@ def bisect(database: Database, subject: Subject, start: Start) -> dict[str, str]
         good, bad = _known(first["good_sha"]), _known(first["bad_sha"])
     else:
         good, bad = _commit_of(_found(database, _RESULT, subject.earlier_run, subject.series)[0]), _commit_of(first)
+    if not first["is_primary"]:
+        raise InputError("a bisection follows a benchmark's primary metric", remedy="Choose a point of that metric.")
     if good == bad:
         raise InputError("both ends are the same commit", remedy="Choose runs of two commits.")
     params = [f"{key}={value}" for key, value in first["params"].items()]
@@ -61,20 +64,21 @@ def bisect(database: Database, subject: Subject, start: Start) -> dict[str, str]
 
 
 def accept(database: Database, subject: Subject, start: Start) -> dict[str, str]:
-    """Accepts a finding, or a benchmark's changes at a run's commit, as `benchhouse accept` does."""
+    """Accepts a finding, or one series' change at a run's commit."""
     first = _rows(database, subject)[0]
     if subject.finding:
         choice, names = SeriesChoice(suite=first["suite"]), [subject.finding]
     else:
         choice = SeriesChoice(first["benchmark"], first["suite"], first["backend"], first["host"], first.get("metric"))
         names = [first["commit_sha"] or first["run_id"]]
-    changes = decide(database, choice, names, masked(subject.note or "") or None, is_accepted=not subject.undo)
+    note = masked(subject.note or "") or None
+    changes = decide(database, choice, names, note, is_accepted=not subject.undo, series_id=subject.series)
     return {"message": f"{counted(len(changes), 'change')} {'will alert again' if subject.undo else 'accepted'}."}
 
 
 def _rows(database: Database, subject: Subject) -> list[Row]:
     if subject.finding:
-        return _found(database, _FINDING, subject.finding)
+        return _found(database, _FINDING, subject.finding, subject.status)
     if subject.series:
         return _found(database, _RESULT, subject.run, subject.series)
     return _found(database, _RUN, subject.run)

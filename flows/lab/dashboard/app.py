@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NoReturn
 
 import duckdb
@@ -39,12 +40,16 @@ def _no_flows(flow: str, suite: str, parameters: dict[str, Any]) -> NoReturn:
 
 @dataclass(frozen=True)
 class Live:
-    """What is served. `start` can run the `suites`. It `follows_git` in the current folder, as commands do."""
+    """What is served. `start` can run the `suites`, and the refs in selectors are those of `repository`.
+
+    It `follows_git` in the current folder, as commands do.
+    """
 
     home: str
     settings: Settings
     suites: Collection[str] = ()
     start: Start = _no_flows
+    repository: Path | None = None
     follows_git: bool = False
     console: Limits = field(default_factory=Limits)
 
@@ -92,7 +97,10 @@ class Dashboard:
     def _page(self, request: Request) -> Response:
         files = {name: f"files/{name}" for name in ASSETS}
         files["charts.js"] += f"?{version('vl-convert-python')}"
-        return HTMLResponse(index_page(self._live.settings, files, suites=list(self._live.suites)))
+        is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        return HTMLResponse(
+            index_page(self._live.settings, files, suites=list(self._live.suites), opened_by_another_site=is_foreign)
+        )
 
     def _file(self, request: Request) -> Response:
         if (name := request.path_params["name"]) not in ASSETS:
@@ -103,7 +111,7 @@ class Dashboard:
     def _answers(self, name: str, body: bytes) -> Response:
         keys, bundle = _Question.model_validate_json(body).keys, Bundle()
         with self._database() as database:
-            for key, answer in answers(Asking(database, logs=True), name, keys):
+            for key, answer in answers(Asking(database, logs=True, repository=self._live.repository), name, keys):
                 bundle.add(key, answer)
         return Response(bundle.text(), media_type="application/json")
 

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import uvicorn
 
@@ -62,6 +63,7 @@ def serve_alone(
     login = browser_login(login_of(prefect_folder(home)))
     listener = listening(bind or LOOPBACK, DEFAULT_PORT if port is None else port, or_any=port is None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with served(Live(home, settings, follows_git=True), listener, login) as address, suppress(KeyboardInterrupt):
+    live = Live(home, settings, repository=Path.cwd(), follows_git=True)
+    with served(live, listener, login) as address, suppress(KeyboardInterrupt):
         on_ready(address, login)
         threading.Event().wait()

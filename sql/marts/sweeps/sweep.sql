@@ -1,16 +1,18 @@
 -- One row a benchmark and setting among a selector's runs, the best first: what `benchhouse sweep` shows.
--- A benchmark with only one setting is left out. Where sizes and other params both vary, each size is ranked by itself.
+-- Each size is ranked by itself, except for a rate that varies in nothing else. A setting with no rival is left out,
+-- or has no rank if `by_param` needs it.
 --
 -- benchmark: The benchmark's name, without any params that the tool wrote into it.
 -- size: The params that state the size, where each size is ranked by itself.
 -- setting: The other params in which the benchmark's results differ.
 -- value: The setting's typical value, as in ab_delta.
 -- rank: Its place, from 1.
--- standing: `best`, `tied` if it cannot be told from the best, `worse`, or `failed` if its command did.
+-- standing: `best`, `tied` if it cannot be told from the best, `worse`, or `failed` if its command did. NULL with no
+--     rival.
 -- delta_pct: 100 × (value − best) / best.
 -- ci_low, ci_high: The 95% interval of delta_pct.
 -- noise_source: What the interval rests on, as in ab_delta.
--- runs: How many runs measured the setting.
+-- runs, run_ids: How many runs measured the setting, and which.
 -- along: With `by_param`, the setting's value of that param.
 -- others: With `by_param`, the size and the setting without that param.
 -- along_position, line_position: Numbers to sort by: `along` in its natural order, and the same within `others`.
@@ -42,7 +44,7 @@ CREATE MACRO sweep(selector, by_param := NULL) AS TABLE
             swept.name,
             varying_keys(list(noise.params) OVER (PARTITION BY swept.case_id)) AS keys,
             list_intersect(keys, size_keys(noise.params)) AS sized_keys,
-            if(len(keys) > len(sized_keys), sized_keys, []) AS held_keys
+            if(noise.higher_is_better AND len(keys) = len(sized_keys), [], sized_keys) AS held_keys
         FROM ab_noise('each_series') AS noise
         INNER JOIN swept_cases('side') AS swept ON noise.series_id = swept.series_id
     ),
@@ -115,9 +117,10 @@ CREATE MACRO sweep(selector, by_param := NULL) AS TABLE
         size,
         setting,
         y.value,
-        rank,
+        if(settings > 1, scaled.rank, NULL) AS rank,
         CASE
             WHEN y.has_failed THEN 'failed'
+            WHEN settings = 1 THEN NULL
             WHEN rank = 1 THEN 'best'
             -- Each rival gets its share of the risk, so the truly best setting is called worse one time in twenty.
             WHEN p_value * (settings - 1) <= (thresholds()).significance THEN 'worse'
@@ -138,6 +141,7 @@ CREATE MACRO sweep(selector, by_param := NULL) AS TABLE
         y.series_id,
         y.run_ids
     FROM scaled
+    WHERE settings > 1 OR along IS NOT NULL
     ORDER BY
         y.suite, y.backend, y.host, y.device,
         min(y.seq) OVER (PARTITION BY case_id),

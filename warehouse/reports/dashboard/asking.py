@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from warehouse.analysis.changes_view import provide_changes
@@ -39,10 +40,13 @@ class Asking:
     """A connection from `for_questions` at work.
 
     Without `logs`, no answer has anything that a command printed. `most_rows` cuts the long tables of one run or one
-    comparison, for a written site.
+    comparison, for a written site. The refs in selectors are those of `repository`.
     """
 
-    def __init__(self, database: Database, *, logs: bool, most_rows: int | None = None) -> None:
+    def __init__(
+        self, database: Database, *, logs: bool, most_rows: int | None = None, repository: Path | None = None
+    ) -> None:
+        self.repository = repository
         self.database = database
         self.logs = logs
         self.most_rows = most_rows

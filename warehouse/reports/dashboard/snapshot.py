@@ -45,7 +45,10 @@ class Survey:
 
     def scaling(self) -> None:
         rivals = self._one("rivals")["rivals"].rows
-        self._each("speedup", [(row["suite"], row["baseline"], row["contender"]) for row in rivals][: MOST["speedup"]])
+        for question in ("speedup", "unpaired"):
+            self._each(
+                question, [(row["suite"], row["baseline"], row["contender"]) for row in rivals][: MOST["speedup"]]
+            )
         self._each("crossovers", [("",)])
         sweeps = list(self._one("sweeps")["sweeps"].rows)
         ways = (((row["selector"], by), row["results"]) for row in sweeps for by in ("", *row["settings"][:2]))

@@ -45,7 +45,8 @@ def query_sweep(database: Database, selector: str, by_param: str | None) -> Swee
         raise InputError(
             "this is no sweep: no benchmark in it has two settings",
             remedy="Settings are params, such as llama-bench's -t 4,8, or a backend's `matrix`. "
-            "Each value of a matrix is a run of its own, and `latest` or a label selects them all.",
+            "Each value of a matrix is a run of its own, and `latest` or a label selects them all. "
+            "Sizes are no settings, but --by shows how a benchmark scales with one.",
         )
     keys = sorted({key for row in rows for key in (*row["setting"], *row["size"])})
     if by_param is not None and by_param not in keys:

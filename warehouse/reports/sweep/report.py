@@ -12,10 +12,11 @@ _STANDINGS = {"best": "best", "tied": "cannot be told from the best", "worse": "
 def sweep_document(sweep: Sweep) -> Document:
     document = Document([Bullets([f"Warning: {warning}" for warning in sweep.warnings])] if sweep.warnings else [])
     for title, rows in sweep.by_benchmark().items():
-        shown = [row for row in rows if row["rank"] <= SETTINGS_SHOWN or row["standing"] == "tied"]
-        document.add(Heading(title), _ranking(shown))
-        if len(shown) < len(rows):
-            document.add(f"And {counted(len(rows) - len(shown), 'more setting')}; --format csv has them all.")
+        ranked = [row for row in rows if row["rank"]]
+        shown = [row for row in ranked if row["rank"] <= SETTINGS_SHOWN or row["standing"] == "tied"]
+        document.add(Heading(title), *([_ranking(shown)] if shown else []))
+        if len(shown) < len(ranked):
+            document.add(f"And {counted(len(ranked) - len(shown), 'more setting')}; --format csv has them all.")
         if sweep.by_param and (scaled := along_the_param(rows)):
             document.add(Heading(f"Scaling with {sweep.by_param}", 3), _scaling(scaled, sweep.by_param))
     return document

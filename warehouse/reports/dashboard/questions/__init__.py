@@ -28,6 +28,7 @@ _SINGLY: dict[str, Callable[..., Answer]] = {
     "profile": profiles.profile,
     "rivals": scaling.rivals,
     "speedup": scaling.speedup,
+    "unpaired": scaling.unpaired,
     "crossovers": scaling.crossovers,
     "sweeps": scaling.all_sweeps,
     "sweep": scaling.sweep,

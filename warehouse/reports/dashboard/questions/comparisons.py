@@ -78,7 +78,7 @@ def explanation(asking: Asking, a: str, b: str, series_id: str) -> Answer:
 
 
 def _select(asking: Asking, a: str, b: str) -> tuple[str, str]:
-    a, b = (resolve_names(text, asking.database) for text in (a, b))
+    a, b = (resolve_names(text, asking.database, asking.repository) for text in (a, b))
     select_deltas(asking.database, a, b)
     asking.declare("compared_runs", "FROM ab_sides($1, $2)", a, b)
     asking.declare("compared", "FROM ab_delta($1, $2)", a, b)

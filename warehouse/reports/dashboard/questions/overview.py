@@ -12,6 +12,8 @@ _UNEXPLAINED = """
 FROM dashboard_steps(NULL, TRUE) WHERE cause IS NULL AND has_profiles AND measures_time(unit)
 ORDER BY state != 'standing', verdict DESC, stepped_at DESC, abs(delta_pct) DESC, series_id LIMIT $1
 """
+# For each home, the files of the snapshot that was last asked about, and its causes.
+_last_causes: dict[str, tuple[object, list[list[str]]]] = {}
 
 
 def overview(asking: Asking) -> Answer:
@@ -45,8 +47,12 @@ def changes(asking: Asking) -> Answer:
 
 def causes(asking: Asking) -> Answer:
     """The causes of the newest steps that have profiles and no finding, as a series id, a run id and the cause."""
-    named = []
-    for step in asking.database.query(_UNEXPLAINED, STEPS_EXPLAINED):
-        if cause := explain(asking.database, step["selector_a"], step["selector_b"], step).text:
-            named.append([step["series_id"], step["run_id"], cause])
+    database = asking.database
+    files, named = _last_causes.get(database.home, (None, []))
+    if files != database.snapshot.active:
+        named = []
+        for step in database.query(_UNEXPLAINED, STEPS_EXPLAINED):
+            if cause := explain(database, step["selector_a"], step["selector_b"], step).text:
+                named.append([step["series_id"], step["run_id"], cause])
+        _last_causes[database.home] = database.snapshot.active, named
     return {"causes": named}

@@ -9,7 +9,6 @@ SWEPT_FILES = 20
 _SPEEDUP = {
     "pairs": "SELECT *, size_elements(size) AS elements FROM speedup($1, $2, run_ids := $3)",
     "summary": "FROM speedup_summary($1, $2, run_ids := $3)",
-    "unpaired": "FROM speedup_unpaired($1, $2, run_ids := $3)",
 }
 _NEWEST = """
 SELECT list_sort(flatten(list(run_ids))), list_sort(flatten(list(with_rivals))) FROM dashboard_size_sweeps
@@ -29,8 +28,17 @@ def rivals(asking: Asking) -> Answer:
 
 
 def speedup(asking: Asking, suite: str, baseline: str, contender: str) -> Answer:
-    run_ids = asking.database.query("FROM dashboard_newest_runs($1)", suite).column("run_id")
+    run_ids = _newest_runs(asking, suite)
     return {name: asking.panel(sql, baseline, contender, run_ids) for name, sql in _SPEEDUP.items()}
+
+
+def unpaired(asking: Asking, suite: str, baseline: str, contender: str) -> Answer:
+    run_ids = _newest_runs(asking, suite)
+    return {"unpaired": asking.panel("FROM speedup_unpaired($1, $2, run_ids := $3)", baseline, contender, run_ids)}
+
+
+def _newest_runs(asking: Asking, suite: str) -> list[str]:
+    return asking.database.query("FROM dashboard_newest_runs($1)", suite).column("run_id")
 
 
 def crossovers(asking: Asking, run_id: str) -> Answer:
@@ -47,7 +55,7 @@ def all_sweeps(asking: Asking) -> Answer:
 
 
 def sweep(asking: Asking, selector: str, by_param: str) -> Answer:
-    selector = resolve_names(selector, asking.database)
+    selector = resolve_names(selector, asking.database, asking.repository)
     found = query_sweep(asking.database, selector, by_param or None)
     sql = "FROM sweep($1, by_param := $2)" if by_param else "FROM sweep($1)"
     return {

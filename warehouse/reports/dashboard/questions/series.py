@@ -7,8 +7,8 @@ SELECT series_id, place, suite, backend, host, device, label, benchmark, params,
     higher_is_better, is_primary, seq, position, run_id, commit_sha, started_at, is_baseline, value
 FROM placed_history WHERE series_id IN (SELECT unnest($1))"""
 _RUNS = """\
-SELECT position, run_id, nullif(selector, run_id) AS selector, flow_run_id, commit_sha, subject, branch, dirty, label,
-    started_at, coalesce(run.commit_time, started_at) AS committed_at, is_baseline
+SELECT position, run_id, nullif(selector, run_id) AS selector, invocation_id, flow_run_id, commit_sha, subject, branch,
+    dirty, label, started_at, coalesce(run.commit_time, started_at) AS committed_at, is_baseline
 FROM dashboard_runs AS run LEFT JOIN commits USING (commit_sha) WHERE place = $1 ORDER BY position"""
 
 

@@ -20,17 +20,13 @@ async function perform(name, subject, outcome) {
   }
 }
 
-function acceptForm({ subject, words }, outcome) {
+function acceptForm({ subject }, outcome) {
   const why = h("input", { type: "text", placeholder: "Why is it intended?", "aria-label": "Note", maxlength: 2000 });
   const onsubmit = (event) => {
     event.preventDefault();
     perform("accept", { ...subject, note: why.value }, outcome);
   };
-  fill(
-    outcome,
-    h("form", { class: "row filters", onsubmit }, why, h("button", {}, "Confirm")),
-    note(command(...words)),
-  );
+  fill(outcome, h("form", { class: "row filters", onsubmit }, why, h("button", {}, "Confirm")));
   why.focus();
 }
 
@@ -53,8 +49,8 @@ function actionBar(suite, offers, ...links) {
 }
 
 function findingOffers(found) {
-  const [{ finding_id, status, good_sha, bad_sha, commit_sha, benchmark, backend, is_open }] = found;
-  const subject = { finding: finding_id };
+  const [{ finding_id, status, good_sha, bad_sha, commit_sha, benchmark, backend, is_open, is_primary }] = found;
+  const subject = { finding: finding_id, status };
   const hasRange = good_sha && bad_sha && good_sha !== bad_sha && status !== "environment";
   const chosen = ["backend", "benchmark"].flatMap((field) =>
     flags(
@@ -72,6 +68,7 @@ function findingOffers(found) {
     },
     hasRange &&
       is_open &&
+      is_primary &&
       !commit_sha && {
         name: "bisect",
         title: "Bisect",
@@ -101,7 +98,8 @@ const rerunOffer = (run, { series_id, backend, benchmark }) =>
     ],
   };
 
-const bisectOffer = (good, bad, { series_id, backend, benchmark, params }) =>
+const bisectOffer = (good, bad, { series_id, backend, benchmark, params, is_primary }) =>
+  is_primary &&
   [good, bad].every(isCommitted) &&
   good.commit_sha !== bad.commit_sha && {
     name: "bisect",

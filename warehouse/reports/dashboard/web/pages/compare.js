@@ -155,8 +155,14 @@ pages.set("compare", async ({ a, b, series = "" }) => {
   const focus = deltas.find((row) => row.series_id === series);
   const verdict = (name, title, detail) =>
     tile(count(summary[name]), title, detail, summary[name] ? name : "", address("compare", { a, b, verdict: name }));
-  const explained = async () =>
-    explanationSections((await ask("explanation", a, b, series)) ?? (await ask("explanation", a, b, "")), { a, b });
+  // A written site may have only the explanation of the whole comparison.
+  const explained = async () => {
+    const own = await ask("explanation", a, b, series);
+    const name = own && focus && deltas.length > 1 && caseName({ ...focus, params: focus.telling });
+    const whose = own ? name : "the whole comparison";
+    const sections = explanationSections(own ?? (await ask("explanation", a, b, "")), { a, b });
+    return [whose && note(`The cause below is that of ${whose}.`), sections];
+  };
   return [
     section(
       h("h1", {}, comparisonTitle({ a, b }, { a: runs.a[0], b: runs.b[0] })),
@@ -175,10 +181,6 @@ pages.set("compare", async ({ a, b, series = "" }) => {
     deltas.length > 0
       ? deltasSection(data.deltas, { a, b })
       : note("Neither side has benchmark results, so nothing says whether a change is beyond the noise."),
-    hasProfiles &&
-      focus &&
-      deltas.length > 1 &&
-      note(`The cause below is that of ${caseName({ ...focus, params: focus.telling })}.`),
     hasProfiles && later(explained(), waiting("Comparing the profiles…")),
     deltas.length > 0 && samplesSection(data.samples, deltas),
     note(

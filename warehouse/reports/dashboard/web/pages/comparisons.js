@@ -41,7 +41,11 @@ async function sideInputs({ kind, suite, a, b }) {
   const text = (row) => [shortCommit(row.name), row.happened_at && kind !== "host" && day(row.happened_at), row.about];
   const offered = bySuite.get(chosen).filter((row, at) => at < MOST_OPTIONS || [a, b].includes(row.selector));
   const options = offered.map((row) => [row.selector, text(row).filter(Boolean).join("  ")]);
-  const [first, second] = kind === "setting" ? options : [options[1], options[0]];
+  const at = Math.max(
+    kind === "setting" ? 1 : 0,
+    offered.findIndex((row) => row.selector === b),
+  );
+  const [first, second] = [options[kind === "setting" ? at - 1 : at + 1] ?? options[at - 1], options[at]];
   const suiteOptions = suites.map((name) => [name, name]);
   return {
     inputs: [select("A", options, a ?? first[0]), select("B", options, b ?? second[0])],

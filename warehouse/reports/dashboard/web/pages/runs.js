@@ -102,11 +102,12 @@ pages.set("run", async (query) => {
   const [run] = data.run.rows;
   const isOk = run.status === "ok";
   const results = details ? withTellingParams(details.results.rows) : [];
-  const isSweep = isOk && (run.matrix.length > 0 || results.some((row) => row.telling.length));
+  const varied = new Set([...run.matrix, ...results.flatMap((row) => row.telling)].map(([key]) => key));
+  const sweep = { of: selectorOf(run), by: isLive && run.matrix.length === 0 && varied.size === 1 && [...varied][0] };
   const links = [
     isOk && run.op_count > 0 && buttonLink("profile", { id }, "Profile"),
     isOk && isLive && buttonLink("comparisons", { kind: "run", suite: run.suite, b: id }, "Compare with…"),
-    isSweep && buttonLink("sweep", { of: selectorOf(run) }, "Rank the settings"),
+    isOk && varied.size > 0 && buttonLink("sweep", sweep, "Rank the settings"),
     flowRunLink(run),
   ];
   const logs = details && logSections(details, run);

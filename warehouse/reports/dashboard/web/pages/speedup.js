@@ -121,7 +121,9 @@ function speedupPage(rivals, data) {
 async function chosenRivals(all, wanted) {
   const tried = [];
   for (const rivals of wanted ? all.filter(({ id }) => id === wanted) : all.slice(0, 4)) {
-    tried.push([rivals, await ask("speedup", rivals.suite, rivals.baseline, rivals.contender)]);
+    const key = [rivals.suite, rivals.baseline, rivals.contender];
+    const [paired, unpaired] = await Promise.all([ask("speedup", ...key), ask("unpaired", ...key)]);
+    tried.push([rivals, paired && { ...paired, ...unpaired }]);
     if (tried.at(-1)[1]?.pairs.rows.length) return tried.at(-1);
   }
   return tried[0] ?? [];

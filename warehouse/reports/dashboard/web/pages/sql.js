@@ -137,7 +137,9 @@ pages.set("sql", async ({ q }) => {
   };
   editor.onkeydown = (event) => (event.key === "Enter" && (event.ctrlKey || event.metaKey) ? run(event) : true);
   const answered = async () => resultSection(q, await (await post("console", { sql: q })).json());
-  const result = q && later(answered(), waiting("Running…"));
+  // Another site could otherwise keep the machine busy by opening links.
+  const isWanted = !site.opened_by_another_site || navigator.userActivation.hasBeenActive;
+  const result = q && isWanted && later(answered(), waiting("Running…"));
   const buttons = [h("button", { class: "primary" }, "Run"), h("span", { class: "note" }, "or Ctrl+Enter")];
   const form = h("form", { class: "panel", onsubmit: run }, editor, h("div", { class: "row" }, buttons));
   const { views } = await ask("views");

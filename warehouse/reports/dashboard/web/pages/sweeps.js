@@ -39,32 +39,32 @@ function scalingSpec(width, ranked, by) {
   };
 }
 
-const SWEPT_BENCHMARK = ["suite", "backend", "host", "device", "benchmark", "metric"];
+const SWEPT_BENCHMARK = ["suite", "backend", "host", "device", "benchmark", "metric", "variant", "occurrence", "unit"];
 
 function rankingSection(ranked, panel, by) {
   const [first] = ranked;
   const scaled = ranked.filter((row) => row.along != null && row.standing !== "failed");
   const bySize = Map.groupBy(ranked, (row) => String(row.size));
   const largest = (row) => extent(bySize.get(String(row.size)).map(({ value }) => value))[1];
-  const standing = (row) => row.standing !== "worse" && badge(row.standing, STANDINGS[row.standing]);
+  const standing = (row) => row.standing && row.standing !== "worse" && badge(row.standing, STANDINGS[row.standing]);
   const setting = (row) => [
-    link("trend", { id: row.series_id }, settings(row.setting) || "default"),
+    link("trend", { id: row.series_id }, settings(row.setting) || (row.standing ? "default" : "all")),
     " ",
     standing(row),
     small(settings(row.size)),
   ];
   const columns = [
-    ["", (row) => String(row.rank), "tight"],
+    ["", (row) => count(row.rank), "tight"],
     ["Setting", setting, "name"],
     ["", (row) => h("div", { class: row.standing }, bar(row.value / largest(row))), "drawing wide"],
     ["Value", (row) => quantity(row.value, row.unit), "number"],
     ["Gap", (row) => row.rank > 1 && [percent(row.delta_pct), h("small", { class: "wide" }, interval(row))], "number"],
     scaled.length > 0 && ["Speedup", (row) => times(row.speedup), "number wide"],
   ];
-  const conditions = SWEPT_BENCHMARK.map((field) => [field, first[field]]);
+  const conditions = SWEPT_BENCHMARK.flatMap((field) => (first[field] == null ? [] : [[field, String(first[field])]]));
   return section(
     [
-      first.benchmark,
+      caseName({ ...first, params: [] }),
       small(place(first), ` · ${first.metric}, ${first.higher_is_better ? "higher" : "lower"} is better`),
     ],
     { sql: filteredSql(panel.sql, [], [], conditions) },
@@ -78,8 +78,7 @@ pages.set("sweep", async ({ of = "latest", by = "" }) => {
   const words = ["sweep", of, ...(by ? ["--by", by] : [])];
   const data = await ask("sweep", of, by);
   if (!data) return notWritten("sweep", ...words);
-  const keyOf = (row) =>
-    JSON.stringify([...SWEPT_BENCHMARK, "variant", "occurrence", "unit"].map((field) => row[field]));
+  const keyOf = (row) => JSON.stringify(SWEPT_BENCHMARK.map((field) => row[field]));
   const groups = [...Map.groupBy(data.settings.rows, keyOf).values()];
   const sheets = [...Map.groupBy(groups, (_, at) => String(1 + Math.floor(at / RANKINGS_AT_ONCE)))];
   const draw = ([, sheet]) => sheet.map((ranked) => rankingSection(ranked, data.settings, by));
