@@ -9,6 +9,7 @@ import pytest
 
 from tests.dashboard.sites import client_of, serving
 from tests.lab.support import wait_for
+from tests.verdicts.landing import Lab
 from warehouse.errors import InputError
 from warehouse.reports.dashboard.console import Limits, run_in_console
 
@@ -46,10 +47,12 @@ def test_it_writes_nothing(console, home, tmp_path):
         f"ATTACH '{tmp_path}/out.db'",
         f"FROM enable_logging(storage = 'file', storage_path = '{tmp_path}/out')",
         f"FROM enable_profiling(save_location = '{tmp_path}/out.json')",
+        f"FROM enable_logging('QueryLog', storage = 'file', storage_path = '{parquet}')",
+        f"FROM enable_profiling(save_location = '{parquet}')",
         "SET enable_external_access = true; FROM runs",
         "INSTALL httpfs",
     ]:
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match=r"read-only|configuration"):
             console(sql)
     assert {path: path.read_bytes() for path in home.rglob("*") if path.is_file()} == stored
     assert not list(tmp_path.iterdir())
@@ -104,3 +107,12 @@ def test_endless_queries_are_ended_and_the_pages_go_on(console, home):
             assert "more than 20 seconds" in query.result().json()["refusal"]
         assert not consoles()
         assert client.post("console", json={"sql": "SELECT 1"}).json()["rows"] == [[1]]
+
+
+def test_it_reads_a_home_whose_name_looks_like_a_pattern(tmp_path):
+    lab = Lab(tmp_path / "it's [a] home?")
+    lab.run(1)
+    lab.land()
+    assert (
+        run_in_console(str(lab.home), "SELECT value FROM results", Limits(seconds=120), as_csv=True) == b"value\n1.0\n"
+    )

@@ -192,3 +192,16 @@ def test_a_put_that_is_refused_with_409_is_tried_again(shared, endpoint, monkeyp
         done = benchhouse("ingest", result_file("r.json"), env=through)
         proxy.shutdown()
     assert (done.returncode, len(conflicts), len(contents(shared))) == (0, 2, 1), done.stderr
+
+
+def test_the_console_reads_its_bucket_and_no_other_object(shared):
+    from warehouse.errors import InputError
+    from warehouse.reports.dashboard.console import Limits, run_in_console
+
+    assert benchhouse("ingest", result_file("r.json")).returncode == 0
+    counted = run_in_console(shared, "SELECT count(*) AS n FROM results", Limits(seconds=120), as_csv=True)
+    assert counted == b"n\n1\n"
+    with pytest.raises(InputError, match="disabled by configuration"):
+        run_in_console(
+            shared, f"FROM read_text('{shared}/warehouse/{entry_path(0)}')", Limits(seconds=120), as_csv=True
+        )

@@ -1,5 +1,6 @@
 """Admits only SQL that cannot change the warehouse, or any other file."""
 
+import glob
 import re
 from collections.abc import Iterator
 
@@ -29,7 +30,8 @@ def confine(database: Database, *, megabytes: int) -> None:
     """Leaves the connection nothing to read but the files of its snapshot, and no place to spill to."""
     # These rows are kept in the cache folder, which is then out of reach.
     database.create_views_for(regrouping.VIEW)
-    files = list_literal(map(database.snapshot.storage.url, database.snapshot.active))
+    paths = list(map(database.snapshot.storage.url, database.snapshot.active))
+    files = list_literal({*paths, *map(glob.escape, paths)})
     database.connection.execute(
         f"SET memory_limit = '{megabytes}MB'; SET threads = 2; SET temp_directory = ''; SET allowed_paths = {files};"
         " SET enable_external_access = false"

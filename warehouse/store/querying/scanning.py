@@ -1,5 +1,6 @@
 """Reads data files with DuckDB."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,7 +41,7 @@ def list_literal(texts: Iterable[str]) -> str:
 def scan_of(storage: Storage, paths: Sequence[str]) -> str:
     """The table function that reads these files of one table. A column that a file lacks is NULL."""
     # DuckDB takes a path as a glob.
-    patterns = (re.sub(r"[*?\[]", r"[\g<0>]", storage.url(path)) for path in paths)
+    patterns = (glob.escape(storage.url(path)) for path in paths)
     columns = ", ".join(
         f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}"
         for name, kind in TABLES[table_of(paths[0])].items()
