@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from warehouse.errors import StoreError
@@ -64,6 +65,15 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("BENCHHOUSE_CACHE_DIR") or platformdirs.user_cache_path("benchhouse")).resolve()
+
+
+def keep_in_cache(path: Path, text: str) -> None:
+    """Writes the file whole or not at all. A cache that cannot be written only costs time."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.urandom(8).hex()}")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
 
 
 def dashboard_folder(home: Home = None) -> Path:

@@ -200,9 +200,13 @@ def _answers(server: Server) -> bool:
 
 
 def _free_port(bind: str, port: int) -> int:
+    with listen(bind, port) as listener:
+        return int(listener.getsockname()[1])
+
+
+def listen(bind: str, port: int) -> socket.socket:
     try:
-        with socket.create_server((bind, port)) as listener:
-            return int(listener.getsockname()[1])
+        return socket.create_server((bind, port))
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise InputError(f"cannot listen on {bind}:{port}: {cause}", remedy="Choose another --port.") from None

@@ -5,7 +5,6 @@ A search of a million results takes many seconds, and a new run changes the step
 
 import hashlib
 import json
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +14,7 @@ from pathlib import Path
 from warehouse.analysis.changes import DESCRIBED, search_steps
 from warehouse.analysis.side_lines import runs_on_side_lines
 from warehouse.analysis.steps import SHORTEST_SERIES
-from warehouse.home import cache_folder
+from warehouse.home import cache_folder, keep_in_cache
 from warehouse.rows import Row
 from warehouse.store.database import Database
 from warehouse.store.querying import catalog
@@ -64,7 +63,7 @@ def _kept_or_searched(database: Database, places: list[Row], is_primary: bool) -
     for batch in _batches(stale):
         steps = _searched(database, "place", batch, [is_primary])
         for name in batch:
-            _keep(paths[name], [step for step in steps if step["place"] == name])
+            keep_in_cache(paths[name], json.dumps([step for step in steps if step["place"] == name]))
         yield from steps
     with suppress(OSError):
         for outdated in set(folder.glob("*.json")) - set(paths.values()):
@@ -87,14 +86,6 @@ def _searched(database: Database, column: str, values: list[str], kinds: list[bo
     steps = list(database.query(_STEPS, json.dumps(found))) if found else []
     database.connection.execute("DROP TABLE chosen; DROP TABLE IF EXISTS points")
     return steps
-
-
-def _keep(path: Path, steps: list[Row]) -> None:
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.urandom(8).hex()}")
-        draft.write_text(json.dumps(steps))
-        draft.replace(path)
 
 
 @cache

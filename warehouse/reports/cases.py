@@ -8,8 +8,12 @@ from warehouse.rows import Row, Rows
 _PLACE = ("suite", "backend", "host", "device")
 
 
+def setting_text(params: Mapping[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in params.items())
+
+
 def case_name(row: Row) -> str:
-    settings = ", ".join(f"{key}={value}" for key, value in row["params"].items())
+    settings = setting_text(row["params"])
     return f"{row['benchmark']} [{settings}]" if settings else str(row["benchmark"])
 
 

@@ -11,7 +11,7 @@ import uvicorn
 
 from flows.lab.dashboard.app import Dashboard, Live
 from flows.lab.dashboard.guard import Guard
-from flows.orchestration.prefect_server import LOOPBACK, login_of, prefect_folder
+from flows.orchestration.prefect_server import LOOPBACK, listen, login_of, prefect_folder
 from warehouse.errors import InputError
 from warehouse.reports.dashboard.page import Settings
 
@@ -24,15 +24,10 @@ def browser_login(login: str) -> str:
 
 
 def listening(bind: str, port: int, *, or_any: bool) -> socket.socket:
-    try:
-        return socket.create_server((bind, port))
-    except (OSError, OverflowError) as error:
-        if or_any:
-            return listening(bind, 0, or_any=False)
-        cause = getattr(error, "strerror", error)
-        raise InputError(
-            f"cannot listen on {bind}:{port}: {cause}", remedy="Choose another --port or --bind."
-        ) from None
+    if or_any:
+        with suppress(InputError, OverflowError):
+            return listen(bind, port)
+    return listen(bind, 0 if or_any else port)
 
 
 @contextmanager

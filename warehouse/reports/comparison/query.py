@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from warehouse.errors import InputError, RunError
 from warehouse.reports.comparison.causes import Causes, causes_of_compared
@@ -100,7 +100,8 @@ def _failures(database: Database, b: str, limits: Limits | None) -> Gate | None:
 def _judged(
     database: Database, a: str, b: str, limits: Limits | None, benchmarks: Sequence[str], failures: Gate | None
 ) -> Comparison:
-    (summary,) = database.query("FROM verdict_summary('compared')")
-    gate = failures or judge(database, summary, limits, benchmarks) if limits and limits.pct is not None else None
-    deltas, causes = database.query("FROM compared"), causes_of_compared(database)
-    return Comparison(a, b, deltas, summary, causes, gate, *database.query(_BUSY_RUNS).values[0])
+    summed = without_causes(database, a, b)
+    gate = (
+        failures or judge(database, summed.summary, limits, benchmarks) if limits and limits.pct is not None else None
+    )
+    return replace(summed, deltas=database.query("FROM compared"), causes=causes_of_compared(database), gate=gate)

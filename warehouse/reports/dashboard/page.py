@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,7 +13,7 @@ from string import Template
 from typing import Any
 
 from warehouse.errors import InputError
-from warehouse.home import cache_folder
+from warehouse.home import cache_folder, keep_in_cache
 
 MARK = '<meta name="generator" content="benchhouse dashboard">'
 _WEB = Path(__file__).parent / "web"
@@ -69,11 +68,7 @@ def _chart_library() -> str:
     import vl_convert
 
     library = f"(() => {{\n{vl_convert.javascript_bundle('window.vegaEmbed = vegaEmbed;')}\n}})();\n"
-    with suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        draft = kept.with_suffix(f".{os.urandom(8).hex()}")
-        draft.write_text(library, encoding="utf-8")
-        draft.replace(kept)
+    keep_in_cache(kept, library)
     return library
 
 

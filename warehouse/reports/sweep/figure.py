@@ -7,7 +7,8 @@ from typing import Any
 import vl_convert
 
 from warehouse.errors import InputError
-from warehouse.reports.sweep.query import Sweep, setting_text
+from warehouse.reports.cases import setting_text
+from warehouse.reports.sweep.query import Sweep
 from warehouse.reports.sweep.report import SETTINGS_SHOWN, along_the_param
 from warehouse.reports.text import printable
 from warehouse.rows import Row

@@ -1,6 +1,5 @@
 """The rows behind a sweep, from sql/marts/sweeps/."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warehouse.errors import InputError
@@ -33,10 +32,6 @@ class Sweep:
             about = ", ".join(filter(None, [*(row[field] for field in places), row["variant"], again, row["metric"]]))
             groups.setdefault(f"{row['benchmark']} ({about}, {row['unit']})", []).append(row)
         return groups
-
-
-def setting_text(params: Mapping[str, str]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in params.items())
 
 
 def query_sweep(database: Database, selector: str, by_param: str | None) -> Sweep:

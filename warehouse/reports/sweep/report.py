@@ -1,7 +1,8 @@
 """A sweep as a report: each benchmark's settings, best first, and how they scale."""
 
+from warehouse.reports.cases import setting_text
 from warehouse.reports.document import Bullets, Document, Heading, filled_columns
-from warehouse.reports.sweep.query import Sweep, setting_text
+from warehouse.reports.sweep.query import Sweep
 from warehouse.reports.text import counted, percent, quantity, ratio
 from warehouse.rows import Row, Rows
 

@@ -25,11 +25,6 @@ SELECT side, run_id, run.suite, run.backend, run.host, run.device, run.commit_sh
 FROM compared_runs JOIN runs AS run USING (run_id) LEFT JOIN commits ON run.commit_sha = commits.commit_sha
 ORDER BY side, started_at, run_id"""
 _SAMPLED = f"FROM compared ORDER BY {_IN_ORDER} LIMIT {SAMPLED_ROWS}"
-_KINDS = """
-SELECT category = 'function' AS is_sampled
-FROM explaining_runs('compared_runs', 'compared') JOIN op_totals USING (run_id)
-GROUP BY ALL HAVING count(DISTINCT side) = 2
-"""
 _PROFILED = "SELECT run_id FROM explaining_runs('compared_runs', 'compared') WHERE side = $1 ORDER BY run_id"
 _OP_STACKS = "WITH picked AS (FROM op_records WHERE run_id IN $1 OR run_id IN $2) FROM flame_stacks('picked', $1, $2)"
 
@@ -73,7 +68,7 @@ def explanation(asking: Asking, a: str, b: str, series_id: str) -> Answer:
         "ops": asking.panel(f"FROM leading_ops('compared_ops', 'compared', {LEADING_OPS})", rows=causes.ops),
         "layers": asking.panel(f"FROM compared_layers WHERE is_cause LIMIT {LEADING_OPS}", rows=causes.layers),
         "functions": asking.panel(f"FROM compared_functions WHERE is_cause LIMIT {LEADING_OPS}", rows=causes.functions),
-        "flame": _flame(asking),
+        "flame": _flame(asking, of_ops=bool(causes.ops)),
     }
 
 
@@ -85,8 +80,8 @@ def _select(asking: Asking, a: str, b: str) -> tuple[str, str]:
     return a, b
 
 
-def _flame(asking: Asking) -> Panel:
-    if all(asking.database.query(_KINDS).column("is_sampled")):
+def _flame(asking: Asking, *, of_ops: bool) -> Panel:
+    if not of_ops:
         stacks = asking.panel("FROM scaled_stacks('compared_runs', 'compared')")
     else:
         stacks = asking.panel(_OP_STACKS, *(asking.database.query(_PROFILED, side).column("run_id") for side in "ab"))
