@@ -101,6 +101,17 @@ def test_nights_at_one_commit_are_points_of_their_own(page, lab, sql, home, tmp_
         assert f"a={nights[1]}&b={nights[2]}" in visitor.page.get_attribute("a.button:has-text('Compare')", "href")
 
 
+def test_a_link_to_a_series_outlives_its_id(visit, lab, sql):
+    params = {"threads": "4", "batch": "8", "model": "7B"}
+    lab.commit(2, case("tg128", 1, params | {"poll": "50"}))
+    lab.land()
+    (linked,) = sql("SELECT series_id FROM history")
+    lab.commit(1, case("tg128", 1, params))
+    lab.land()
+    assert linked not in sql("SELECT series_id FROM history")
+    assert "2 runs" in visit().open(f"trend?id={linked['series_id']}")
+
+
 def test_a_phone_shows_what_tells_long_names_apart(page, lab, home, tmp_path):
     shared = {f"a_long_setting_{number}": "the same in all" for number in range(20)}
     lab.run(*(case("tg128", 1, shared | {"z_threads": str(threads)}) for threads in (4, 8)))

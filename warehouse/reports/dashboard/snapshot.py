@@ -36,6 +36,7 @@ class Survey:
     def series(self) -> None:
         listed = self._one("series")["series"].rows
         self._one("changes")
+        self._one("moved")
         self._each("trend", [(name,) for name in listed.column("series_id")])
 
     def runs(self) -> None:

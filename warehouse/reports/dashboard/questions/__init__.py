@@ -20,6 +20,7 @@ _SINGLY: dict[str, Callable[..., Answer]] = {
     "changes": overview.changes,
     "causes": overview.causes,
     "series": series.all_series,
+    "moved": series.moved,
     "pairs": comparisons.pairs,
     "choices": comparisons.choices,
     "compare": comparisons.compare,

@@ -10,10 +10,16 @@ _RUNS = """\
 SELECT position, run_id, nullif(selector, run_id) AS selector, invocation_id, flow_run_id, commit_sha, subject, branch,
     dirty, label, started_at, coalesce(run.commit_time, started_at) AS committed_at, is_baseline
 FROM dashboard_runs AS run LEFT JOIN commits USING (commit_sha) WHERE place = $1 ORDER BY position"""
+_MOVED = "SELECT landed_series_id, min(series_id) AS series_id FROM regrouped_results GROUP BY ALL ORDER BY ALL"
 
 
 def all_series(asking: Asking) -> Answer:
     return {"series": asking.panel("SELECT * EXCLUDE (place) FROM dashboard_series('placed_history')")}
+
+
+def moved(asking: Asking) -> Answer:
+    """The series that have got another id, as when older runs with fewer params landed later."""
+    return {"moved": asking.panel(_MOVED)}
 
 
 def trends(asking: Asking, ids: Keys) -> dict[str, Answer]:

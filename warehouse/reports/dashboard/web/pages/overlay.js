@@ -51,7 +51,7 @@ function overlaySpec(width, lines, isRelative) {
     }));
   });
   const [low, high] = extent(values.map(({ y }) => y));
-  const x = { field: "x", type: "temporal", scale: { type: "utc", padding: 8 }, axis: { title: null, grid: false } };
+  const x = { field: "x", type: "temporal", scale: { type: "utc", padding: 8 }, axis: { title: null, grid: false, labelSeparation: 8 } };
   const y = {
     field: "y",
     type: "quantitative",
@@ -99,8 +99,7 @@ pages.set("overlay", async (query) => {
   expectCharts();
   const listed = ask("series").then(({ series }) => withTellingParams(series.rows));
   const wanted = [...new Set(query.ids?.split(",") ?? siblings(await listed, query.id ?? "", query.by))];
-  const keys = wanted.slice(0, MOST_OVERLAID).map((id) => [id]);
-  const [answers, all] = await Promise.all([askEach("trend", keys), listed]);
+  const [answers, all] = await Promise.all([askTrends(wanted.slice(0, MOST_OVERLAID)), listed]);
   const lines = overlaidLines(answers.filter(Boolean));
   if (!lines.length) return notice("There is no such series", link("series", {}, "Search the series"));
   const ids = lines.map(({ series }) => series.series_id);

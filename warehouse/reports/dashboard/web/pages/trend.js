@@ -1,5 +1,14 @@
 // One series over its commits, and what can be done with its points.
 
+// An old link may have an id that its series has since given up.
+async function askTrends(ids) {
+  const keysOf = (wanted) => wanted.map((id) => [id]);
+  const found = await askEach("trend", keysOf(ids));
+  if (found.every(Boolean)) return found;
+  const moved = new Map((await ask("moved")).moved.rows.map((row) => [row.landed_series_id, row.series_id]));
+  return askEach("trend", keysOf(ids.map((id, at) => (found[at] ? id : (moved.get(id) ?? id)))));
+}
+
 const selectorOf = (point) => point.selector ?? point.run_id;
 
 // The picked point, and what can be done with it and the marked one, or else the one before it.
@@ -111,7 +120,7 @@ function trendSection(data, query) {
 
 pages.set("trend", async (query) => {
   expectCharts();
-  const data = await ask("trend", query.id ?? "");
+  const [data] = await askTrends([query.id ?? ""]);
   if (!data) return notice("There is no such series", link("series", {}, "Search the series"));
   const [[series], level, steps] = [data.series.rows, data.levels.rows.at(-1), data.steps.rows];
   const [step] = steps;
