@@ -97,9 +97,8 @@ class Reader:
     """A format.
 
     `detect` looks at content, never at the file's name. With `cues`, it is asked only about inputs in which
-    one of those texts occurs; one pass finds the cues of all readers, at half the speed if one is under three
-    bytes. A format that is a folder also has `members`, which lists the files that it would read there.
-    `backend` is the default backend name, if not `name`.
+    one of those texts occurs; one pass finds the cues of all readers. A format that is a folder also has `members`,
+    which lists the files that it would read there. `backend` is the default backend name, if not `name`.
 
     An input that holds a `private` format is never kept by `ingest`, and of what other readers say about
     it only the results are stored, unless they are `discreet`: their diagnostics and tags never quote

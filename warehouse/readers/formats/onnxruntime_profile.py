@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from warehouse.readers.input.source import Source
-from warehouse.readers.parsing.chrome_trace import nanoseconds, thread_number, trace_events, untimed
 from warehouse.readers.parsing.fields import mapping, optional_count, optional_name
 from warehouse.readers.parsing.layers import node_path
 from warehouse.readers.parsing.op_rows import kernel_category, launch_dims, left_out
@@ -27,14 +26,15 @@ def detect(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     # Listing the formats must not import Polars.
     from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
+    from warehouse.readers.parsing.chrome_trace import nanoseconds, thread_number, trace_events, untimed
 
     timeline, diagnostics, unread, count = Timeline(), CappedDiagnostics(), Counter[str](), 0
-    for found in trace_events(source):
+    for found in trace_events(source, dict[str, Any]):
         if isinstance(found, Diagnostic):
             yield from diagnostics.one(found)
             continue
         count += len(found)
-        for event in map(mapping, found):
+        for event in found:
             kind, name, args = str(event.get("cat")), str(event.get("name") or ""), mapping(event.get("args"))
             # A session's events contain its nodes or load it, and fences are empty.
             if event.get("ph", "X") != "X" or kind == "Session" or name.endswith(("_fence_before", "_fence_after")):
@@ -43,7 +43,7 @@ def read(source: Source) -> Iterator[Record]:
             if kind not in ("Node", "Kernel"):
                 unread[kind] += 1
             elif start is None or duration is None or duration < 0 or not name:
-                yield from diagnostics.one(untimed(event))
+                yield from diagnostics.one(untimed(event.get("name")))
             else:
                 site = _node(name, args) if kind == "Node" else _kernel(name, args)
                 thread = thread_number(event.get("tid") if kind == "Node" else args.get("stream"))

@@ -18,6 +18,7 @@ from warehouse.readers.input.cleaning import prefix_pattern, tidied, without_mar
 from warehouse.readers.input.compression import decompressed
 from warehouse.readers.input.notebook import shown_text, starts_notebook
 from warehouse.readers.input.prefetch import prefetched
+from warehouse.readers.input.searching import occurring
 
 UNIT_REMEDY = "Name the unit, as in `benchhouse ingest --unit ms` or `--unit GB/s`, or with a backend's `unit` key."
 
@@ -173,7 +174,7 @@ class Source:
     def lines_with(self, cues: Collection[str], *, margins: bool = False) -> Iterator[str]:
         """Only the lines that hold one of the texts, in no order. Quick at any size, so it suits `detect`."""
         for chunk in self.chunks(SEARCH_BYTES):
-            for cue in map(str.encode, _occurring(cues, chunk)):
+            for cue in map(str.encode, occurring(cues, chunk)):
                 end = 0
                 while (found := chunk.find(cue, end)) >= 0:
                     end = chunk.find(b"\n", found) + 1 or len(chunk)
@@ -186,7 +187,7 @@ class Source:
         number, follows_cue = 1, True
         passed_over: tuple[int, bytes] | None = None
         for chunk in self.chunks(SEARCH_BYTES):
-            has_cue = not cues or bool(_occurring(cues, chunk))
+            has_cue = not cues or bool(occurring(cues, chunk))
             if has_cue and passed_over:
                 yield passed_over
             passed_over = None if has_cue or follows_cue else (number, chunk)
@@ -202,8 +203,8 @@ class Source:
             border = b""
             reach = max(len(cue.encode()) for cue in wanted)
             blocks = map(_utf8, self.text_blocks(SEARCH_BYTES))
-            for block, inside in prefetched(lambda block: (block, _occurring(wanted - found, block)), blocks):
-                found.update(inside, _occurring(wanted, border + block[:reach]))
+            for block, inside in prefetched(lambda block: (block, occurring(wanted, block)), blocks):
+                found.update(inside, occurring(wanted, border + block[:reach]))
                 border = block[-reach:]
                 if found == wanted:
                     break
@@ -237,13 +238,3 @@ class Source:
 
 def _utf8(text: str) -> bytes:
     return text.encode(errors="replace")
-
-
-def _occurring(cues: Collection[str], utf8: bytes) -> set[str]:
-    if len(utf8) > SEARCH_BYTES // 2 and len(cues) > 1:
-        # One pass for all cues, in vector instructions. `contains_any` takes four times as long.
-        import polars as pl
-
-        if not pl.Series([utf8.decode()]).str.contains("|".join(map(pl.escape_regex, sorted(cues)))).item():
-            return set()
-    return {cue for cue in cues if cue.encode() in utf8}

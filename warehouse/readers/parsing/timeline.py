@@ -67,6 +67,11 @@ class Timeline:
         if len(self._waiting) == _EVENTS_AT_ONCE:
             self._pack()
 
+    def extend(self, events: "pl.DataFrame") -> None:
+        """Adds many at once. The columns are `add`'s arguments, in that order."""
+        self._pack()
+        self._events.append(events.rename(dict(zip(events.columns, _schema(), strict=True))).cast(_schema()))
+
     def has(self, *categories: str) -> bool:
         return any(site.category in categories for site in self.sites)
 
@@ -97,9 +102,9 @@ class Timeline:
     def _pack(self) -> None:
         import polars as pl
 
-        schema = {"site": pl.UInt32, "lane": pl.UInt32, "start": pl.Int64, "duration": pl.Int64}
-        self._events.append(pl.DataFrame(self._waiting, schema | {"correlation": pl.Int64}, orient="row"))
-        self._waiting = []
+        if self._waiting or not self._events:
+            self._events.append(pl.DataFrame(self._waiting, _schema(), orient="row"))
+            self._waiting = []
 
     def _placed(self, sites: "pl.DataFrame") -> tuple["pl.DataFrame", "pl.Series"]:
         """The events that are stored, with `self_ns`, `launcher` and `path`; and the paths that `path` numbers."""
@@ -132,6 +137,14 @@ class Timeline:
         both = [nested.filter(is_stored).drop("launcher"), on_device.with_columns(self_ns="duration")]
         stored = pl.concat(both, how="diagonal").drop("correlation").sort("start", maintain_order=True)
         return stored, pl.Series(paths, dtype=pl.Categorical)
+
+
+def _schema() -> "pl.Schema":
+    import polars as pl
+
+    return pl.Schema(
+        {"site": pl.UInt32, "lane": pl.UInt32, "start": pl.Int64, "duration": pl.Int64, "correlation": pl.Int64}
+    )
 
 
 class _Nesting(NamedTuple):

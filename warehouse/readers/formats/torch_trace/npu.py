@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
+from warehouse.readers.formats.torch_trace.events import Args, value_of
 from warehouse.readers.parsing.layers import layer_name
 from warehouse.readers.parsing.op_rows import ascend_op
 from warehouse.readers.parsing.timeline import CONTAINER, Site
@@ -20,13 +20,13 @@ _RANGE_MARK = re.compile(r"[.#/ ]")
 _DEVICE_LABEL = re.compile(r"NPU ?(\d+)")
 
 
-def site_of(name: str, args: Mapping[str, Any], pid: str) -> Site | None:
+def site_of(name: str, args: Args, pid: str) -> Site | None:
     """A task, a collective or a call of CANN. Until `finished`, an NPU is known by its process."""
-    if "Task Type" in args:
-        engine = str(args["Task Type"])
+    if args.task_type:
+        engine = str(value_of(args.task_type))
         category = "copy" if _COPY.search(engine) else "runtime" if _CONTROL.match(engine) else "op"
         return Site(category, ascend_op(name), f"npu:{pid}", kernel=engine)
-    if "@" in name or "Thread Id" in args:
+    if "@" in name or args.thread_id:
         return Site("runtime", name, "cpu")
     return Site("collective", ascend_op(name), f"npu:{pid}", kernel="HCCL") if name.startswith("hcom_") else None
 

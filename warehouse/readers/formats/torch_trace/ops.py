@@ -1,14 +1,22 @@
 """Sorts a trace's events into host ops, ranges, runtime calls and the work of devices."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
 
 from warehouse.readers.formats.torch_trace import npu
+from warehouse.readers.formats.torch_trace.events import Args, Event, value_of
+from warehouse.readers.formats.torch_trace.spans import Spans
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
-from warehouse.readers.parsing.chrome_trace import nanoseconds, thread_number, trace_events, untimed
-from warehouse.readers.parsing.fields import mapping
+from warehouse.readers.parsing.chrome_trace import (
+    nanoseconds,
+    thread_number,
+    trace_events,
+    untimed,
+)
 from warehouse.readers.parsing.layers import is_profiler_step, layer_name
 from warehouse.readers.parsing.op_rows import kernel_category, left_out
 from warehouse.readers.parsing.timeline import CONTAINER, Site, Timeline
@@ -34,13 +42,35 @@ _NO_WORK = ("gpu_user_annotation", "cuda_sync", "cuda_event", "trace", "overhead
 _BEGINNINGS = ("B", "b")
 _MODULE = "nn.Module: "
 _COUNTER_RANGE = "cuda_profiler_range"
+_SPANS_AT_ONCE = 50_000
+
+
+class _Slot(NamedTuple):
+    """Where the spans of one likeness go on the timeline, and what ties them to their launch."""
+
+    site: int | None = None
+    lane: int | None = None
+    is_read: bool = True
+    links_by_start: bool = False
+    links_by_correlation: bool = False
+
+
+_SLOT_COLUMNS = pl.Schema(zip(_Slot._fields, (pl.UInt32, pl.UInt32, pl.Boolean, pl.Boolean, pl.Boolean), strict=True))
+
+
+class _ArrowEnd(NamedTuple):
+    pid: object
+    tid: object
+    start: int | None
 
 
 def read_trace(source: Source) -> Iterator[Record]:
     trace, diagnostics = _Trace(), CappedDiagnostics()
-    for found in trace_events(source):
+    for found in trace_events(source, Event):
         for fault in [found] if isinstance(found, Diagnostic) else trace.add(found):
             yield from diagnostics.one(fault)
+    for fault in trace.flush():
+        yield from diagnostics.one(fault)
     yield from diagnostics.remainder()
     yield from trace.records()
 
@@ -48,44 +78,52 @@ def read_trace(source: Source) -> Iterator[Record]:
 class _Trace:
     def __init__(self) -> None:
         self._timeline = Timeline()
-        self._sites: dict[tuple[str, str], int] = {}
+        self._spans = Spans()
         self._lanes: dict[tuple[str, str, bool], int] = {}
         self._categories: set[str] = set()
         # By category and process.
         self._unread: Counter[tuple[str, str]] = Counter()
         self._processes: dict[str, dict[str, str]] = {"name": {}, "labels": {}}
-        self._half_arrows: dict[str, dict[str, Any]] = {}
+        self._half_arrows: dict[str, _ArrowEnd] = {}
         self._is_npu = False
 
-    def add(self, events: list[Any]) -> Iterator[Diagnostic]:
+    def add(self, events: list[Event]) -> Iterator[Diagnostic]:
         """Yields what is wrong with the events that it skips."""
+        self._spans.add([event for event in events if event.ph == "X"])
         for event in events:
-            if not isinstance(event, dict):
-                continue
-            if event.get("ph") != "X":
+            if event.ph != "X":
                 self._note(event)
-                continue
-            pid, category, name = str(event.get("pid")), str(event.get("cat", "")).lower(), event.get("name")
-            args = mapping(event.get("args"))
-            kind = _LEGACY_PROCESSES.get(pid) or _KINDS.get(category)
-            of_npu = None if kind or category else npu.site_of(str(name), args, pid)
-            if not (kind or of_npu):
-                self._unread[category, pid] += 1
-                continue
-            start, duration = nanoseconds(event.get("ts")), nanoseconds(event.get("dur"))
-            if start is None or duration is None or duration < 0 or not name:
-                yield untimed(event)
-            elif of_npu:
-                nests, self._is_npu = of_npu.device == "cpu", True
-                lane = self._lane(pid, event, nests)
-                self._timeline.add(self._timeline.site(of_npu), lane, start, duration, None if nests else start)
-            elif kind:
-                self._categories.add(category)
-                lane = self._lane(pid, event, kind not in _ON_GPU or pid in _LEGACY_PROCESSES)
-                correlation = args.get("correlation")
-                is_usable = type(correlation) is int and 0 < correlation < 2**63
-                site = self._site(kind, str(name), args)
-                self._timeline.add(site, lane, start, duration, correlation if is_usable else None)
+        if len(self._spans) >= _SPANS_AT_ONCE:
+            yield from self.flush()
+
+    def flush(self) -> Iterator[Diagnostic]:
+        """Puts the spans that wait on the timeline."""
+        spans, examples, self._spans = self._spans.frame(), self._spans.examples, Spans()
+        spans = spans.with_columns(is_timed=pl.col("start").is_not_null() & pl.col("duration").is_not_null())
+        counts = spans.group_by("likeness").agg(pl.len(), pl.col("is_timed").any()).sort("likeness")
+        slots = [self._slot_of(examples[likeness], count, is_timed) for likeness, count, is_timed in counts.rows()]
+        spans = spans.hstack(pl.DataFrame(slots, _SLOT_COLUMNS, orient="row")[spans["likeness"]])
+        is_kept = pl.col("is_timed") & pl.col("site").is_not_null()
+        for likeness in spans.filter("is_read", ~is_kept)["likeness"]:
+            yield untimed(examples[likeness].name)
+        link = pl.when("links_by_start").then("start").when("links_by_correlation").then("correlation")
+        self._timeline.extend(spans.filter(is_kept).select("site", "lane", "start", "duration", correlation=link))
+
+    def _slot_of(self, span: Event, count: int, is_timed: bool) -> _Slot:
+        """Of `count` spans like this one. `is_timed` says that any of them is."""
+        pid, category, name = str(span.pid), str(span.cat).lower(), span.name
+        kind = _LEGACY_PROCESSES.get(pid) or _KINDS.get(category)
+        of_npu = None if kind or category else npu.site_of(str(name), span.args, pid)
+        if of_npu and is_timed and name:
+            nests, self._is_npu = of_npu.device == "cpu", True
+            return _Slot(self._timeline.site(of_npu), self._lane(span, nests), links_by_start=not nests)
+        if kind and is_timed and name:
+            self._categories.add(category)
+            lane = self._lane(span, kind not in _ON_GPU or pid in _LEGACY_PROCESSES)
+            return _Slot(self._timeline.site(_site_of(kind, str(name), span.args)), lane, links_by_correlation=True)
+        if not (kind or of_npu):
+            self._unread[category, pid] += count
+        return _Slot(is_read=bool(kind or of_npu))
 
     def records(self) -> Iterator[Record]:
         yield from self._left_out()
@@ -118,56 +156,48 @@ class _Trace:
             )
         yield from left_out(kinds, "events")
 
-    def _note(self, event: dict[str, Any]) -> None:
+    def _note(self, event: Event) -> None:
         """Takes what is needed from an event that is no whole span."""
-        phase = event.get("ph")
-        if phase == "M" and event.get("name") in ("process_name", "process_labels"):
-            field = event["name"].removeprefix("process_")
-            self._processes[field][str(event.get("pid"))] = str(mapping(event.get("args")).get(field))
-        elif phase in _BEGINNINGS:
-            self._unread[f"{event.get('cat', 'spans')} as begin and end", ""] += 1
-        elif event.get("cat") == npu.FLOW:
-            if other := self._half_arrows.pop(str(event.get("id")), None):
-                self._link(*((event, other) if phase == "s" else (other, event)))
+        if event.ph == "M" and event.name in ("process_name", "process_labels"):
+            field = event.name.removeprefix("process_")
+            self._processes[field][str(event.pid)] = str(value_of(getattr(event.args, field)))
+        elif event.ph in _BEGINNINGS:
+            self._unread[f"{event.cat or 'spans'} as begin and end", ""] += 1
+        elif event.cat == npu.FLOW:
+            # An event holds on to all the text that it was read from.
+            end = _ArrowEnd(event.pid, event.tid, nanoseconds(value_of(event.ts)))
+            if other := self._half_arrows.pop(str(event.id), None):
+                self._link(*((end, other) if event.ph == "s" else (other, end)))
             else:
-                self._half_arrows[str(event.get("id"))] = event
+                self._half_arrows[str(event.id)] = end
 
-    def _link(self, launch: dict[str, Any], task: dict[str, Any]) -> None:
+    def _link(self, launch: _ArrowEnd, task: _ArrowEnd) -> None:
         """Marks the moment of a launch. The task is known by its start."""
-        if (start := nanoseconds(launch.get("ts"))) is not None:
-            lane = self._lane(str(launch.get("pid")), launch, True)
-            self._timeline.add(self._timeline.site(Site(CONTAINER)), lane, start, 0, nanoseconds(task.get("ts")))
+        if launch.start is not None:
+            lane = self._lane(launch, True)
+            self._timeline.add(self._timeline.site(Site(CONTAINER)), lane, launch.start, 0, task.start)
 
-    def _lane(self, pid: str, event: dict[str, Any], nests: bool) -> int:
-        key = pid, str(event.get("tid")), nests
+    def _lane(self, event: Event | _ArrowEnd, nests: bool) -> int:
+        key = str(event.pid), str(event.tid), nests
         if key not in self._lanes:
             thread = thread_number(key[1])
             self._lanes[key] = self._timeline.lane(key, len(self._lanes) if thread is None else thread, nests=nests)
         return self._lanes[key]
 
-    def _site(self, kind: str, name: str, args: Mapping[str, Any]) -> int:
-        if kind == "frame":
-            described: tuple[Any, ...] = (name if name.startswith(_MODULE) else "",)
-        elif kind in _ON_GPU:
-            described = name, args.get("device", 0), args.get("grid"), args.get("block")
-        else:
-            dims = args.get("Input Dims", args.get("Input dims"))
-            described = name, dims, args.get("Input type"), args.get("Input Strides")
-        key = kind, repr(described)
-        if key not in self._sites:
-            self._sites[key] = self._timeline.site(_new_site(kind, *described))
-        return self._sites[key]
 
-
-def _new_site(kind: str, name: str, *details: Any) -> Site:
+def _site_of(kind: str, name: str, args: Args) -> Site:
+    if kind == "frame" and not name.startswith(_MODULE):
+        return Site(CONTAINER)
     # Old traces file the step as an operator.
     if kind in ("frame", "range") or is_profiler_step(name):
         return Site(CONTAINER, layer=layer_name(name.removeprefix(_MODULE)))
     if kind in _ON_GPU:
-        device, grid, block = details
+        grid, block = value_of(args.grid), value_of(args.block)
         launch = f"grid {_sizes(grid)} block {_sizes(block)}" if grid and block else None
-        return Site(kernel_category(name) if kind == "kernel" else kind, name, f"cuda:{device}", launch)
-    return Site(kind, name, "cpu", *map(_arguments, details))
+        device = f"cuda:{value_of(args.device) if args.device else 0}"
+        return Site(kernel_category(name) if kind == "kernel" else kind, name, device, launch)
+    described = args.dims or args.old_dims, args.types, args.strides
+    return Site(kind, name, "cpu", *map(_arguments, map(value_of, described)))
 
 
 def _arguments(values: Any) -> str | None:
