@@ -52,6 +52,24 @@ def test_nesting(read):
     assert parsed.diagnostics == []
 
 
+@pytest.mark.parametrize("block_bytes", [50, 1 << 20])
+def test_every_spelling_of_a_time_is_exact(block_bytes, read, monkeypatch):
+    monkeypatch.setattr(chrome_trace, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr("warehouse.readers.formats.torch_trace.ops._SPANS_AT_ONCE", 2)
+    exact = {"-2.5": -2500, "1.0005": 1000, "1.0015": 1002, '"7.25"': 7250, "1e3": 10**6}
+    exact |= {"3999999999999999.999": 4 * 10**18 - 1}
+    unusable = ["4000000000000000", "NaN", "true", "[1]", '"soon"']
+    parsed = read(trace(*(event("op", start, 0) for start in [*exact, *unusable]), event("op", 1, -1)))
+    assert parsed.columns("start_ns") == [(start,) for start in exact.values()]
+    assert ["lacks a name, a start" in message for _, message in parsed.diagnostics] == [True] * 6
+
+
+def test_json_that_is_no_event_or_has_odd_args_costs_no_other(read):
+    odd_args = event("b", 2, 1).replace('"args": {}', '"args": null')
+    parsed = read(trace(event("a", 0, 1), "7", odd_args, event("c", 4, 1, note="\ud800"), event("d", 6, 1)))
+    assert (parsed.columns("op"), parsed.diagnostics) == ([("a",), ("b",), ("c",), ("d",)], [])
+
+
 def test_shapes(read):
     shapes = {"Input Dims": [[2, 3], [], [[4], [5, 6]]], "Input type": ["float", "", "TensorList"]}
     parsed = read(trace(event("aten::cat", 1, 1, **shapes)))

@@ -253,6 +253,13 @@ def test_a_cue_is_found_across_the_border_of_two_blocks():
     assert values("." * (SEARCH_BYTES - 5) + "\nx time: [1 s 2 s 3 s]\n") == [("x", 2)]
 
 
+def test_a_large_block_is_searched_for_cues_that_overlap_or_look_like_patterns():
+    source = Source.pasted("." * SEARCH_BYTES + "a benchmark name (*) 3 ± 1" + "." * SEARCH_BYTES)
+    present, absent = ["benchmark", "benchmark name", "(*)", "± "], ["b.nchmark", "Benchmark", "(**)"]
+    assert source.mentions(*present, *absent)
+    assert list(filter(source.mentions, present + absent)) == present
+
+
 def test_lines_far_from_any_cue_are_left_out():
     filler = "." * 1023 + "\n"
     lines = dict(Source.pasted(filler * 8192 + "needle\n" + filler * 8192).lines(["needle"]))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -12,12 +13,14 @@ from warehouse.decoding import storable
 from warehouse.errors import located
 from warehouse.loading.printed import printed_cases, with_printed
 from warehouse.loading.provenance import OPEN_FIELDS, Provenance
-from warehouse.loading.results import result_rows
+from warehouse.loading.results import RunCases, result_batches
 from warehouse.loading.run import PROFILE_PASS_TAG, Run, short_hash, with_defaults, with_facts
+from warehouse.loading.tabled import TabledCases, by_run
 from warehouse.masking import Mask
+from warehouse.readers.input.prefetch import prefetched
 from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
-from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record, Setting
+from warehouse.readers.records import Case, CaseTable, Diagnostic, Facts, Frame, Reader, Record, Setting
 from warehouse.readers.registry import holds_private
 from warehouse.store.landing import Landing
 
@@ -44,7 +47,7 @@ class Part:
     key: str
     run: Run
     default_backend: str
-    cases: list[tuple[str, Case]]
+    cases: RunCases
     facts: Facts | None
 
 
@@ -76,6 +79,16 @@ def _masked(record: Record, mask: Mask) -> Record:
     return replace(record, tags=values(record.tags)) if isinstance(record, Facts) else record
 
 
+def _extend(runs: dict[Facts | None, RunCases], facts: Facts | None, cases: RunCases) -> None:
+    """A table stays in columns only while it is all that its run has."""
+    if (earlier := runs.get(facts)) is None:
+        runs[facts] = cases if isinstance(cases, TabledCases) else list(cases)
+    elif isinstance(earlier, list):
+        earlier += cases
+    else:
+        runs[facts] = [*earlier, *cases]
+
+
 def _key_of(facts: Facts | None) -> str:
     return short_hash(facts and [getattr(facts, field.name) for field in fields(Facts) if field.compare])
 
@@ -95,7 +108,7 @@ class RunAssembly:
         self._encoding: str | None = None
         self._unit: str | None = None
         self._facts: list[Facts] = []
-        self._cases: dict[Facts | None, list[tuple[str, Case]]] = {}
+        self._cases: dict[Facts | None, RunCases] = {}
         self._readers: dict[str, Reader] = {}
 
     def read(self, source: Source, readers: Sequence[Reader]) -> None:
@@ -114,13 +127,22 @@ class RunAssembly:
             elif isinstance(record, Frame):
                 self._readers[reader.name] = reader
                 self._add_frame(record, source.name)
+            elif isinstance(record, CaseTable):
+                self._readers[reader.name] = reader
+                self._add_table(record, reader.name)
             else:
                 self._readers[reader.name] = reader
-                self._cases.setdefault(record.run, []).append((reader.name, record))
+                _extend(self._cases, record.run, [(reader.name, record)])
+
+    def _add_table(self, table: CaseTable, format: str) -> None:
+        has_secret = self._mask and any(self._mask.text(text) != text for text in table.texts())
+        for facts, cases in by_run(format, table):
+            masked = [(format, cast(Case, _masked(case, self._mask))) for _, case in cases] if has_secret else None
+            _extend(self._cases, facts, masked or cases)
 
     def read_printed(self, log: Source) -> None:
         """Completes the results of a run's files with what the run printed. Call it after the last `read`."""
-        if cases := self._cases.get(None):
+        if cases := list(self._cases.get(None, ())):
             printed, failures = printed_cases(log, {format for format, _ in cases})
             printed = [(format, cast(Case, _masked(case, self._mask))) for format, case in printed]
             self._cases[None] = with_printed(cases, printed)
@@ -164,7 +186,8 @@ class RunAssembly:
             run = replace(given, run_id=short_hash(given.run_id, key)) if parts else given
             for known in filter(None, [facts, *self._facts]):
                 run = with_facts(run, known, commits)
-            accelerators = {case.accelerator for _, case in cases if case.accelerator}
+            listed = cases if isinstance(cases, list) else []
+            accelerators = {case.accelerator for _, case in listed if case.accelerator}
             if len(accelerators) == 1:
                 run = replace(run, device=run.device or accelerators.pop())
             parts.append(Part(key, replace(run, input_part=len(parts)), default_backend, cases, facts))
@@ -196,7 +219,6 @@ class RunAssembly:
         diagnostics = self._diagnostic_rows(given, run_ids, holder)
         skipped = Counter(row["run_id"] for row in diagnostics)
         runs, rows = [], []
-        results: list[dict[str, Any]] = []
         for part in parts:
             ops = self._ops if part.run.run_id == self._run_id else None
             run = replace(
@@ -213,9 +235,11 @@ class RunAssembly:
             runs.append(run)
             stored = {"input_id": input_id or self.landing.input_id, "landed_at": landed_at}
             rows.append(vars(run) | stored | {"given": provenance.as_json() if run.run_id == holder else None})
-            results += result_rows(run, part.cases)
         self.landing.add("runs", rows)
-        self.landing.add("results", results)
+        batches = result_batches(zip(runs, (part.cases for part in parts), strict=True))
+        # The next batch is made while this one is written.
+        for _ in prefetched(partial(self.landing.add, "results"), batches, workers=1):
+            pass
         self.landing.add("diagnostics", diagnostics)
         return runs
 
@@ -239,14 +263,13 @@ class RunAssembly:
             if getattr(given, field) and len({getattr(facts, fact) for facts in self._cases if facts}) > 1
         }
 
-    def _cases_by_run(self, given: Run) -> dict[Facts | None, list[tuple[str, Case]]]:
+    def _cases_by_run(self, given: Run) -> dict[Facts | None, RunCases]:
         overruled = self._overruled(given)
-        parts: dict[Facts | None, list[tuple[str, Case]]] = {}
+        parts: dict[Facts | None, RunCases] = {}
         for facts, cases in self._cases.items():
             params = {param: getattr(facts, fact) for fact, param in overruled.items() if facts}
             cleared: dict[str, Any] = dict.fromkeys(overruled)
-            part = parts.setdefault(facts and replace(facts, **cleared), [])
-            part += (
-                [(name, replace(case, params={**params, **case.params})) for name, case in cases] if params else cases
-            )
+            if params:
+                cases = [(name, replace(case, params={**params, **case.params})) for name, case in cases]
+            _extend(parts, facts and replace(facts, **cleared), cases)
         return parts or {None: []}

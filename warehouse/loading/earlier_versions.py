@@ -1,14 +1,15 @@
 """Finds the runs of a file that have landed before, from a version of the file that has grown since."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from warehouse.commits.clone import hashes_among
 from warehouse.errors import InputError
 from warehouse.loading.assembly import Part
 from warehouse.loading.flags import Flags
-from warehouse.loading.results import result_rows
+from warehouse.loading.results import result_batches
 from warehouse.loading.run import with_defaults
 from warehouse.rows import Row
 from warehouse.store.database import Database
@@ -23,10 +24,8 @@ WHERE trigger = 'ingest' AND content_hash != $1 AND result_count > 0 AND (
     OR label IN (SELECT unnest($5::TEXT[]))
 )
 """
-_RESULTS = """
-SELECT run_id, series_id, benchmark, metric, value, samples FROM stored_results
-WHERE run_id IN (SELECT unnest($1::TEXT[]))
-"""
+_COMPARED = ["series_id", "benchmark", "metric", "value", "samples"]
+_RESULTS = f"SELECT run_id, {', '.join(_COMPARED)} FROM stored_results WHERE run_id IN (SELECT unnest($1::TEXT[]))"
 
 # How often a run has each value of each series.
 _Values = Counter[tuple[str, str, str, float]]
@@ -48,10 +47,7 @@ def earlier_versions(database: Database, parts: Sequence[Part], flags: Flags) ->
     stored: dict[str, _Values] = {run["run_id"]: Counter() for _, run in matched}
     for row in database.query(_RESULTS, list(stored)):
         stored[row["run_id"]].update(_values([row]))
-    own = {
-        part.key: _values(list(result_rows(with_defaults(part.run, part.default_backend), part.cases)))
-        for part, _ in matched
-    }
+    own = {key: _values(_results(part)) for key, part in {part.key: part for part, _ in matched}.items()}
     agreeing = [(part, run) for part, run in matched if _nested(own[part.key], stored[run["run_id"]])]
     agreements, meetings = (Counter(run["input_id"] for _, run in pairs) for pairs in (agreeing, matched))
     for part, run in agreeing:
@@ -118,7 +114,12 @@ def _names_itself(part: Part) -> bool:
     return bool(part.facts and (part.facts.time or part.facts.commit or part.facts.label))
 
 
-def _values(results: Sequence[Row]) -> _Values:
+def _results(part: Part) -> Iterator[Mapping[str, Any]]:
+    for batch in result_batches([(with_defaults(part.run, part.default_backend), part.cases)]):
+        yield from batch if isinstance(batch, Sequence) else batch.select(_COMPARED).to_pylist()
+
+
+def _values(results: Iterable[Mapping[str, Any]]) -> _Values:
     return Counter(
         (row["series_id"], row["benchmark"], row["metric"], value)
         for row in results

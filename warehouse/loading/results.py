@@ -2,11 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import chain, groupby, islice, starmap
+from typing import Any, cast
 
 from warehouse.loading.run import Run, short_hash
+from warehouse.loading.tabled import ROWS_AT_ONCE, Lookups, TabledCases, tabled_results
 from warehouse.readers.records import Case
 from warehouse.readers.values import canonical
+from warehouse.store.delta.parquet import Batch
+
+# Each case with the name of its format.
+RunCases = list[tuple[str, Case]] | TabledCases
 
 
 def _params(case: Case, run: Run) -> dict[str, str]:
@@ -19,8 +25,24 @@ def _params(case: Case, run: Run) -> dict[str, str]:
     return canonical(reported | overruled | matrix)
 
 
-def result_rows(run: Run, cases: Iterable[tuple[str, Case]]) -> Iterator[dict[str, Any]]:
-    """The rows of `results` for a run. `cases` pairs each case with the name of its format."""
+def result_batches(runs: Iterable[tuple[Run, RunCases]]) -> Iterator[Batch]:
+    """The rows of `results` for these runs."""
+    for lookups, alike in groupby(runs, _table_of):
+        if lookups:
+            yield from tabled_results(cast(Iterable[tuple[Run, TabledCases]], alike), lookups)
+        else:
+            rows = chain.from_iterable(starmap(_rows, alike))
+            while listed := list(islice(rows, ROWS_AT_ONCE)):
+                yield listed
+
+
+def _table_of(run_and_cases: tuple[Run, RunCases]) -> Lookups | None:
+    """Those of the table in whose columns the run's cases can stay."""
+    run, cases = run_and_cases
+    return cases.lookups if isinstance(cases, TabledCases) and not run.matrix else None
+
+
+def _rows(run: Run, cases: RunCases) -> Iterator[dict[str, Any]]:
     seen: Counter[object] = Counter()
     for seq, (format, case) in enumerate(cases):
         params = _params(case, run)

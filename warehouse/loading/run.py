@@ -14,11 +14,16 @@ from warehouse.readers.values import canonical
 PROFILE_PASS_TAG = "profile_pass"
 PROFILED_TAG = "profiled_benchmark"
 
+HASH_DIGITS = 16
 _as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
+def hashed_text(*parts: object) -> str:
+    return _as_json(parts)
+
+
 def short_hash(*parts: object) -> str:
-    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:16]
+    return hashlib.sha256(hashed_text(*parts).encode()).hexdigest()[:HASH_DIGITS]
 
 
 @dataclass(frozen=True)

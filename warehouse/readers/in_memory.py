@@ -15,8 +15,9 @@ from warehouse.readers.formats import llama_bench
 from warehouse.readers.formats.llama_bench.cases import named_fields
 from warehouse.readers.input.source import Source
 from warehouse.readers.reading import read_source
-from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Metric
+from warehouse.readers.records import Case, CaseTable, Diagnostic, Facts, Frame, Metric
 from warehouse.readers.registry import readers_for
+from warehouse.readers.values import completed_case
 
 
 class Reading(list[dict[str, Any]]):
@@ -47,6 +48,8 @@ def read_in_memory(
             frames[record.table].append(record.rows)
         elif isinstance(record, Facts):
             facts.append(record)
+        elif isinstance(record, CaseTable):
+            cases += ((reader.name, completed_case(case)) for case in record.cases())
         else:
             cases.append((reader.name, record))
     reading += [_row(name, case, facts) for name, case in cases]

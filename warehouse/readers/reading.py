@@ -1,7 +1,7 @@
 """Runs readers over a source and checks what they yield. Everything that reads input goes through here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from warehouse.decoding import ENCODING_REMEDY, UNDECODABLE, storable
@@ -9,11 +9,13 @@ from warehouse.errors import BenchhouseError, InputError
 from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.crashes import crash_in
 from warehouse.readers.parsing.fields import in_utc
-from warehouse.readers.records import Case, Diagnostic, Facts, Frame, Reader, Record
+from warehouse.readers.records import Case, CaseTable, Diagnostic, Facts, Frame, Reader, Record
 from warehouse.readers.values import canonical, completed, composed, fault_in
 
 # Stored as a unit of its own, this would split a series from its values in ns and ms.
 _GARBLED_SECONDS = re.compile(r"(?:[^\x00-\x7f]|\?){1,3}s")
+# A table with fewer results is passed on case by case.
+FEWEST_IN_COLUMNS = 2000
 
 
 def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Reader, Record]]:
@@ -30,8 +32,8 @@ def read_source(source: Source, readers: Sequence[Reader]) -> Iterator[tuple[Rea
                     continue
                 first_diagnostic = first_diagnostic or record
                 has_failure = has_failure or bool(record.failed_benchmark)
-            reader_of_cases = reader if isinstance(record, Case) else reader_of_cases
-            found = found or isinstance(record, Case) or (isinstance(record, Frame) and len(record.rows) > 0)
+            reader_of_cases = reader if isinstance(record, Case | CaseTable) else reader_of_cases
+            found = found or bool(reader_of_cases) or (isinstance(record, Frame) and len(record.rows) > 0)
             yield reader, record
     if reader_of_cases and not has_failure and (crash := crash_in(source)):
         yield reader_of_cases, crash
@@ -50,12 +52,14 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
     """A fault in one reader costs the rest of its records, and not those of the others."""
     checked_runs: dict[Facts, Facts] = {}
     try:
-        for record in reader.read(source):
+        for record in _unpacked(reader.read(source)):
             if isinstance(record, Case):
                 _refuse_garbled(record, source)
                 if record.run and record.run not in checked_runs:
                     checked_runs[record.run] = _storable_facts(record.run)
                 yield from _checked(record, record.run and checked_runs[record.run])
+            elif isinstance(record, CaseTable):
+                yield record
             elif isinstance(record, Facts):
                 yield _storable_facts(record)
             elif isinstance(record, Diagnostic):
@@ -77,6 +81,19 @@ def _records(source: Source, reader: Reader) -> Iterator[Record]:
     except Exception as error:
         detail = type(error).__name__ if reader.private or reader.discreet else f"{error!r:.200}"
         yield Diagnostic(f"the {reader.name} reader failed ({detail}), and read no further")
+
+
+def _unpacked(records: Iterable[Record]) -> Iterator[Record]:
+    """The records, with single cases for each table that is small or may be garbled."""
+    for record in records:
+        if isinstance(record, CaseTable) and (
+            len(record.rows) < FEWEST_IN_COLUMNS
+            or any(UNDECODABLE in text for text in record.texts())
+            or any(_GARBLED_SECONDS.fullmatch(metric.unit) for metric in record.metrics)
+        ):
+            yield from record.cases()
+        else:
+            yield record
 
 
 def _encoding(source: Source) -> str:

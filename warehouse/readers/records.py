@@ -1,7 +1,7 @@
 """What a reader is, and what it yields."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +10,10 @@ from warehouse.readers.input.source import Source
 
 if TYPE_CHECKING:
     import polars as pl
+    import pyarrow as pa
 
 Setting = str | int | float | bool | None
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,38 @@ class Case:
 
 
 @dataclass(frozen=True)
+class CaseTable:
+    """The cases of a `table` file, as columns. Its reader has checked their numbers and composed their texts.
+
+    Each of `rows` is a metric of a case: `line`, `benchmark`, `samples`, `is_primary`, and `run`, `metric` and
+    `params`, which are places in the three lists. No two cases of a run have the same name and params.
+    """
+
+    rows: "pa.Table"
+    runs: Sequence[Facts]
+    metrics: Sequence[Metric]
+    settings: Sequence[tuple[str, str]]
+
+    def cases(self) -> Iterator[Case]:
+        case, metrics = None, list[Metric]()
+        for row in (row for batch in self.rows.to_batches(_ROWS_AT_ONCE) for row in batch.to_pylist()):
+            if row["is_primary"]:
+                yield from filter(None, [case])
+                params, metrics = dict(self.settings[number] for number in row["params"]), []
+                case = Case(row["benchmark"], metrics, params, line=row["line"], run=self.runs[row["run"]])
+            metrics.append(replace(self.metrics[row["metric"]], samples=row["samples"]))
+        yield from filter(None, [case])
+
+    def texts(self) -> Iterator[str]:
+        """All that its cases quote from the input, in a few pieces."""
+        yield "\n".join(text for setting in self.settings for text in setting)
+        yield "\n".join(text for metric in self.metrics for text in (metric.name, metric.unit))
+        yield "\n".join(text for run in self.runs for text in (run.host, run.backend, run.label) if text)
+        for batch in self.rows.to_batches(_ROWS_AT_ONCE):
+            yield "\n".join(batch["benchmark"].to_numpy(zero_copy_only=False))
+
+
+@dataclass(frozen=True)
 class Frame:
     """A bounded piece of a large table, `ops` or `spans`, without its `run_id`."""
 
@@ -89,7 +123,7 @@ class Diagnostic:
         return f"{source.name}/{self.member}" if self.member else source.name
 
 
-Record = Case | Facts | Frame | Diagnostic
+Record = Case | CaseTable | Facts | Frame | Diagnostic
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ import math
 import statistics
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from warehouse.decoding import storable
 from warehouse.readers.input.limits import LARGEST_NUMBER
-from warehouse.readers.records import Metric, Setting
+from warehouse.readers.records import Case, Metric, Setting
 
 
 def canonical(settings: Mapping[str, Setting]) -> dict[str, str]:
@@ -38,9 +39,13 @@ def fault_in(metric: Metric) -> str | None:
     if not numbers:
         return f"{metric.name} has no value"
     for number in numbers:
-        if not abs(number) < LARGEST_NUMBER or (number < 0 and (metric.unit == "s" or metric.unit.endswith("/s"))):
+        if not abs(number) < LARGEST_NUMBER or (number < 0 and is_never_negative(metric.unit)):
             return f"{metric.name} is {number:g}" if isinstance(number, float) else f"{metric.name} is out of range"
     return None
+
+
+def is_never_negative(unit: str) -> bool:
+    return unit == "s" or unit.endswith("/s")
 
 
 def completed(metric: Metric) -> Metric:
@@ -70,20 +75,26 @@ def completed(metric: Metric) -> Metric:
     )
 
 
+def completed_case(case: Case) -> Case:
+    return replace(case, metrics=list(map(completed, case.metrics)))
+
+
 def _finite(number: float | None) -> float | None:
     return float(number) if number is not None and abs(number) < LARGEST_NUMBER else None
 
 
 def _median_interval(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
-    """A distribution-free 95% interval from order statistics. It needs six samples."""
-    n = len(samples)
+    if not (rank := interval_rank(len(samples))):
+        return None, None
+    ordered = sorted(samples)
+    return ordered[rank - 1], ordered[-rank]
+
+
+def interval_rank(n: int) -> int:
+    """Which sample from each end bounds a distribution-free 95% interval of the median. 0 for fewer than six."""
     rank, tail = 0, 0.0
     while True:
         tail += math.exp(math.lgamma(n + 1) - math.lgamma(rank + 1) - math.lgamma(n - rank + 1) - n * math.log(2))
         if tail > 0.025:
-            break
+            return rank
         rank += 1
-    if rank == 0:
-        return None, None
-    ordered = sorted(samples)
-    return ordered[rank - 1], ordered[n - rank]

@@ -83,7 +83,7 @@ def trace_events(source: Source, event_type: type[Event]) -> Iterator[list[Event
 def nanoseconds(microseconds: Any) -> int | None:
     """An event's `ts` or `dur`, which may be quoted. None if it is no time."""
     try:
-        exact = microseconds if type(microseconds) is int else Decimal(str(microseconds))
+        exact = Decimal(str(microseconds))
         return round(exact * 1000) if abs(exact) < 4 * 10**15 else None
     except (ArithmeticError, ValueError):
         return None

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from warehouse.readers.input.cleaning import without_margin
@@ -14,8 +14,8 @@ from warehouse.readers.records import Diagnostic
 _DELIMITERS = ",\t;|"
 _LIKE_A_NUMBER = re.compile(r"[-+\d.,eE]+")
 # Lines of JSON or SQL, which have commas too.
-_OTHER_FORMAT = re.compile(r'\s*(?:\[?\{\s*"|"\w+"\s*:|[\]}],$|INSERT INTO |\w+ (?:TEXT|INTEGER|REAL),$)')
-_LONGEST_HEADER = 1 << 16
+OTHER_FORMAT = re.compile(r'\s*(?:\[?\{\s*"|"\w+"\s*:|[\]}],$|INSERT INTO |\w+ (?:TEXT|INTEGER|REAL),$)')
+LONGEST_HEADER = 1 << 16
 _MOST_LINES_IN_A_ROW = 50
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -36,7 +36,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     names: list[str]
     delimiter: str
     has_margin: bool
@@ -56,26 +56,40 @@ def delimited_rows(
     which quotes nothing. `near` is as for `Source.lines`. With `short_rows`, a row with too few cells comes as a Row
     that `is_short`, unless the input ends within it.
     """
-    header: _Header | None = None
-    lines = source.lines(near, margins=True)
-    unread: deque[tuple[int, str]] = deque()
-    while numbered := unread.popleft() if unread else next(lines, None):
-        number, line = numbered
-        if found := _header_in(line, is_header, header.delimiter if header else _DELIMITERS):
-            header = found
-            continue
-        if header is None:
-            continue
+    return iter(RowReader(source, source.lines(near, margins=True), is_header, short_rows))
+
+
+@dataclass
+class RowReader:
+    """`delimited_rows` of some lines. `unread` are those that it has looked ahead at."""
+
+    source: Source
+    lines: Iterator[tuple[int, str]]
+    is_header: IsHeader
+    short_rows: bool = False
+    header: Header | None = None
+    unread: deque[tuple[int, str]] = field(default_factory=deque)
+
+    def __iter__(self) -> Iterator[Row | Diagnostic]:
+        while numbered := self.unread.popleft() if self.unread else next(self.lines, None):
+            number, line = numbered
+            if found := _header_in(line, self.is_header, self.header.delimiter if self.header else _DELIMITERS):
+                self.header = found
+            elif self.header:
+                yield from self._rows_in(line, number, self.header)
+
+    def _rows_in(self, line: str, number: int, header: Header) -> Iterator[Row | Diagnostic]:
         if header.has_margin:
             line = without_margin(line)
         if '"' in line and _split(line, header.delimiter) is None:
-            unread.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(unread)))
-            line = _continued(line, unread, header)
-        if _OTHER_FORMAT.match(line):
-            continue
+            self.unread.extend(islice(self.lines, _MOST_LINES_IN_A_ROW - len(self.unread)))
+            line = _continued(line, self.unread, header)
+        if OTHER_FORMAT.match(line):
+            return
+        is_unfinished = number == self.source.unfinished_line
         if header.delimiter in line:
-            yield from _row(line, number, header, may_be_short=short_rows and number != source.unfinished_line)
-        elif number == source.unfinished_line and without_margin(line).strip():
+            yield from _row(line, number, header, may_be_short=self.short_rows and not is_unfinished)
+        elif is_unfinished and without_margin(line).strip():
             yield Diagnostic("the last line is no complete row; skipped", number)
 
 
@@ -89,17 +103,17 @@ def _split(line: str, delimiter: str) -> list[str] | None:
     return [cell.strip() for cell in cells] if reader.line_num == 1 else None
 
 
-def _header_in(line: str, is_header: IsHeader, delimiters: str) -> _Header | None:
+def _header_in(line: str, is_header: IsHeader, delimiters: str) -> Header | None:
     for delimiter in delimiters:
-        if delimiter in line and len(line) < _LONGEST_HEADER:
+        if delimiter in line and len(line) < LONGEST_HEADER:
             bare = without_margin(line)
             names = _split(bare.removeprefix("#"), delimiter)
             if names and is_header([name.lower() for name in names]):
-                return _Header(names, delimiter, has_margin=bare != line)
+                return Header(names, delimiter, has_margin=bare != line)
     return None
 
 
-def _continued(line: str, unread: deque[tuple[int, str]], header: _Header) -> str:
+def _continued(line: str, unread: deque[tuple[int, str]], header: Header) -> str:
     """Joins the lines of a cell with line breaks, if that gives a whole row. A row that was cut stays as it is."""
     joined = line
     for count, (_, following) in enumerate(unread, 1):
@@ -113,7 +127,7 @@ def _continued(line: str, unread: deque[tuple[int, str]], header: _Header) -> st
     return line
 
 
-def _row(line: str, number: int, header: _Header, *, may_be_short: bool) -> Iterator[Row | Diagnostic]:
+def _row(line: str, number: int, header: Header, *, may_be_short: bool) -> Iterator[Row | Diagnostic]:
     cells = _split(line, header.delimiter)
     if cells is None:
         yield Diagnostic("a quoted cell is cut off or too long; skipped", number)

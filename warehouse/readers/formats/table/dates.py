@@ -2,13 +2,12 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
 from warehouse.errors import InputError
-from warehouse.readers.formats.table.rows import TableRow
 from warehouse.readers.parsing.fields import Malformed, in_utc, moment
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b")
@@ -19,18 +18,18 @@ _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT)(?=[-+]\d)")
 
 
 class Dates:
-    def __init__(self, source: str, rows: Sequence[TableRow]) -> None:
+    def __init__(self, source: str, texts: Iterable[str | None]) -> None:
         self._source = source
         self._known: dict[str, datetime] = {}
-        dates = [found for text in {row.text("time") for row in rows} if text and (found := _YEAR_LAST.match(text))]
+        dates = [found for text in texts if text and (found := _YEAR_LAST.match(text))]
         self._orders = {"day" for date in dates if int(date[1]) > 12} | {"month" for date in dates if int(date[3]) > 12}
 
-    def time(self, row: TableRow) -> datetime | None:
-        if (text := row.text("time")) is None:
+    def time(self, text: str | None, line: int) -> datetime | None:
+        if text is None:
             return None
         if text not in self._known:
             try:
-                self._known[text] = _counted(text) or moment(text) or self._written(text, row.line)
+                self._known[text] = _counted(text) or moment(text) or self._written(text, line)
             except (ValueError, OverflowError, OSError, ArithmeticError, parser.UnknownTimezoneWarning):
                 raise Malformed(
                     f"the time {text!r:.60} is not a date such as 2026-03-01 or 2026-03-01T14:30:00+01:00"

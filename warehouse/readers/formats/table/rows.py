@@ -1,98 +1,115 @@
 """The rows of a `table` file, whichever way it is written."""
 
-import json
-import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from typing import Any
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from warehouse.errors import InputError
+from warehouse.readers.formats.table import detection
+from warehouse.readers.formats.table.cells import CellPacker, Cells
 from warehouse.readers.input import limits
 from warehouse.readers.input.source import Source
-from warehouse.readers.parsing.delimited import delimited_rows, has_header
+from warehouse.readers.parsing.delimited import Row
+from warehouse.readers.parsing.delimited_blocks import LINES_AT_ONCE, Block, delimited_blocks
 from warehouse.readers.parsing.embedded_json import JsonObject, json_objects
-from warehouse.readers.records import Diagnostic, Setting
-from warehouse.readers.values import spelt
+from warehouse.readers.records import Diagnostic
+from warehouse.readers.values import composed
 
-REQUIRED = ("benchmark", "value", "unit")
-COLUMNS = (*REQUIRED, "metric", "higher_is_better", "commit", "time", "backend", "host", "device", "label")
-CUES = ("benchmark", "Benchmark", "BENCHMARK")
-PARQUET_MAGIC = "PAR1"
-
-_JSON_NAME = re.compile(r'"benchmark"\s*:\s*["\d]', re.IGNORECASE)
+Cell = TypeVar("Cell")
 
 
-@dataclass(frozen=True)
-class TableRow:
-    """Cells by lower-case column name. `delimiter` is None where cells have types of their own."""
-
-    cells: Mapping[str, Setting]
-    line: int
-    delimiter: str | None = None
-
-    def text(self, column: str) -> str | None:
-        cell = self.cells.get(column)
-        return None if cell is None else spelt(cell)
-
-
-def _is_header(names: Sequence[str]) -> bool:
-    return "benchmark" in names and ("value" in names or "unit" in names)
-
-
-def _is_parquet(source: Source) -> bool:
-    return source.head.startswith(PARQUET_MAGIC)
-
-
-def _is_json(source: Source) -> bool:
-    quoted = [f'"{key}"' for key in CUES]
-    return any(_JSON_NAME.search(line) for line in source.lines_with(quoted)) and any(
-        isinstance(found, JsonObject) and _json_rows(found.value) for found in json_objects(source, CUES, quoted)
-    )
-
-
-def detect(source: Source) -> bool:
-    return _is_parquet(source) or has_header(source, _is_header, CUES) or _is_json(source)
-
-
-def read(source: Source) -> Iterator[TableRow | Diagnostic]:
-    if _is_parquet(source):
-        yield from _parquet(source)
-    elif has_header(source, _is_header, CUES):
-        source.check_size()
-        check_row_count(source, sum(chunk.count(b"\n") for chunk in source.chunks()) - 1)
-        checked: list[str] = []
-        for row in delimited_rows(source, _is_header):
-            if isinstance(row, Diagnostic):
-                yield row
-                continue
-            if list(row.cells) != checked:
-                _check_columns(source, checked := list(row.cells), row.line)
-            yield TableRow({name.lower(): cell or None for name, cell in row.cells.items()}, row.line, row.delimiter)
+def read_cells(source: Source) -> Generator[Diagnostic, None, Cells]:
+    packer = CellPacker()
+    if detection.is_parquet(source):
+        _pack_parquet(source, packer)
+    elif detection.is_delimited(source):
+        yield from _pack_delimited(source, packer)
     else:
-        for found in json_objects(source, CUES):
-            if not isinstance(found, JsonObject):
-                yield found
-            elif rows := _json_rows(found.value):
-                yield from (_row(cells, found.line) for cells in rows)
-            elif any(key.strip().lower() in REQUIRED for key in found.value):
-                yield _row(found.value, found.line)
+        yield from _pack_json(source, packer)
+    return packer.cells()
 
 
-def _json_rows(value: dict[str, Any]) -> list[dict[str, Any]]:
-    """The object itself, or the rows that it wraps in a list."""
-    wrapped = [item for items in value.values() if isinstance(items, list) for item in items if isinstance(item, dict)]
-    for candidates in ([value], wrapped):
-        if any(_is_header([key.strip().lower() for key in row]) for row in candidates):
-            return candidates
-    return []
+def _pack_delimited(source: Source, packer: CellPacker) -> Iterator[Diagnostic]:
+    source.check_size()
+    _check_row_count(source, sum(chunk.count(b"\n") for chunk in source.chunks()) - 1)
+    checked: list[str] = []
+    last: Row | None = None
+    for found in delimited_blocks(source, detection.is_header, detection.HEADER_CELLS):
+        if isinstance(found, Diagnostic):
+            yield found
+            continue
+        if last:
+            packer.add_row(_by_name(last.cells), last.line, last.delimiter)
+        if isinstance(found, Block):
+            packer.add_columns(_by_name(found.columns), found.lines, found.delimiter)
+        elif list(found.cells) != checked:
+            _check_columns(source, checked := list(found.cells), found.line)
+        last = None if isinstance(found, Block) else found
+        _check_row_count(source, packer.row_count + bool(last))
+    if not last:
+        return
+    cells = _by_name(last.cells)
+    if last.line == source.unfinished_line:
+        if (column := list(cells)[-1]) != "unit":
+            yield Diagnostic(f"the last line has no line end, so its {column} may be cut off", last.line)
+        elif _is_cut(composed(cells["unit"]), {setup.unit or "" for setup in packer.setups}):
+            yield Diagnostic("the last line is cut off in its unit; skipped", last.line)
+            return
+    packer.add_row(cells, last.line, last.delimiter)
+
+
+def _is_cut(unit: str, above: set[str]) -> bool:
+    longer = {"ms", "us", "µs", "μs", "ns", "ps", *above} - {unit}
+    return unit not in above and any(whole.startswith(unit) for whole in longer)
+
+
+def _pack_json(source: Source, packer: CellPacker) -> Iterator[Diagnostic]:
+    for found in json_objects(source, detection.CUES):
+        if not isinstance(found, JsonObject):
+            yield found
+            continue
+        is_row = not _by_name(found.value).keys().isdisjoint(detection.REQUIRED)
+        for cells in detection.json_rows(found.value) or ([found.value] if is_row else []):
+            packer.add_row(_by_name(cells), found.line)
+        _check_row_count(source, packer.row_count)
+
+
+def _pack_parquet(source: Source, packer: CellPacker) -> None:
+    source.check_size()
+    try:
+        file = pq.ParquetFile(pa.BufferReader(b"".join(source.blocks())))
+        _check_columns(source, file.schema_arrow.names, None)
+        # Parquet stores a million equal rows in a few bytes.
+        _check_row_count(source, file.metadata.num_rows)
+        for batch in filter(len, file.iter_batches(LINES_AT_ONCE)):
+            names = [name for name in batch.column_names if not name.startswith("__index_level_")]
+            first = packer.row_count + 1
+            packer.add_columns(
+                _by_name({name: _decoded(batch[name]) for name in names}), range(first, first + len(batch))
+            )
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(f"cannot read the Parquet: {error}", source=source.name, remedy="Write it again.") from error
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    # Text that is not UTF-8 must not get into the warehouse.
+    column.validate(full=True)
+    if pa.types.is_dictionary(column.type):
+        return column.dictionary_decode()
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.timestamp("us", column.type.tz), safe=False)
+    return column
+
+
+def _by_name(cells: Mapping[str, Cell]) -> dict[str, Cell]:
+    return {name.strip().lower(): cell for name, cell in cells.items()}
 
 
 def _check_columns(source: Source, columns: Sequence[str], line: int | None) -> None:
     names = [column.lower() for column in columns]
-    if missing := [column for column in REQUIRED if column not in names]:
+    if missing := [column for column in detection.REQUIRED if column not in names]:
         cause = f"the table has no column {' or '.join(missing)}"
     elif len(set(names)) < len(names):
         cause = "two columns have the same name"
@@ -101,49 +118,7 @@ def _check_columns(source: Source, columns: Sequence[str], line: int | None) -> 
     raise InputError(cause, source=source.name, line=line, remedy="A table needs one each of benchmark, value, unit.")
 
 
-def check_row_count(source: Source, count: int) -> None:
+def _check_row_count(source: Source, count: int) -> None:
     if count > limits.TABLE_ROWS:
         cause = f"it has more than {limits.TABLE_ROWS:,} rows, which is the limit"
         raise InputError(cause, source=source.name, remedy="Split it.")
-
-
-def _parquet(source: Source) -> Iterator[TableRow]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    source.check_size()
-    try:
-        file = pq.ParquetFile(pa.BufferReader(b"".join(source.blocks())))
-        _check_columns(source, file.schema_arrow.names, None)
-        # Parquet stores a million equal rows in a few bytes.
-        check_row_count(source, file.metadata.num_rows)
-        table = file.read()
-        columns = [name for name in table.column_names if not name.startswith("__index_level_")]
-        for name in columns:
-            if pa.types.is_timestamp(kind := table[name].type):
-                in_microseconds = table[name].cast(pa.timestamp("us", kind.tz), safe=False)
-                table = table.set_column(table.column_names.index(name), name, in_microseconds)
-        rows = table.select(columns).to_pylist()
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError(f"cannot read the Parquet: {error}", source=source.name, remedy="Write it again.") from error
-    for number, cells in enumerate(rows, 1):
-        yield _row(cells, number)
-
-
-def _row(cells: Mapping[str, Any], line: int) -> TableRow:
-    named = {key.strip().lower(): _cell(cell) for key, cell in cells.items()}
-    # Data frames write a missing cell as NaN.
-    empty = {key for key, cell in named.items() if key != "value" and isinstance(cell, float) and math.isnan(cell)}
-    return TableRow({key: cell for key, cell in named.items() if key not in empty}, line)
-
-
-def _cell(cell: object) -> Setting:
-    if isinstance(cell, bytes):
-        cell = cell.decode(errors="replace")
-    if isinstance(cell, str):
-        return cell.strip() or None
-    if isinstance(cell, Decimal):
-        return float(cell)
-    if isinstance(cell, date):
-        return cell.isoformat()
-    return cell if cell is None or isinstance(cell, int | float) else json.dumps(cell, sort_keys=True, default=str)
