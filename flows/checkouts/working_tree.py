@@ -38,6 +38,13 @@ class Edits:
         return self if self == later else Edits(mixed)
 
 
+@dataclass
+class Watch:
+    """The tracked and the untracked files that differed from HEAD as a command began, and later as it ended."""
+
+    changed: tuple[list[str], list[str]]
+
+
 class WorkingTree:
     """Tells the user's edits from the files that the suite's commands write.
 
@@ -53,28 +60,30 @@ class WorkingTree:
         self._record = cache_folder() / "written" / f"{short_hash(root)}.json"
         jobs = [job for name in suite.backends for job in jobs_of(suite, name)]
         self._outputs = {p for job in jobs for p in (*job.collect_patterns, *map(job.fill, job.backend.clean))}
+        self._redirected = _files_that_get_our_output()
         self.at_start = Edits()
         self.at_start = self.edits()
 
-    def edits(self) -> Edits:
-        tracked, untracked = self._changed()
-        written, outputs, redirected = self._written(), self._matching_outputs(), _files_that_get_our_output()
+    def edits(self, watch: Watch | None = None) -> Edits:
+        """A `watch` that has just begun or ended saves asking git again."""
+        tracked, untracked = watch.changed if watch else self._changed()
+        written, outputs = self._written(), self._matching_outputs()
         names = [*tracked, *(name for name in untracked if not _is_under(name, outputs))]
-        own = {name for name in names if name in written or _identity(self._root / name) in redirected}
+        own = {name for name in names if name in written or _identity(self._root / name) in self._redirected}
         # What was an edit when the flow began stays one, so that its repeats are of the same code.
         before = {name: state for name, state in self.at_start.files.items() if name in own}
         files = before | {name: edits_hash(self._root, [name]) for name in names if name not in own}
         return Edits(files, any_tracked=not files.keys().isdisjoint(tracked))
 
     @contextmanager
-    def watching(self, command: str) -> Iterator[None]:
+    def watching(self, command: str) -> Iterator[Watch]:
         """Notes the files that are written meanwhile."""
-        written = self._written()
-        before = {name: self._state(name) for names in self._changed() for name in names}
+        written, watch = self._written(), Watch(self._changed())
+        before = {name: self._state(name) for names in watch.changed for name in names}
         try:
-            yield
+            yield watch
         finally:
-            tracked, untracked = self._changed()
+            tracked, untracked = watch.changed = self._changed()
             outputs = self._matching_outputs()
             for name in (*untracked, *(name for name in tracked if _is_under(name, outputs))):
                 if self._state(name) != before.get(name):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from flows.checkouts.working_tree import Watch
 from flows.devices.device import Device
 from flows.measuring import machine
 from flows.measuring.trial import Trial
@@ -33,7 +34,7 @@ def of_machine(run: Run, when: str, facts: dict[str, str], device: Device | None
     return run.tagged(**lasting, **{f"{name}_{when}": value for name, value in changing.items()})
 
 
-def of_code(run: Run, trial: Trial) -> Run:
+def of_code(run: Run, trial: Trial, watch: Watch | None) -> Run:
     """Marks the run dirty if files were edited since the flow began, and raises if the commit has changed."""
     folder, revision = trial.side.checkout.folder, trial.side.checkout.revision
     if revision.in_place and (commit := revision.commit) and ask_git(folder, "rev-parse", "HEAD") != commit.sha:
@@ -41,7 +42,7 @@ def of_code(run: Run, trial: Trial) -> Run:
             f"the folder left commit {commit.sha[:10]} during the flow, so it is not known what was measured",
             remedy="With --ref HEAD it is measured in a private checkout, and you can go on working.",
         )
-    if not revision.tree or (now := revision.tree.edits()) == revision.edits:
+    if not revision.tree or (now := revision.tree.edits(watch)) == revision.edits:
         return run
     changed = sorted({name for name, _ in revision.edits.files.items() ^ now.files.items()})
     warn(

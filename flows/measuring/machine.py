@@ -5,10 +5,13 @@ import re
 import resource
 import time
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 from shlex import quote
 
 import psutil
 
+from flows.targets.local import LocalTarget
 from flows.targets.scripts import script
 from flows.targets.target import Target
 
@@ -23,7 +26,23 @@ _FIRST_WORD = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([\w./+-]+)(?=\s|$)")
 
 
 def describe(target: Target) -> dict[str, str]:
-    facts = dict(re.findall(r"^(\w+)=(.*\S)", target.ask(script("describe.sh")).text, re.MULTILINE))
+    """What the machine is, and its `state`. An address may lead to another machine each time, but this one stays."""
+    if isinstance(target, LocalTarget):
+        return _this_machine() | state(target)
+    return _asked(target, "describe.sh", "state.sh")
+
+
+def state(target: Target) -> dict[str, str]:
+    return _asked(target, "state.sh")
+
+
+@cache
+def _this_machine() -> dict[str, str]:
+    return _asked(LocalTarget(Path()), "describe.sh")
+
+
+def _asked(target: Target, *scripts: str) -> dict[str, str]:
+    facts = dict(re.findall(r"^(\w+)=(.*\S)", target.ask("\n".join(map(script, scripts))).text, re.MULTILINE))
     if (millidegrees := facts.pop("millidegrees", "")).isdigit():
         facts["temperature"] = f"{int(millidegrees) / 1000:g}"
     return facts

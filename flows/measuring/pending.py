@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,6 +38,12 @@ _RESERVE = "reserve"
 RESERVED_BYTES = 1 << 20
 
 T = TypeVar("T")
+
+
+@cache
+def _filling() -> bytes:
+    """Random bytes, since a file system may compress or skip zeros."""
+    return os.urandom(RESERVED_BYTES)
 
 
 @dataclass(frozen=True)
@@ -66,9 +73,8 @@ class Pending:
     @classmethod
     def begin(cls, folder: Path, run: Run) -> "Pending":
         folder.mkdir(parents=True)
-        # Random bytes, since a file system may compress or skip zeros.
         with suppress(OSError):
-            (folder / _RESERVE).write_bytes(os.urandom(RESERVED_BYTES))
+            (folder / _RESERVE).write_bytes(_filling())
         return cls(folder, Collected(run))
 
     def note(self, run: Run) -> Run:
@@ -167,20 +173,23 @@ class Pending:
 
 
 class Parsed:
-    """Rows that are written but not yet visible. An input that cannot be read fails the run; the others are kept."""
+    """Rows that are written but not yet visible. An input that cannot be read fails the run; the others are kept.
 
-    def __init__(self, pending: Pending, collected: Collected, home: str) -> None:
+    `new_landing` begins the landing of a run's id.
+    """
+
+    def __init__(self, pending: Pending, collected: Collected, new_landing: Callable[[str], Landing]) -> None:
         self._pending = pending
         self._collected = collected
         self.failure: RunError | None = None
         self._used: dict[str, list[Reader]] = {}
         self.errors: dict[str, InputError] = {}
-        while not self._read(home):
+        while not self._read(new_landing):
             pass
 
-    def _read(self, home: str) -> bool:
+    def _read(self, new_landing: Callable[[str], Landing]) -> bool:
         run, inputs = self._collected.run, self._collected.inputs
-        self._landing = Landing(home, run.run_id)
+        self._landing = new_landing(run.run_id)
         try:
             assembly = RunAssembly(self._landing, run.run_id)
             for name, format in inputs.items():

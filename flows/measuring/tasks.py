@@ -95,13 +95,13 @@ def run(trial: Trial, lease: Lease) -> Measurement:
     fields = fields.tagged(**tool_versions(written, commands[0][1], target))
     before = machine.describe(target)
     fields = pending.note(conditions.of_machine(fields, "before", before, lease.device))
-    fields = pending.note(conditions.of_code(fields, trial))
-    pending.save_in_case_of_kill()
 
     is_local, has_started = isinstance(target, LocalTarget), False
     watching = tree.watching(f"run {job.title}") if tree else nullcontext()
     try:
-        with watching, guard.watching_imports(is_local=is_local, is_run=True) as watched:
+        with watching as watch, guard.watching_imports(is_local=is_local, is_run=True) as watched:
+            fields = pending.note(conditions.of_code(fields, trial, watch))
+            pending.save_in_case_of_kill()
             fields, has_started = replace(fields, started_at=datetime.now(UTC)), True
             log = CommandLog(pending.folder / RUN_LOG, is_quiet=trial.is_quiet)
             neighbours, started = machine.Neighbours(), time.monotonic()
@@ -114,7 +114,7 @@ def run(trial: Trial, lease: Lease) -> Measurement:
                 other_cores = neighbours.cores() if is_local else None
                 pending.append_to_log(log.unwritten)
         fields = replace(fields, exit_code=0)
-        fields = conditions.of_code(fields, trial)
+        fields = conditions.of_code(fields, trial, watch)
     except FAILURES as error:
         if not has_started:
             raise
@@ -123,7 +123,7 @@ def run(trial: Trial, lease: Lease) -> Measurement:
     fields = conditions.of_neighbours(fields, trial, other_cores, before)
     # The measurement stands even if the device no longer answers.
     with suppress(RunError):
-        fields = conditions.of_machine(fields, "after", machine.describe(target), lease.look_again())
+        fields = conditions.of_machine(fields, "after", machine.state(target), lease.look_again())
     return Measurement(pending.note(fields), target, None)
 
 
@@ -151,7 +151,7 @@ def collect(trial: Trial, measurement: Measurement) -> Collected:
 
 @step("parse", "parse {trial.title}", even_if_paused=True)
 def parse(trial: Trial, collected: Collected) -> Parsed:
-    parsed = Parsed(trial.pending, collected, trial.invocation.request.home)
+    parsed = trial.parsed(collected)
     for warning in first_warnings(parsed.warnings):
         warn(warning)
     return parsed
@@ -174,4 +174,4 @@ def land_failure(trial: Trial, failure: Exception) -> Landed:
 def _land_failure(trial: Trial, failure: Exception) -> Landed:
     latest = trial.pending.latest
     failed = trial.pending.complete(replace(latest, run=after_failure(latest.run, failure)))
-    return trial.land(Parsed(trial.pending, failed, trial.invocation.request.home))
+    return trial.land(trial.parsed(failed))

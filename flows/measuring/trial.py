@@ -24,6 +24,7 @@ from warehouse.loading.run import PROFILE_PASS_TAG, PROFILED_TAG, Run
 from warehouse.readers.records import Setting
 from warehouse.readers.values import canonical
 from warehouse.reports.text import readable
+from warehouse.store.landing import Landing
 from warehouse.suite_file import names_by_alias
 
 # How much of a failed command's output is searched for a missing file, and how much goes into the report.
@@ -52,6 +53,8 @@ class Trial:
         self.is_quiet = STEP_TAG in side.tags or invocation.request.trigger == "backfill"
         self.is_quiet |= job.is_profile_pass or (bool(side.tags) and (repeat or 1) > 1)
         self.purpose = f"{invocation.suite.name}/{job.title}"
+        # No run with this trial's id can have landed by then.
+        self._earlier_version = invocation.known_version
         run = self._planned_run()
         self.pending = Pending.begin(invocation.local_home / "pending" / run.run_id, run)
 
@@ -73,6 +76,12 @@ class Trial:
         self.pending.note(self.pending.latest.run.tagged(**build.versions))
         if build.log:
             shutil.copyfile(build.log, self.pending.folder / BUILD_LOG)
+
+    def parsed(self, collected: Collected) -> Parsed:
+        def new_landing(run_id: str) -> Landing:
+            return Landing(self.invocation.snapshot(), run_id, absent_at=self._earlier_version)
+
+        return Parsed(self.pending, collected, new_landing)
 
     def land(self, parsed: Parsed) -> Landed:
         run = parsed.runs[0]
@@ -116,7 +125,7 @@ class Trial:
         """A cancelled flow has seconds left, so this neither waits for the machine nor reads the output."""
         unread = Collected(after_failure(self.pending.latest.run, error))
         with signals_ignored():
-            self.land(Parsed(self.pending, unread, self.invocation.request.home))
+            self.land(self.parsed(unread))
 
     def _planned_run(self) -> Run:
         invocation, job, revision = self.invocation, self.job, self.side.checkout.revision

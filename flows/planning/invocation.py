@@ -18,6 +18,8 @@ from warehouse.loading.run import short_hash
 from warehouse.masking import masked
 from warehouse.reports.text import first_few
 from warehouse.store.database import Database
+from warehouse.store.delta.log import Snapshot
+from warehouse.store.errors import explaining
 from warehouse.store.landing import Landing
 
 # Not "side", which is a common param.
@@ -59,6 +61,7 @@ class Invocation:
         self.problems: dict[str, str] = {}
         # By job, the last lines that it printed before it failed.
         self.last_lines: dict[str, str] = {}
+        self._snapshot: Snapshot | None = None
         with self.database() as database:
             earlier = "SELECT backend, matrix, tags FROM stored_runs WHERE invocation_id = $1 AND status = 'ok'"
             self._before_pause = list(database.query(earlier, self.id))
@@ -110,3 +113,14 @@ class Invocation:
 
     def database(self) -> Database:
         return Database(self.request.home)
+
+    def snapshot(self) -> Snapshot:
+        """The warehouse as it is now. Its log is read again only if someone else has written to it."""
+        with explaining("open", self.request.home):
+            if not (self._snapshot and self._snapshot.is_newest()):
+                self._snapshot = Snapshot(self.request.home)
+        return self._snapshot
+
+    @property
+    def known_version(self) -> int | None:
+        return self._snapshot.version if self._snapshot else None

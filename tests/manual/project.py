@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from benchhouse.demo import synthetic
@@ -15,6 +16,7 @@ from tests.profiles.test_torch_trace import event, trace
 from tests.speedup.inputs import against_one_ms, criterion_text, entry, pytorch_json, sweep_jsonl
 from warehouse.home import local_folder
 from warehouse.loading.run import Run, short_hash
+from warehouse.store.landing import Landing
 
 FIXTURES = ROOT / "tests/readers/fixtures"
 HOME = ".benchhouse"
@@ -92,6 +94,6 @@ def _land_runs():
         runs.append(measured(short_hash("night", night), timings(ms), 20 - night, commit_sha=sha))
     runs.append(measured("77e0c3a1b2d4f596", timings(6.5), 1, commit_sha=git("rev-parse", "tiles"), branch="tiles"))
     for pending in runs:
-        Parsed(pending, pending.latest, str(local_folder(HOME))).land()
+        Parsed(pending, pending.latest, partial(Landing, str(local_folder(HOME)))).land()
     unlanded = measured("4f9c2a7d1e0b8c36", timings(7), 0)
     unlanded.complete(unlanded.latest)

@@ -13,6 +13,7 @@ from warehouse.errors import StoreError
 from warehouse.home import local_folder, resolve_home
 from warehouse.store.database import Database
 from warehouse.store.delta.change import Change
+from warehouse.store.delta.log import Snapshot
 from warehouse.store.landing import Landing
 from warehouse.store.tables import FORMAT_VERSION, RUN_TABLES, TABLES
 from warehouse.store.upkeep.removal import forget
@@ -55,6 +56,16 @@ def overtaken(monkeypatch):
         monkeypatch.setattr(Change, "_try_commit", late)
 
     return arrange
+
+
+def test_an_input_known_to_be_absent_is_looked_for_once_anyone_has_written(home):
+    land(home, "earlier")
+    snapshot = Snapshot(home)
+    with Landing(snapshot, "a", absent_at=snapshot.version) as landing:
+        stage(landing, "a")
+        land(home, "a")
+        assert not landing.commit()
+    assert contents(home) == {"earlier": WHOLE, "a": WHOLE}
 
 
 def test_of_two_racing_landings_of_one_input_one_lands(home, overtaken):

@@ -7,6 +7,7 @@ from typing import Self
 from warehouse.home import Home
 from warehouse.store.database import Database
 from warehouse.store.delta.change import Change
+from warehouse.store.delta.log import Snapshot
 from warehouse.store.delta.parquet import Batch
 from warehouse.store.errors import explaining
 from warehouse.store.querying.scanning import scan_of
@@ -17,14 +18,16 @@ class Landing:
     """Rows stay invisible until `commit`. Leaving the `with` block without it removes their files.
 
     `input_id` names what is landed: runs with that `input_id` land only once. Given a Database in place of a
-    home, the landing works through it and moves its snapshot on.
+    home, the landing works through it and moves its snapshot on; so it does a Snapshot. `absent_at` is a version of
+    the warehouse that is known to lack these runs. While that is the newest, they are not looked for.
     """
 
-    def __init__(self, home: Home | Database, input_id: str = "") -> None:
+    def __init__(self, home: Home | Snapshot | Database, input_id: str = "", *, absent_at: int | None = None) -> None:
         self._owns_database = not isinstance(home, Database)
         self._database = home if isinstance(home, Database) else Database(home)
         self.home = self._database.home
         self.input_id = input_id
+        self._absent_at = absent_at
         self._removed: dict[str, set[str]] = {}
         with explaining("write to", self.home):
             self._change = Change(self._database.snapshot)
@@ -62,6 +65,8 @@ class Landing:
         replaced = set().union(*self._removed.values())
         if not self._database.snapshot.files("runs"):
             return not replaced
+        if self._database.snapshot.version == self._absent_at and not replaced:
+            return True
         new = set(self._change.added_runs()) - self._removed.get("runs", set())
         present = self._database.query(
             "SELECT run_id FROM stored_runs WHERE run_id IN (SELECT unnest($1::VARCHAR[])) OR input_id = $2",

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,9 +17,10 @@ def command(
     """
     from flows.measuring.pending import Parsed, Pending
     from warehouse.home import resolve_home
+    from warehouse.store.landing import Landing
 
     pending = Pending.load(folder)
-    parsed = Parsed(pending, pending.latest, resolve_home(home))
+    parsed = Parsed(pending, pending.latest, partial(Landing, resolve_home(home)))
     parsed.land()
     warn_of_diagnostics([*parsed.warnings, *map(str, parsed.errors.values())])
     for run in parsed.runs:

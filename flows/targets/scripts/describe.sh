@@ -1,4 +1,4 @@
-# Prints key=value lines about the machine. What it cannot tell is empty.
+# Prints key=value lines about what the machine is. What it cannot tell is empty.
 exec 2>/dev/null
 if android=$(getprop ro.build.version.release) && [ -n "$android" ]; then
     echo "os=Android $android"
@@ -12,6 +12,3 @@ else
 fi
 echo "arch=$(uname -m)"
 echo "cores=$(getconf _NPROCESSORS_ONLN || nproc)"
-echo "governor=$(cat /sys/devices/system/cpu/cpu0/cpufreq/scaling_governor)"
-echo "load=$(cut -d ' ' -f 1 /proc/loadavg || sysctl -n vm.loadavg | cut -d ' ' -f 2)"
-echo "millidegrees=$(cat /sys/class/thermal/thermal_zone0/temp)"

@@ -29,8 +29,8 @@ def row_groups(file: IO[bytes], table: str, run_ids: Collection[str], *, wanted:
     coded = [name for name in DICTIONARY_COLUMNS.get(table, ()) if name in metadata.schema.names]
     parquet = pq.ParquetFile(file, metadata=metadata, read_dictionary=coded)
     for group in range(parquet.num_row_groups):
-        if table not in RUN_TABLES:
-            yield conformed(parquet.read_row_group(group), table)
+        if table not in RUN_TABLES or not (run_ids or wanted):
+            yield conformed(parquet.read_row_group(group, use_threads=False), table)
             continue
         owners = parquet.read_row_group(group, ["run_id"])["run_id"].cast(pa.string())
         keep = pc.equal(pc.is_in(owners, ids), wanted)

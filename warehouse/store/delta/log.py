@@ -47,7 +47,7 @@ class Snapshot:
         """Moves on to the newest commit."""
         with explaining("open", self.home):
             self.storage.hold()
-            if self._is_newest():
+            if self.is_newest():
                 return
             self.delta = self._load()
             if self.delta:
@@ -87,7 +87,7 @@ class Snapshot:
             self.storage.sync(LOG)
         self.refresh()
 
-    def _is_newest(self) -> bool:
+    def is_newest(self) -> bool:
         # Asked in this order, the answer holds even while old entries are being removed.
         return (
             self.delta is not None
