@@ -1,6 +1,6 @@
 """The result of a query."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,9 @@ class Rows:
 
     def __iter__(self) -> Iterator[Row]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.values)
+
+    def at(self, places: Iterable[int]) -> "Rows":
+        return Rows(self.columns, [self.values[place] for place in places])
 
     def column(self, name: str) -> list[Any]:
         index = self.columns.index(name)

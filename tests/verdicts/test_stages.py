@@ -44,7 +44,7 @@ SERIES = CASE | {
     **dict.fromkeys(["history_runs", "history_df", "history_variance", "repeat_variance", "sample_df"], "0"),
     **{"repeats": "1", "runs": "repeats", "run_ids": "[side]", "sample_error": "NULL::DOUBLE"},
     **{"is_history_relative": "true", "earlier_values": "NULL::DOUBLE[]"},
-    "circumstances": "[]::STRUCT(key TEXT, value TEXT)[]",
+    "circumstances": "[]::UBIGINT[]",
     "turns": "NULL::STRUCT(turn STRUCT(comparison INT, side TEXT), recency INT, value DOUBLE)[]",
 }
 NO_TURNS = (
@@ -70,7 +70,7 @@ class Stage:
         return self
 
     def given_pairs(self, pairs, /, **columns):
-        """As ab_pairs gives them. A side is None or as for SERIES; a column is one value, or one for each pair."""
+        """As ab_delta joins them. A side is None or as for SERIES; a column is one value, or one for each pair."""
         columns = {name: given if isinstance(given, list) else [given] * len(pairs) for name, given in columns.items()}
         rows = [
             side | {"side": f"'{name}'", "seq": seq}
@@ -129,13 +129,14 @@ def test_pairs_are_exact_or_on_shared_params_and_never_one_of_several():
     rows = [series(side, "exact", {"n": n}) for side in "ab" for n in "12"]
     rows += [series("a", "grown", {"n": "1"}), series("b", "grown", {"n": "1", "new": "x"})]
     rows += [series("a", "split", {"n": "1"}), *(series("b", "split", {"n": "1", "new": new}) for new in "xy")]
-    columns = "coalesce(x, y).benchmark, x.params['n'], y.params['n'], x IS NOT NULL AND y IS NOT NULL"
-    assert Stage("ab_pairs").given("given", SERIES, rows).rows(f"{columns} AND is_on_shared_params, is_ambiguous") == [
-        ("exact", "1", "1", False, False),
-        ("exact", "2", "2", False, False),
-        ("grown", "1", "1", True, False),
-        ("split", "1", None, False, True),
-        *[("split", None, "1", False, True)] * 2,
+    stage = Stage("ab_pairs").given("given", SERIES, [row | {"id": number} for number, row in enumerate(rows)])
+    assert stage.rows("id_a, id_b, id_a + id_b IS NOT NULL AND is_on_shared_params, is_ambiguous") == [
+        (0, 2, False, False),
+        (1, 3, False, False),
+        (4, 5, True, False),
+        (6, None, False, True),
+        (None, 7, False, True),
+        (None, 8, False, True),
     ]
 
 
@@ -249,6 +250,7 @@ def test_verdicts(b, source, pairs, margin, p, q, verdict):
     tested = ERROR | {"noise_source": f"'{source}'", "is_assumed": source == "samples", "pairs": pairs}
     tested |= {"change": change, "own_change": change, "low": change - margin, "high": change + margin}
     tested |= {"value_a": 1.0, "value_b": b["value"] if b else "NULL::DOUBLE", "run_shift": "NULL::DOUBLE"}
+    tested |= {"differing_circumstances": "NULL::TEXT[]", "history_runs": 0}
     stage = Stage("ab_verdicts").given_pairs([({}, b)], **tested, p_value=p, pair_p_value=p, q_value=q)
     assert stage.rows("verdict, delta_pct") == [(verdict, approx(100 * b["value"] - 100) if b else None)]
 

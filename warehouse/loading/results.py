@@ -31,7 +31,7 @@ def result_batches(runs: Iterable[tuple[Run, RunCases]]) -> Iterator[Batch]:
         if lookups:
             yield from tabled_results(cast(Iterable[tuple[Run, TabledCases]], alike), lookups)
         else:
-            rows = chain.from_iterable(starmap(_rows, alike))
+            rows = chain.from_iterable(starmap(result_rows, alike))
             while listed := list(islice(rows, ROWS_AT_ONCE)):
                 yield listed
 
@@ -42,7 +42,7 @@ def _table_of(run_and_cases: tuple[Run, RunCases]) -> Lookups | None:
     return cases.lookups if isinstance(cases, TabledCases) and not run.matrix else None
 
 
-def _rows(run: Run, cases: RunCases) -> Iterator[dict[str, Any]]:
+def result_rows(run: Run, cases: RunCases) -> Iterator[dict[str, Any]]:
     seen: Counter[object] = Counter()
     for seq, (format, case) in enumerate(cases):
         params = _params(case, run)

@@ -1,6 +1,6 @@
 """Takes a large table to the `results` table as columns, since an object for each case would cost far more.
 
-The rows are those that `results.py` makes of the same cases.
+The rows are those that `results.result_rows` makes of the same cases.
 """
 
 import hashlib

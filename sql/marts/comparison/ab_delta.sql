@@ -1,6 +1,6 @@
 -- One row a pair of series from the selectors a and b, or a series that only one of them has.
 -- Where the two series differ in a field, the row has b's.
--- Leave `side_runs` out: through it, `benchhouse compare` passes the runs that it has selected already.
+-- Leave `side_runs` and `series_rows` out: through them, `benchhouse compare` passes what it has worked out already.
 --
 -- runs_a, runs_b: How many runs measured the series on each side.
 -- value_a, value_b: Each side's typical value. Of repeats it is the mean, less the lowest and the highest fifth.
@@ -19,7 +19,7 @@
 -- has_overlap: Whether the selectors picked some measurement for both sides.
 -- pairs: How many pairs of runs, made in turns, the verdict rests on. 0 with fewer than five.
 -- run_shift_pct: Where a side is one run and nearly all its benchmarks moved one way, by how much. Slower is positive.
-CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
+CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides', series_rows := 'each_series') AS TABLE
     WITH selected_sides AS MATERIALIZED (  -- noqa: ST03
         FROM ab_sides(a, b)
     ),
@@ -28,21 +28,28 @@ CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
         FROM ab_series(side_runs)
     ),
 
-    with_noise AS (  -- noqa: ST03
-        FROM ab_noise('each_series')
-    ),
-
     each_pair AS MATERIALIZED (
-        SELECT
-            *,
-            hash(x.series_id, y.series_id, x.unit, y.unit) AS pair_id
-        FROM ab_pairs('with_noise')
+        FROM ab_pairs(series_rows)
     ),
 
     -- The tests sort and copy their rows several times, so they get the figures without the names and tags.
+    each_figures AS MATERIALIZED (
+        SELECT
+            noise.id,
+            noise.side,
+            figures_of(noise) AS figures
+        FROM ab_noise(series_rows) AS noise
+    ),
+
     figures AS (  -- noqa: ST03
-        SELECT * EXCLUDE (pair_id) REPLACE (figures_of(x, pair_id) AS x, figures_of(y, pair_id) AS y)
+        SELECT
+            one.figures AS x,
+            other.figures AS y,
+            each_pair.is_on_shared_params,
+            each_pair.is_ambiguous
         FROM each_pair
+        LEFT JOIN each_figures AS one ON each_pair.id_a = one.id AND one.side = 'a'
+        LEFT JOIN each_figures AS other ON each_pair.id_b = other.id AND other.side = 'b'
     ),
 
     with_turns AS (  -- noqa: ST03
@@ -57,10 +64,25 @@ CREATE MACRO ab_delta(a, b, side_runs := 'selected_sides') AS TABLE
         FROM ab_shifts('with_errors')
     ),
 
-    with_tests AS (  -- noqa: ST03
-        SELECT tested.* REPLACE (each_pair.x AS x, each_pair.y AS y)
+    circumstances AS (  -- noqa: ST03
+        SELECT
+            one.circumstances AS circumstances_a,
+            other.circumstances AS circumstances_b
         FROM each_pair
-        INNER JOIN ab_tests('with_shifts') AS tested ON each_pair.pair_id = coalesce(tested.y.pair_id, tested.x.pair_id)
+        INNER JOIN query_table(series_rows) AS one ON each_pair.id_a = one.id
+        INNER JOIN query_table(series_rows) AS other ON each_pair.id_b = other.id
+    ),
+
+    with_tests AS (  -- noqa: ST03
+        SELECT
+            tested.* REPLACE (if(one.id IS NULL, NULL, one) AS x, if(other.id IS NULL, NULL, other) AS y),
+            coalesce(tested.x.history_runs, 0) + coalesce(tested.y.history_runs, 0) AS history_runs,
+            differing.differing_circumstances
+        FROM ab_tests('with_shifts') AS tested
+        LEFT JOIN query_table(series_rows) AS one ON tested.x.id = one.id AND one.side = 'a'
+        LEFT JOIN query_table(series_rows) AS other ON tested.y.id = other.id AND other.side = 'b'
+        LEFT JOIN ab_differences('circumstances', side_runs) AS differing
+            ON one.circumstances = differing.circumstances_a AND other.circumstances = differing.circumstances_b
     )
 
     SELECT * FROM ab_verdicts('with_tests')

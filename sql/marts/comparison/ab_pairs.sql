@@ -1,23 +1,14 @@
--- Internal: one row a pair of rows of ab_noise, as the structs x (side a) and y (side b).
+-- Internal: one row a pair of rows of ab_series, with their ids as id_a and id_b.
 -- A series that has no partner, or several that fit equally well, has a row of its own.
-CREATE MACRO ab_pairs(noise_rows) AS TABLE
-    WITH sides AS MATERIALIZED (
+CREATE MACRO ab_pairs(series_rows) AS TABLE
+    WITH keyed AS MATERIALIZED (
         SELECT
-            noise AS series,
-            noise.side,
-            noise.series_id,
-            row_number() OVER () AS id,
-            noise.asked,
-            list_sort(list_intersect(noise.contrasted, map_keys(noise.params))) AS contrasted_params,
-            noise.are_single_runs
-        FROM query_table(noise_rows) AS noise
-    ),
-
-    keyed AS MATERIALIZED (
-        SELECT
-            * EXCLUDE (series),
+            series.id,
+            series.side,
+            series.series_id,
             series.format,
             series.benchmark,
+            list_sort(list_intersect(series.contrasted, map_keys(series.params))) AS contrasted_params,
             [
                 if(are_single_runs OR 'suite' IN asked, '', series.suite),
                 if(are_single_runs OR 'backend' IN asked, '', series.backend),
@@ -39,7 +30,7 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
                 list_filter(map_entries(series.params), LAMBDA param: param.key NOT IN asked),
                 LAMBDA param: param.key || chr(31) || param.value
             ) AS settings
-        FROM sides
+        FROM query_table(series_rows) AS series
     ),
 
     exact AS MATERIALIZED (
@@ -148,24 +139,13 @@ CREATE MACRO ab_pairs(noise_rows) AS TABLE
             distance,
             count(*) OVER (PARTITION BY id_a) = 1 AND count(*) OVER (PARTITION BY id_b) = 1 AS is_unique
         FROM closest
-    ),
-
-    pairs AS (
-        SELECT
-            any_value(keyed.id) FILTER (WHERE keyed.side = 'a') AS id_a,
-            any_value(keyed.id) FILTER (WHERE keyed.side = 'b') AS id_b,
-            coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
-            coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
-        FROM keyed
-        LEFT JOIN memberships ON keyed.id = memberships.id
-        GROUP BY if(memberships.is_unique, memberships.id_a, keyed.id)
     )
 
     SELECT
-        a.series AS x,
-        b.series AS y,
-        pairs.is_on_shared_params,
-        pairs.is_ambiguous
-    FROM pairs
-    LEFT JOIN sides AS a ON pairs.id_a = a.id
-    LEFT JOIN sides AS b ON pairs.id_b = b.id;
+        any_value(keyed.id) FILTER (WHERE keyed.side = 'a') AS id_a,
+        any_value(keyed.id) FILTER (WHERE keyed.side = 'b') AS id_b,
+        coalesce(bool_or(memberships.distance = 2), FALSE) AS is_on_shared_params,
+        coalesce(bool_or(NOT memberships.is_unique), FALSE) AS is_ambiguous
+    FROM keyed
+    LEFT JOIN memberships ON keyed.id = memberships.id
+    GROUP BY if(memberships.is_unique, memberships.id_a, keyed.id);

@@ -5,9 +5,9 @@ CREATE MACRO ab_series(side_runs) AS TABLE
     WITH measured AS MATERIALIZED (
         SELECT
             run.* EXCLUDE (run_id, case_terms, only_series, run_tags, fields, has_ops),
-            series_results.* EXCLUDE (tags, samples),
+            series_results.* EXCLUDE (tags, samples, landed_series_id),
             map_contains(tags, 'failed_runs') AS has_failed,
-            map_entries(map_concat(run_tags, tags, fields, map { 'estimator': estimator })) AS circumstances,
+            circumstances_id(run.run_id, tags, estimator) AS circumstances_id,
             -- A tool that gives a spread without a count took a few samples; one that gives an interval took many.
             coalesce(n, if(low IS NULL, 3, 30)) AS sample_count
         FROM series_results
@@ -72,7 +72,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
                 )
             ) FILTER (WHERE sample_count > 1) AS sample_error,
             min(sample_count) - 1 AS sample_df,
-            list_distinct(flatten(list(circumstances))) AS circumstances
+            list_sort(list(circumstances_id)) AS circumstances
         FROM measured
         LEFT JOIN shared ON measurement_id = shared_id AND seq = shared_seq
         GROUP BY side, series_id, unit, suite, backend, host, device, benchmark, occurrence, metric, is_shared
@@ -90,6 +90,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
     )
 
     SELECT
+        row_number() OVER () AS id,
         trimmed.* EXCLUDE (kept, cut, winsorized),
         len(kept) AS repeats,
         if(kept[1] = kept[-1], kept[1], list_avg(kept)) AS value,

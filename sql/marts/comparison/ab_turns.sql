@@ -1,4 +1,4 @@
--- Internal: one row a row of ab_pairs. Where enough of its runs were made in turns, `turns` has their test.
+-- Internal: one row a pair of series, x and y. Where enough of its runs were made in turns, `turns` has their test.
 -- That may be looked at after every pair, and its p_value allows for all those looks. A cost is a value, or its
 -- logarithm if all are positive, turned so that more is worse. `change`, `low` and `high` are turned back.
 CREATE MACRO ab_turns(pair_rows) AS TABLE

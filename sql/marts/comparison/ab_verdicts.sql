@@ -1,4 +1,5 @@
 -- Internal: one row a row of ab_tests, with its verdict and reason. These are the rows of ab_delta.
+-- Here x and y are whole rows of ab_series. Each row also has history_runs, and its row of ab_differences.
 CREATE MACRO ab_verdicts(test_rows) AS TABLE
     WITH sized AS (
         SELECT
@@ -45,7 +46,7 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             CASE
                 WHEN pairs > 0 THEN concat('in ', pairs, ' pairs of runs')
                 WHEN is_assumed THEN 'assumed for one run a side'
-                WHEN noise_source = 'history' THEN concat('in ', x.history_runs + y.history_runs, ' runs of history')
+                WHEN noise_source = 'history' THEN concat('in ', history_runs, ' runs of history')
                 ELSE concat('in ', x.runs, ' and ', y.runs, ' repeats', if(uses_history, ' and their history', ''))
             END AS evidence
         FROM sized
@@ -102,11 +103,7 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
             if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
         ) AS reason,
-        if(
-            x.circumstances = y.circumstances,
-            [],
-            unasked_differences(x.circumstances, y.circumstances, shown.contrasted)
-        )
+        coalesce(differing_circumstances, [])
         || if(
             x.params != y.params,
             unasked_differences(map_entries(x.params), map_entries(y.params), shown.contrasted),

@@ -82,7 +82,11 @@ def select_deltas(database: Database, a: str, b: str, benchmarks: Sequence[str] 
 
 
 def _deltas_of_runs(database: Database, a: str, b: str, benchmarks: Sequence[str]) -> None:
-    database.query("CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2, side_runs := 'compared_runs')", a, b)
+    # DuckDB holds on to all that a statement has worked out until it ends, so two need less memory than one.
+    database.query("CREATE OR REPLACE TEMP TABLE compared_series AS FROM ab_series('compared_runs')")
+    database.query(
+        "CREATE OR REPLACE TEMP TABLE compared AS FROM ab_delta($1, $2, 'compared_runs', 'compared_series')", a, b
+    )
     if benchmarks:
         database.query(_NOT_CHOSEN, list(benchmarks))
 

@@ -1,6 +1,6 @@
 """A comparison as a report for the terminal or a pull request."""
 
-from warehouse.reports.cases import named
+from warehouse.reports.cases import naming
 from warehouse.reports.comparison.explanation import explanation
 from warehouse.reports.comparison.gate import Gate, whole_run_shift
 from warehouse.reports.comparison.query import Comparison
@@ -20,6 +20,7 @@ _SECTIONS = {
     "only_a": "Only in A",
     "only_b": "Only in B",
 }
+_CHANGES = ("slower", "faster")
 _GATE_OUTCOMES = ("passed", "failed", "undecided")
 
 
@@ -34,23 +35,17 @@ def comparison_document(comparison: Comparison, *, title: str | None = None, eve
     caveats = [Bullets(warnings)] if warnings else []
     gate = comparison.gate
     document = Document([gate_line(gate), *caveats, *opening] if gate else [*opening, *caveats])
-    rows = named(comparison.deltas)
-    if not everything:
-        verdicts = {_case(row): row["verdict"] for row in rows if row["is_primary"]}
-        rows = [
-            row
-            for row in rows
-            if (row["is_primary"] or row["verdict"] in {"slower", "faster"} - {verdicts.get(_case(row))})
-            and not (row["verdict"] == "unsure" and row["run_shift_pct"] is not None)
-        ]
+    deltas = comparison.deltas
+    rows, name_of = deltas if everything else _telling(deltas), naming(deltas)
+    verdicts, changes = (rows.column(name) if rows else [] for name in ("verdict", "delta_pct"))
     for verdict, heading in _SECTIONS.items():
-        section = [row for row in rows if row["verdict"] == verdict]
+        section = [place for place, own in enumerate(verdicts) if own == verdict]
         if not section:
             continue
         if verdict != "same":
-            section.sort(key=lambda row: -abs(row["delta_pct"] or 0))
-        shown = section if everything else section[:ROWS_A_SECTION]
-        document.add(Heading(heading, 3), *_table(shown))
+            section.sort(key=lambda place: -abs(changes[place] or 0))
+        shown = rows.at(section if everything else section[:ROWS_A_SECTION])
+        document.add(Heading(heading, 3), *_table([row | {"name": name_of(row)} for row in shown]))
         if len(shown) < len(section):
             document.add(f"And {len(section) - len(shown)} more; --all shows them.")
     document.add(*explanation(comparison.causes))
@@ -95,6 +90,18 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
     if summary["only_a"] and summary["only_b"] and not summary["judged"] and not summary["unsure"]:
         warnings.append("no series is on both sides; to compare across a field or param, set it in both selectors")
     return warnings
+
+
+def _telling(deltas: Rows) -> Rows:
+    if not deltas:
+        return deltas
+    verdicts, shifts, are_primary = map(deltas.column, ("verdict", "run_shift_pct", "is_primary"))
+    kept = {place for place, is_primary in enumerate(are_primary) if is_primary}
+    if changed := [place for place, verdict in enumerate(verdicts) if place not in kept and verdict in _CHANGES]:
+        of_case = {_case(row): row["verdict"] for row in deltas.at(sorted(kept))}
+        others = zip(changed, deltas.at(changed), strict=True)
+        kept.update(place for place, row in others if row["verdict"] != of_case.get(_case(row)))
+    return deltas.at(place for place in sorted(kept) if verdicts[place] != "unsure" or shifts[place] is None)
 
 
 def _case(row: Row) -> str:
