@@ -57,6 +57,11 @@ def reader_named(name: str) -> Reader:
     return readers()[name]
 
 
+def search_for_cues(source: Source) -> None:
+    """Makes the one pass over a file that tells which formats it may hold. The source remembers what was found."""
+    source.mentions(*_PRIVATE_SIGNS, *crashes.CUES, *(cue for reader in readers().values() for cue in reader.cues))
+
+
 def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     """The named reader, or every one that recognises the source: one log can hold several formats."""
     candidates = [reader_named(format)] if format else list(readers().values())
@@ -64,7 +69,7 @@ def readers_for(source: Source, format: str | None = None) -> list[Reader]:
     if format and not source.is_folder:
         return candidates
     if not source.is_folder:
-        source.mentions(*_PRIVATE_SIGNS, *crashes.CUES, *(cue for reader in candidates for cue in reader.cues))
+        search_for_cues(source)
     found, refusal = [], None
     for reader in candidates:
         try:

@@ -5,7 +5,7 @@ CREATE MACRO ab_series(side_runs) AS TABLE
     WITH measured AS MATERIALIZED (
         SELECT
             run.* EXCLUDE (run_id, case_terms, only_series, run_tags, fields, has_ops),
-            series_results.* EXCLUDE (tags, samples, landed_series_id),
+            series_results.* EXCLUDE (tags, samples),
             map_contains(tags, 'failed_runs') AS has_failed,
             circumstances_id(run.run_id, tags, estimator) AS circumstances_id,
             -- A tool that gives a spread without a count took a few samples; one that gives an interval took many.

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 # Each chunk in flight costs memory, and the caller could not keep up with more.
 WORKERS = 2
 _WORTH_THREADS = 3
-_KEPT_BLOCK_BYTES = 24 << 20
+_KEPT_BLOCK_BYTES = 8 << 20
 
 
 def prefetched(work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS) -> Iterator[Result]:

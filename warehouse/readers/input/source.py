@@ -26,6 +26,7 @@ BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
 # Small enough to stay in the processor's cache from reading to searching.
 SEARCH_BYTES = 1 << 20
+_DECODED_BYTES = 256 << 10
 _LONGEST_PREFIX = 200
 _MOST_PREFIXES = 50
 
@@ -53,7 +54,7 @@ class Source:
         self.named_format: str | None = None
         # The number of a last line that lacks its line end, once `lines` has come to it.
         self.unfinished_line: int | None = None
-        self._on_progress = on_progress
+        self.on_progress = on_progress
         self._pasted: bytes | None = None
         self._mentioned: dict[str, bool] = {}
 
@@ -82,8 +83,8 @@ class Source:
                     if (room := room - len(block)) < 0:
                         cause = f"it decompresses to more than {limits.EXPANSION_RATIO} times its size"
                         raise self._beyond(cause, "If it really holds results, decompress it first.")
-                    if self._on_progress:
-                        self._on_progress(file.tell())
+                    if self.on_progress:
+                        self.on_progress(file.tell())
                     yield block
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             if cause := getattr(error, "strerror", ""):
@@ -125,22 +126,26 @@ class Source:
             yield without_escapes(chunk.decode()).encode() if b"\x1b" in chunk else chunk
 
     def _whole_lines(self, size: int) -> Iterator[bytes]:
-        unended: list[bytes] = []
-        length = 0
+        waiting: list[bytes] = []
+        waiting_bytes = length = 0
         has_line_feed = False
-        for block in map(_utf8, self.text_blocks(size)):
+        for block in map(_utf8, self.text_blocks(min(size, _DECODED_BYTES))):
             end = block.rfind(b"\n") + 1
             if length + (block.find(b"\n") if end else len(block)) > limits.LINE_BYTES:
                 raise self._beyond(
                     f"a line is longer than {limits.readable(limits.LINE_BYTES)}", "Break it into lines."
                 )
-            if end:
-                yield b"".join([*unended, memoryview(block)[:end]])
-                unended, length, has_line_feed = [], 0, True
-            unended.append(block[end:])
-            length += len(block) - end
-        if length:
-            rest = b"".join(unended)
+            length = len(block) - end + (0 if end else length)
+            has_line_feed = has_line_feed or bool(end)
+            if end and waiting_bytes + len(block) >= size:
+                yield b"".join([*waiting, memoryview(block)[:end]])
+                waiting, waiting_bytes, block = [], 0, block[end:]
+            waiting.append(block)
+            waiting_bytes += len(block)
+        rest = b"".join(waiting)
+        if end := rest.rfind(b"\n") + 1:
+            yield rest[:end]
+        if rest := rest[end:]:
             # A file without any line feed ends its lines with carriage returns.
             yield rest if has_line_feed else rest.replace(b"\r", b"\n")
 

@@ -14,10 +14,16 @@ kind = pl.col("kind")
 is_event = kind >= Kind.BATCH_EVENT
 
 
+def nearest(difference: pl.Expr, slack: pl.Expr | int) -> pl.Expr:
+    """The distance that a difference of two 32-bit counts stands for, if it goes back by at most `slack`."""
+    # A remainder would take twenty times as long.
+    return ((difference + slack) & (WRAP - 1)) - slack
+
+
 def unwrapped(raw: pl.Expr, anchor: pl.Expr) -> pl.Expr:
     """Full counts, from the low 32 bits of each and the full count of some, among them the first."""
     known = raw.forward_fill()
-    steps = (known.diff() + BACKWARD_SLACK) % WRAP - BACKWARD_SLACK
+    steps = nearest(known.diff(), BACKWARD_SLACK)
     distance = steps.fill_null(0).cum_sum()
     return pl.when(raw.is_not_null()).then(distance + (anchor - distance).forward_fill())
 

@@ -96,12 +96,12 @@ class RecordFinder:
     def _events(self, lines: pl.DataFrame) -> pl.DataFrame:
         if lines.is_empty():
             return lines.select("line", "place")
-        number_at = pl.col("number_at")
-        digits = _text.str.len_chars() - number_at
+        digits = pl.col("digits")
+        number_at = _text.str.len_chars() - digits
         rows = (
-            lines.with_columns(number_at=_text.str.strip_chars_end("0123456789").str.len_chars().cast(pl.Int64))
+            lines.with_columns(digits=(_text.str.len_bytes() - _text.str.find("[0-9]+$")).cast(pl.Int64))
             # Without a line end, only a number of full length is known to be whole.
-            .filter(digits.is_between(1, _COUNTER_DIGITS), pl.col("is_ended") | (digits == _COUNTER_DIGITS))
+            .filter(digits <= _COUNTER_DIGITS, pl.col("is_ended") | (digits == _COUNTER_DIGITS))
             .select(
                 "line",
                 "place",

@@ -1,5 +1,6 @@
 """Turns a whole log into frames of ops and spans, with its facts and its faults."""
 
+import os
 from collections.abc import Iterator
 
 import polars as pl
@@ -13,7 +14,9 @@ from warehouse.readers.input.source import Source
 from warehouse.readers.parsing.capped_diagnostics import CappedDiagnostics
 from warehouse.readers.records import Diagnostic, Facts, Frame, Record, Setting
 
-CHUNK_BYTES = 6 << 20
+CHUNK_BYTES = 5 << 20
+# On two cores, a second chunk at a time would only cost memory.
+_FINDERS = 2 if (os.cpu_count() or 1) > 2 else 1
 # 2^32 cycles at 2.1 GHz.
 _WRAP_USEC = 2_000_000
 
@@ -34,10 +37,17 @@ _NO_RECORDS = pl.DataFrame(
 
 def read_log(source: Source) -> Iterator[Record]:
     log = _Log()
-    chunks = prefetched(RecordFinder(), source.chunks(CHUNK_BYTES))
+    chunks = prefetched(RecordFinder(), source.chunks(CHUNK_BYTES), _FINDERS)
     for records in prefetched(lambda chunk: list(log.add(chunk)), chunks, workers=1):
         yield from records
     yield from log.finish()
+
+
+def _by_device(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    # Most logs have one device, and partitioning copies every column.
+    if rows["device"].to_physical().n_unique() == 1:
+        return {rows["device"][0]: rows}
+    return {str(device): own for (device,), own in rows.partition_by("device", as_dict=True).items()}
 
 
 class _Log:
@@ -77,12 +87,12 @@ class _Log:
         if len(parts) > 2:
             rows = rows.sort("place")
         placed, closed = [], []
-        for (device,), new in rows.partition_by("device", as_dict=True).items():
-            batched = self._batched(str(device), new)
+        for device, new in _by_device(rows).items():
+            batched = self._batched(device, new)
             placed.append(batched.tail(len(new)).filter(~is_event).select("seq", "batch_seq", "start_cycles"))
             first_open = still_open(batched)
             closed.append(batched[:first_open])
-            self._held[str(device)] = batched[first_open:].drop("batch")
+            self._held[device] = batched[first_open:].drop("batch")
         if len(ops):
             ops = ops.hstack(pl.concat(placed).sort("seq").drop("seq"))
             yield Frame("ops", ops.drop("line", "place", "kind", "start", "announced_ops", "is_long"))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from warehouse.readers.formats.hexagon.batches import BACKWARD_SLACK, WRAP, is_event, kind, unwrapped
+from warehouse.readers.formats.hexagon.batches import BACKWARD_SLACK, WRAP, is_event, kind, nearest, unwrapped
 from warehouse.readers.formats.hexagon.shapes import Kind
 
 COLUMNS = ("device", "thread", "event", "info", "start_cycles", "end_cycles", "batch_seq", "first_seq", "last_seq")
@@ -76,7 +76,7 @@ def _timed_events(batched: pl.DataFrame) -> pl.DataFrame:
     # An excerpt may begin long after its batch did, so events can lie well before its first op.
     has_header = pl.col("batch_cycles").is_not_null()
     slack = pl.when(has_header).then(pl.lit(BACKWARD_SLACK, pl.Int64)).otherwise(pl.lit(WRAP // 2, pl.Int64))
-    anchor = pl.when(_changes("batch", "thread", "op_seq")).then(base + (raw - base + slack) % WRAP - slack)
+    anchor = pl.when(_changes("batch", "thread", "op_seq")).then(base + nearest(raw - base, slack))
     return events.with_columns(at=unwrapped(raw, anchor)).drop("kind", "start", "base")
 
 
