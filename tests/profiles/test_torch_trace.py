@@ -155,6 +155,16 @@ def test_an_event_that_is_longer_than_a_block_is_whole(read, monkeypatch):
     assert (parsed.columns("op"), parsed.diagnostics) == ([("a",), ("long",), ("b",)], [])
 
 
+@pytest.mark.parametrize("objects", [3, 9000])
+@pytest.mark.parametrize("duration", [1, "1..2"])
+def test_a_list_of_objects_within_an_event_is_not_the_list_of_events(objects, duration, read):
+    nested = event("nested", 2, duration, stack=[{"frame": number} for number in range(objects)])
+    parsed = read(trace(event("a", 0, 1), nested, *(event("b", 4 + start, 1) for start in range(2000))))
+    is_valid = duration == 1
+    assert parsed.columns("op") == [("a",), *[("nested",)] * is_valid, *[("b",)] * 2000]
+    assert len(parsed.diagnostics) == (not is_valid)
+
+
 def test_modules_and_ranges_are_layers(read):
     steps = [
         [

@@ -84,14 +84,19 @@ def test_read_gives_the_same_in_the_same_order(in_columns):
 
 def test_the_figures_of_samples(in_columns, sql):
     rows = [("ten", value) for value in (9, 1, 8, 2, 7, 3, 6, 4, 5, 100)] + [("one", 4), ("two", 1), ("two", 3)]
-    pl.DataFrame(rows, ["benchmark", "value"], orient="row").with_columns(unit=pl.lit("s")).write_parquet("table")
+    rows += [("equal", 0.1)] * 3
+    pl.DataFrame(rows, {"benchmark": pl.String, "value": pl.Float64}, orient="row").with_columns(
+        unit=pl.lit("s")
+    ).write_parquet("table")
     benchhouse.ingest("table")
     found = sql("SELECT benchmark, value, low, high, round(stddev, 3), n FROM results ORDER BY seq")
     assert [tuple(row.values()) for row in found] == [
         ("ten", 5.5, 2, 9, 30.152, 10),
         ("one", 4, None, None, None, 1),
         ("two", 2, None, None, 1.414, 2),
+        ("equal", 0.1, None, None, 0, 3),
     ]
+    assert sql("SELECT benchmark FROM results WHERE stddev = 0") == [{"benchmark": "equal"}]
 
 
 @pytest.mark.parametrize("row", ["get/hunter2-xyz,eu,1,s", "get,hunter2-xyz,1,s"])

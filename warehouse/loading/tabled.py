@@ -66,7 +66,9 @@ def _figures(samples: pa.Array) -> list[pa.Array]:
     """What `completed` works out from each list of samples."""
     n, values = pc.list_value_length(samples).to_numpy(), samples.flatten().to_numpy()
     starts, owners = offsets_of(n)[:-1], np.repeat(np.arange(len(n)), n)
-    deviations = values - (np.add.reduceat(values, starts) / n)[owners]
+    # Counted from the first sample, equal ones deviate by exactly nothing.
+    deviations = values - values[starts][owners]
+    deviations -= (np.add.reduceat(deviations, starts) / n)[owners]
     stddev = np.sqrt(np.add.reduceat(deviations**2, starts) / np.maximum(n - 1, 1))
     ordered = values if len(values) == len(n) else values[np.lexsort((values, owners))]
     counts = np.flatnonzero(np.bincount(n))

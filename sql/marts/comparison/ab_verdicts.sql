@@ -103,7 +103,7 @@ CREATE MACRO ab_verdicts(test_rows) AS TABLE
             if(x IS NOT NULL AND y IS NOT NULL AND is_on_shared_params, 'paired on the params that both share', NULL),
             if(finding != 'itself' AND has_overlap, 'runs on both sides count for one only', NULL)
         ) AS reason,
-        coalesce(differing_circumstances, [])
+        if(x IS NULL OR y IS NULL, NULL, coalesce(differing_circumstances, []))
         || if(
             x.params != y.params,
             unasked_differences(map_entries(x.params), map_entries(y.params), shown.contrasted),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,7 +24,8 @@ BLOCK_BYTES = 64 << 10
 _TAIL = 1 << 16
 _USUAL_EVENT = 1 << 11
 
-_EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[|\A[\s`a-z]*\[(?=\s*\{)|\n\[(?=\s*\{\s*"cat")')
+_EVENTS_BEGIN = re.compile(r'"traceEvents"\s*:\s*\[|\n\[(?=\s*\{\s*"cat")')
+_BARE_LIST = re.compile(r"[\s`a-z]*\[(?=\s*\{)")
 _BETWEEN = re.compile(r'(?<=\})\s*,\s*(?=\{\s*")')
 _LAST_EVENT = re.compile(r"\}(?=[\s,]*\]\s*(?:[,}]|\Z))")
 _NEXT = re.compile(r"[^\s,]")
@@ -45,8 +46,9 @@ def trace_events(source: Source, event_type: type[Event]) -> Iterator[list[Event
     """
     decode = msgspec.json.Decoder(list[event_type], float_hook=str).decode  # type: ignore[valid-type]
     blocks = source.text_blocks(BLOCK_BYTES)
-    text, line = "", 1
-    while not (begin := _EVENTS_BEGIN.search(text)):
+    text, line = next(blocks, ""), 1
+    begin = _BARE_LIST.match(text)
+    while not (begin := begin or _EVENTS_BEGIN.search(text)):
         if (block := next(blocks, None)) is None:
             return
         line += text.count("\n", 0, -100)
@@ -121,21 +123,32 @@ def _one_by_one(
         line, start = line + text.count("\n", start, found.start()), found.start()
         if found[0] == "]":
             return None
-        beyond = _BETWEEN.search(text, start + _TAIL)
+        beyond = _next_event(text, start + _TAIL)
         try:
             # Only a slice is decoded, since an error costs as much as the text before it.
-            event, length = _STRICT.raw_decode(text[start : beyond.start() if beyond else None])
+            event, length = _STRICT.raw_decode(text[start:beyond])
             end = start + length
         except _UNREADABLE:
             if not beyond and not is_last:
                 return start
-            border = _BETWEEN.search(text, start)
-            end = border.start() if border else len(text)
-            end = last.end() if (last := _LAST_EVENT.search(text, start, end)) else end
+            end = _next_event(text, start) or _end_of_last(text, start)
             yield _mend(text[start:end], line, keep)
         else:
             keep(event)
     return len(text)
+
+
+def _next_event(text: str, start: int) -> int | None:
+    """The first border after `start` that an event follows. Objects within an event have borders too, but no phase."""
+    for border, after in pairwise(chain(_BETWEEN.finditer(text, start), [None])):
+        if border and text.find('"ph"', border.end(), after.start() if after else None) >= 0:
+            return border.start()
+    return None
+
+
+def _end_of_last(text: str, start: int) -> int:
+    end = border.start() if (border := _BETWEEN.search(text, start)) else len(text)
+    return last.end() if (last := _LAST_EVENT.search(text, start, end)) else end
 
 
 def _mend(piece: str, line: int, keep: Callable[[Any], None]) -> Diagnostic:

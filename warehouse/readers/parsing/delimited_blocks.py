@@ -17,6 +17,8 @@ from warehouse.readers.records import Diagnostic
 LINES_AT_ONCE = 50_000
 # Fewer lines are quicker one by one.
 SHORTEST_BLOCK = 32
+# The pattern of a row grows with them, and RE2 has a limit.
+_MOST_COLUMNS = 2000
 # Python's white space. RE2's \s has only ASCII's.
 _SPACE = r"\t-\r\x1c-\x20\x{85}\pZ"
 
@@ -69,7 +71,7 @@ class _Lines:
     def block(self, header: Header) -> Block | None:
         """Takes the regular rows that come next, if there are many."""
         start, shape = self._place, (header.delimiter, len(header.names))
-        if header.has_margin or len(self._texts) - start <= SHORTEST_BLOCK:
+        if header.has_margin or len(header.names) > _MOST_COLUMNS or len(self._texts) - start <= SHORTEST_BLOCK:
             return None
         names = [name or f"column_{index}" for index, name in enumerate(header.names, 1)]
         if len({name.lower() for name in names}) < len(names):

@@ -85,6 +85,7 @@ class _Trace:
         self._unread: Counter[tuple[str, str]] = Counter()
         self._processes: dict[str, dict[str, str]] = {"name": {}, "labels": {}}
         self._half_arrows: dict[str, _ArrowEnd] = {}
+        self._arrows: list[tuple[_ArrowEnd, _ArrowEnd]] = []
         self._is_npu = False
 
     def add(self, events: list[Event]) -> Iterator[Diagnostic]:
@@ -97,7 +98,7 @@ class _Trace:
             yield from self.flush()
 
     def flush(self) -> Iterator[Diagnostic]:
-        """Puts the spans that wait on the timeline."""
+        """Puts the spans and arrows that wait on the timeline."""
         spans, examples, self._spans = self._spans.frame(), self._spans.examples, Spans()
         spans = spans.with_columns(is_timed=pl.col("start").is_not_null() & pl.col("duration").is_not_null())
         counts = spans.group_by("likeness").agg(pl.len(), pl.col("is_timed").any()).sort("likeness")
@@ -108,6 +109,9 @@ class _Trace:
             yield untimed(examples[likeness].name)
         link = pl.when("links_by_start").then("start").when("links_by_correlation").then("correlation")
         self._timeline.extend(spans.filter(is_kept).select("site", "lane", "start", "duration", correlation=link))
+        for launch, task in self._arrows:
+            self._link(launch, task)
+        self._arrows = []
 
     def _slot_of(self, span: Event, count: int, is_timed: bool) -> _Slot:
         """Of `count` spans like this one. `is_timed` says that any of them is."""
@@ -167,7 +171,7 @@ class _Trace:
             # An event holds on to all the text that it was read from.
             end = _ArrowEnd(event.pid, event.tid, nanoseconds(value_of(event.ts)))
             if other := self._half_arrows.pop(str(event.id), None):
-                self._link(*((end, other) if event.ph == "s" else (other, end)))
+                self._arrows.append((end, other) if event.ph == "s" else (other, end))
             else:
                 self._half_arrows[str(event.id)] = end
 
