@@ -3,22 +3,23 @@
     python benchmarks/flow_overhead.py
 
 It starts `benchhouse serve`, then runs a CPU-bound C program that times itself: bare and through the flow, in
-turns and in random order. It needs a C compiler.
+turns. Each flow is set against the bare runs before and after it. It needs a C compiler.
 """
 
 import argparse
-import json
 import math
 import os
-import random
+import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-BENCHHOUSE = str(Path(sys.executable).with_name("benchhouse"))
+from costs import BENCHHOUSE
+from serving import served
+
+BARE = ("sh", "-c", "test -x spin && ./spin")
 # Each step waits for the last, so the speed follows the core that it gets and nothing else.
 PROGRAM = """
 #include <stdio.h>
@@ -40,49 +41,41 @@ SUITE = 'name = "overhead"\n[backends.c]\nbuild = "test -x spin || cc -O1 -o spi
 SETTLE_SECONDS = 2
 
 
-def timed(*argv: str) -> tuple[float, str]:
+def timed(*argv: str | Path) -> tuple[float, str]:
     started = time.perf_counter()
-    output = subprocess.run(argv, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - started, output
+    output = subprocess.run(argv, check=True, capture_output=True, text=True)
+    return time.perf_counter() - started, output.stdout + output.stderr
 
 
-def bare() -> tuple[float, float]:
-    """The whole time, and the program's own figure."""
-    seconds, output = timed("sh", "-c", "test -x spin && ./spin")
-    return seconds, float(output.split(",")[-2])
-
-
-def through_the_flow() -> tuple[float, float]:
-    seconds, _ = timed(BENCHHOUSE, "run")
-    _, output = timed(BENCHHOUSE, "sql", "SELECT value FROM results ORDER BY started_at DESC", "--format", "json")
-    return seconds, json.loads(output)[0]["value"]
+def measured(*argv: str | Path) -> tuple[float, float]:
+    """The time beyond the program's own, and that."""
+    seconds, output = timed(*argv)
+    own = float(re.search(r"^spin,([\d.]+),s$", output, re.MULTILINE)[1])
+    return seconds - own, own
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=20)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--pairs", type=int, default=80)
     pairs = parser.parse_args().pairs
     overheads, log_ratios = [], []
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        os.environ["BENCHHOUSE_HOME"] = f"{folder}/home"
         Path("spin.c").write_text(PROGRAM)
         Path("benchhouse.toml").write_text(SUITE)
-        with subprocess.Popen([BENCHHOUSE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as serve:
-            try:
-                assert serve.stdout and serve.stdout.readline(), "serve did not start"
-                through_the_flow()
-                for _ in range(pairs):
-                    measured = {}
-                    for way in random.sample([bare, through_the_flow], 2):
-                        time.sleep(SETTLE_SECONDS)
-                        measured[way] = way()
-                    (bare_whole, bare_own), (flow_whole, flow_own) = measured[bare], measured[through_the_flow]
-                    overheads.append((flow_whole - flow_own) - (bare_whole - bare_own))
-                    log_ratios.append(math.log(flow_own / bare_own))
-            finally:
-                serve.terminate()
-    mean, margin = statistics.mean(log_ratios), 2 * statistics.stdev(log_ratios) / math.sqrt(pairs)
+        with served([(BENCHHOUSE, Path("home"))]):
+            time.sleep(SETTLE_SECONDS)
+            before = measured(*BARE)
+            for _ in range(pairs):
+                beyond, own = measured(BENCHHOUSE, "run", "--home", "home")
+                time.sleep(SETTLE_SECONDS)
+                after = measured(*BARE)
+                overheads.append(beyond - after[0])
+                log_ratios.append(math.log(own / math.sqrt(before[1] * after[1])))
+                before = after
+    # Neighbouring ratios share a bare run, so their covariance counts too.
+    variance = statistics.variance(log_ratios) + 2 * max(0, statistics.covariance(log_ratios[1:], log_ratios[:-1]))
+    mean, margin = statistics.mean(log_ratios), 2 * math.sqrt(variance / pairs)
     low, middle, high = (100 * math.expm1(bound) for bound in (mean - margin, mean, mean + margin))
     print("| figure | measured |\n|---|---|")
     print(f"| time that `run` adds, median of {pairs} | {statistics.median(overheads):.2f} s |")
