@@ -10,9 +10,10 @@ import pkgutil
 import re
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from benchhouse.cli import commands
 from benchhouse.cli.options import HomeOption
@@ -21,6 +22,18 @@ from warehouse.errors import BenchhouseError, ServerError
 
 SIGPIPE_EXIT = 141
 COLLECT_AFTER_OBJECTS = 500_000
+
+
+class _Commands(TyperGroup):
+    """Typer would end with 1 on a closed pipe, and that is the exit code of a regression."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Python flushes stdout again at exit, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(SIGPIPE_EXIT) from None
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,7 +58,7 @@ def _before_any_command(
 
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """Loads only the command that the arguments start with, if they do."""
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(cls=_Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_before_any_command)
     modules = {found.name.strip("_").replace("_", "-"): found.name for found in pkgutil.iter_modules(commands.__path__)}
     for name in arguments[:1] if arguments and arguments[0] in modules else modules:
@@ -81,10 +94,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         complain(error)
         # Prefect would spend minutes at exit on sending its events to a server that is gone.
         (os._exit if isinstance(error, ServerError) else sys.exit)(error.exit_code)
-    except BrokenPipeError:
-        # Python flushes stdout again at exit, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(SIGPIPE_EXIT)
     except OSError as error:
         complain(BenchhouseError(error.strerror or str(error), source=str(error.filename or "")))
         sys.exit(BenchhouseError.exit_code)

@@ -3,7 +3,7 @@
 -- run_id: The run's id. Any unique start of it selects the run.
 -- invocation_id: Shared by the runs of one flow run or one `ingest`.
 -- flow_run_id: The Prefect flow run that measured it; NULL if it was ingested.
--- trigger: What started it; `ingest` for an ingested file.
+-- trigger: What started it: `cli`, `ui`, `schedule`, `bisect`, `backfill`, `investigate` or `ingest`.
 -- started_at: When it was measured.
 -- landed_at: When it entered a warehouse.
 -- duration_s: How long the benchmark command took, in seconds.
@@ -21,7 +21,7 @@
 -- branch: The branch that was measured.
 -- baseline_branch: The branch whose runs are this suite's baseline.
 -- dirty: Whether the folder had uncommitted changes.
--- edits: A hash of those changes. Dirty runs are repeats of each other only if it is the same.
+-- edits: A hash of the uncommitted changes. Dirty runs are repeats of each other only if it is the same.
 -- host: The machine that measured; `unknown` by default.
 -- device: The kind of device, such as `cpu`, `cuda` or `hexagon`.
 -- device_id: Which device of that kind was leased.

@@ -21,6 +21,7 @@ errors to stderr. `benchhouse --install-completion` sets up your shell.
 | 1 | a failed run, a regression, or damage |
 | 2 | bad input or usage, or too little evidence |
 | 130 | Ctrl-C |
+| 141 | the program that read the output has ended, as `head` does |
 
 This page is generated from `--help`, by `python -m tests.regenerate`.
 """

@@ -12,6 +12,13 @@ import pytest
 BENCHHOUSE = str(Path(sys.executable).with_name("benchhouse"))
 
 
+def test_a_closed_pipe_is_not_the_exit_code_of_a_regression():
+    query = [BENCHHOUSE, "sql", "FROM range(100000)", "--format", "csv"]
+    with subprocess.Popen(query, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
 def test_version(cli):
     assert cli("--version").out == f"benchhouse {version('benchhouse')}\n"
 

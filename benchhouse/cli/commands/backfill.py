@@ -22,7 +22,9 @@ def command(
     most: Annotated[int | None, typer.Option("--max", min=1, metavar="N", help="Stop after N commits.")] = None,
     benchmark: BenchmarksOption = None,
     backend: BackendOption = None,
-    repeats: Annotated[int | None, typer.Option(min=1, help="Runs of each job at each commit. Default: 1.")] = None,
+    repeats: Annotated[
+        int | None, typer.Option(min=1, help="Runs of each job at each commit. Default: the key repeats, or 1.")
+    ] = None,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Try commits again that failed before.")] = False,
     device: DeviceOption = None,
     host: HostOption = None,

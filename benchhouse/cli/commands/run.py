@@ -27,7 +27,12 @@ def command(
         str | None, typer.Option(metavar="REF", help="Measure this commit too, in turns, and compare.")
     ] = None,
     repeats: Annotated[
-        int | None, typer.Option(min=1, help="Runs of each job. Default: 1; with --against, as many as it takes.")
+        int | None,
+        typer.Option(
+            min=1,
+            help="Runs of each job. Default: the key repeats, or 1. With --against, as many as it takes "
+            "within --max-repeats and --budget.",
+        ),
     ] = None,
     max_repeats: MaxRepeatsOption = None,
     budget: BudgetOption = None,

@@ -11,7 +11,7 @@
 -- subject, author: The subject and the author of that commit.
 -- untested_shas: Where no one commit is confirmed, those that may be guilty.
 -- fixed_sha: The commit that reverted it, or else the one at which it was found undone.
--- cause: The op that explains the change. For `environment`, the tags that changed. NULL if nothing does.
+-- cause: The op, layer or function that explains the change, or NULL. For `environment`, the tags that changed.
 -- reason: Why it has this status, in words.
 -- found_at: When it was first suspected.
 -- decided_at: When its state last changed.
