@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 from costs import BENCHHOUSE
-from serving import served
+from serving import SETTLE_SECONDS, served
 
 BARE = ("sh", "-c", "test -x spin && ./spin")
 # Each step waits for the last, so the speed follows the core that it gets and nothing else.
@@ -37,8 +37,6 @@ int main(void) {
 }
 """
 SUITE = 'name = "overhead"\n[backends.c]\nbuild = "test -x spin || cc -O1 -o spin spin.c"\nrun = "./spin"\n'
-# The server has things to do after a flow, which must not fall on the next bare run.
-SETTLE_SECONDS = 2
 
 
 def timed(*argv: str | Path) -> tuple[float, str]:
@@ -63,8 +61,7 @@ def main() -> None:
         os.chdir(folder)
         Path("spin.c").write_text(PROGRAM)
         Path("benchhouse.toml").write_text(SUITE)
-        with served([(BENCHHOUSE, Path("home"))]):
-            time.sleep(SETTLE_SECONDS)
+        with served(BENCHHOUSE, Path("home")):
             before = measured(*BARE)
             for _ in range(pairs):
                 beyond, own = measured(BENCHHOUSE, "run", "--home", "home")

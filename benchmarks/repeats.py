@@ -17,12 +17,13 @@ from costs import BENCHHOUSE, cost_of, show
 from serving import served
 
 SUITE = 'name = "instant"\n[backends.shell]\nrun = "cat result.csv"\n'
-FEW, MANY = 2, 102
+FEW, MANY = 2, 62
 ROUNDS = 3
 
 
 def one_more_run(command: Path, home: Path) -> float:
-    few, many = (cost_of(command, "run", "--repeats", str(repeats), "--home", home) for repeats in (FEW, MANY))
+    with served(command, home):
+        few, many = (cost_of(command, "run", "--repeats", str(repeats), "--home", home) for repeats in (FEW, MANY))
     return (many.seconds - few.seconds) / (MANY - FEW)
 
 
@@ -39,14 +40,13 @@ def main() -> None:
         for step in ("init -b main", "add .", "-c user.name=bench -c user.email=bench@example.com commit -m Start"):
             subprocess.run(["git", *step.split()], check=True, capture_output=True)
         homes = [Path(scratch, f"home-{number}") for number in range(len(versions))]
-        with served(zip(versions.values(), homes, strict=True)):
-            rounds = [
-                [
-                    cost_of(BENCHHOUSE, "ingest", "result.csv", "--home", Path(scratch, f"empty-{number}")).seconds,
-                    *map(one_more_run, versions.values(), homes),
-                ]
-                for number in range(ROUNDS)
+        rounds = [
+            [
+                cost_of(BENCHHOUSE, "ingest", "result.csv", "--home", Path(scratch, f"empty-{number}")).seconds,
+                *map(one_more_run, versions.values(), homes),
             ]
+            for number in range(ROUNDS)
+        ]
     ingest, *costs = map(statistics.median, zip(*rounds, strict=True))
     print("| figure | measured |\n|---|---|")
     for name, seconds in zip(versions, costs, strict=True):

@@ -2,20 +2,24 @@
 
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+# The server has things to do after a flow, which must not fall on what is timed next.
+SETTLE_SECONDS = 2
 
 
 @contextmanager
-def served(commands_and_homes: Iterable[tuple[Path, Path]]) -> Iterator[None]:
-    """Serves each home with its command, from the current folder. Each has made one run when this begins."""
-    with ExitStack() as servers:
-        for command, home in commands_and_homes:
-            serve = subprocess.Popen([command, "serve", "--port", "0", "--home", home], stdout=subprocess.PIPE)
-            servers.enter_context(serve)
-            servers.callback(serve.terminate)
+def served(command: Path, home: Path) -> Iterator[None]:
+    """Serves the suite of the current folder. It has been run once when this begins."""
+    with subprocess.Popen([command, "serve", "--port", "0", "--home", home], stdout=subprocess.PIPE) as serve:
+        try:
             if not serve.stdout.readline():
                 sys.exit("serve did not start")
             subprocess.run([command, "run", "--home", home], check=True, capture_output=True)
-        yield
+            time.sleep(SETTLE_SECONDS)
+            yield
+        finally:
+            serve.terminate()

@@ -76,7 +76,7 @@ class _Argument:
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor() as pool:
-            views = pool.submit(self._database.create_views_for, "selected_runs")
+            views = pool.submit(self._database.create_views_for, "profiled_runs landed_totals")
 
             from warehouse.loading.sources import content_of
             from warehouse.readers.input.source import Source

@@ -39,7 +39,9 @@ def command(
         raise InputError(f"--fail-on-regression {fail_on_regression:g} is no percentage", remedy="Give one such as 5.")
     limits = None if fail_on_regression is None else Limits(fail_on_regression, project_gate_rules())
     with in_step_with_git(home) as database:
-        comparison = compare(database, selector(a, database), selector(b, database), limits)
+        comparison = compare(
+            database, selector(a, database), selector(b, database), limits, brief=not format.is_for_programs
+        )
     document = comparison_document(comparison, title=f"{a} (A) against {b} (B)", everything=everything)
     show_report(document, comparison.deltas, format)
     if format is not Format.TABLE:

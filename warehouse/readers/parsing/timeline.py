@@ -113,11 +113,9 @@ class Timeline:
         self._pack()
         events, self._events = pl.concat(self._events), []
         nests = pl.Series([nests for *_, nests in self._lanes]).gather(events["lane"])
-        nested = events.filter(nests).sort(
-            "lane", "start", "duration", descending=[False, False, True], maintain_order=True
-        )
-        on_device = events.filter(~nests)
+        nested, on_device = events.filter(nests), events.filter(~nests)
         del events
+        nested = nested.sort("lane", "start", "duration", descending=[False, False, True], maintain_order=True)
         is_launcher = sites["category"].is_in(["host", CONTAINER]) & sites["op"].is_not_null()
         columns, paths = _nesting(nested, is_launcher.to_list(), sites["layer"].to_list())
         nested = nested.with_columns(
@@ -134,8 +132,11 @@ class Timeline:
         )
         on_device = on_device.join(launches, "correlation", "left", maintain_order="left")
         is_stored = pl.lit(sites["category"] != CONTAINER).gather(pl.col("site"))
-        both = [nested.filter(is_stored).drop("launcher"), on_device.with_columns(self_ns="duration")]
-        stored = pl.concat(both, how="diagonal").drop("correlation").sort("start", maintain_order=True)
+        nested = nested.drop("launcher", "correlation").filter(is_stored)
+        on_device = on_device.drop("correlation").with_columns(self_ns="duration")
+        stored = pl.concat([nested, on_device], how="diagonal", rechunk=True)
+        del nested, on_device, launches
+        stored = stored.sort("start", maintain_order=True)
         return stored, pl.Series(paths, dtype=pl.Categorical)
 
 

@@ -19,6 +19,9 @@ _OTHER_SERIES = """
 DELETE FROM compared WHERE (benchmark, metric, list_sort(map_entries(params)))
     != ($1, $2, list_sort(map_entries($3::JSON::MAP(TEXT, TEXT))))
 """
+_ROWS = "FROM compared"
+# Lists take most of the time that fetching does.
+_BRIEF_ROWS = "SELECT * EXCLUDE (differences, run_ids_a, run_ids_b, series_id_a, series_id_b) FROM compared"
 _BUSY_RUNS = (
     "SELECT count(DISTINCT run_id) FILTER (run_tags['busy'] = 'true'), count(DISTINCT run_id) FROM compared_runs"
 )
@@ -39,9 +42,15 @@ class Comparison:
 
 
 def compare(
-    database: Database, a: str, b: str, limits: Limits | None = None, benchmarks: Sequence[str] = ()
+    database: Database,
+    a: str,
+    b: str,
+    limits: Limits | None = None,
+    benchmarks: Sequence[str] = (),
+    *,
+    brief: bool = False,
 ) -> Comparison:
-    """Compares the benchmarks that fit the patterns, or all of them."""
+    """Compares the benchmarks that fit the patterns, or all of them. `brief` rows lack what no document shows."""
     failures = _failures(database, b, limits)
     try:
         select_deltas(database, a, b, benchmarks)
@@ -49,7 +58,7 @@ def compare(
         if failures:
             raise RunError(failures.reason, remedy="`benchhouse log RUN` shows what went wrong.") from error
         raise
-    return _judged(database, a, b, limits, benchmarks, failures)
+    return _judged(database, a, b, limits, benchmarks, failures, _BRIEF_ROWS if brief else _ROWS)
 
 
 def compare_with_baseline(
@@ -102,10 +111,16 @@ def _failures(database: Database, b: str, limits: Limits | None) -> Gate | None:
 
 
 def _judged(
-    database: Database, a: str, b: str, limits: Limits | None, benchmarks: Sequence[str], failures: Gate | None
+    database: Database,
+    a: str,
+    b: str,
+    limits: Limits | None,
+    benchmarks: Sequence[str],
+    failures: Gate | None,
+    rows: str = _ROWS,
 ) -> Comparison:
     summed = without_causes(database, a, b)
     gate = (
         failures or judge(database, summed.summary, limits, benchmarks) if limits and limits.pct is not None else None
     )
-    return replace(summed, deltas=database.query("FROM compared"), causes=causes_of_compared(database), gate=gate)
+    return replace(summed, deltas=database.query(rows), causes=causes_of_compared(database), gate=gate)
