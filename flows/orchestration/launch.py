@@ -97,6 +97,8 @@ def launch(flow: Flow[..., Any], plan: Plan, server: Server, **parameters: Any) 
             state = cast(State[Any], run_flow(flow, flow_run, parameters, return_type="state"))
     finally:
         command_plan.reset(token)
+    # Lines that came later would be lost with a temporary server, and would outlast a `forget` on any other.
+    APILogHandler().flush()
     if server.temporary and (flow_run_id := state.state_details.flow_run_id):
         _wait_until_recorded(flow_run_id)
     ending = state.result(raise_on_failure=False)
@@ -132,7 +134,6 @@ def _create_flow_run(flow: Flow[..., Any], plan: Plan, server: Server, parameter
 
 def _wait_until_recorded(flow_run_id: UUID) -> None:
     """Task states reach the server as events, which it would lose if it stopped now."""
-    APILogHandler().flush()
     ended = TaskRunFilter.model_validate(
         {"flow_run_id": {"any_": [flow_run_id]}, "state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
     )

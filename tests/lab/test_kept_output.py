@@ -92,8 +92,11 @@ def test_secrets_are_masked_and_forget_empties_prefects_records(home, cli, monke
 
 @pytest.mark.slow
 def test_forget_takes_the_flow_run_off_the_users_own_server(api, cli):
-    write_suite(f'[backends.x]\nrun = "{prints()}"')
+    # Prefect sends its log in batches. The pause puts the results into a later one than the first lines.
+    write_suite(f'[backends.x]\nrun = "sleep 2.2; {prints()}"')
     (run,) = cli("run", "--format", "json").rows
+    logs = api.of_flow_run("logs", run["flow_run_id"])
+    assert any("Finished" in log["message"] and not log["task_run_id"] for log in logs)
     wait_for(lambda: api.of_flow_run("logs", run["flow_run_id"]) and api.tasks(run["flow_run_id"]))
     assert cli("forget", "latest").code == 0
     wait_for(lambda: not api.of_flow_run("logs", run["flow_run_id"]))
