@@ -120,18 +120,17 @@ class RunAssembly:
                 record = _without_quotes(reader, record)
             if self._mask:
                 record = _masked(record, self._mask)
+            if not isinstance(record, Diagnostic | Facts):
+                self._readers[reader.name] = reader
             if isinstance(record, Diagnostic):
                 self.add_diagnostic(record.source_in(source), record)
             elif isinstance(record, Facts):
                 self._facts.append(record)
             elif isinstance(record, Frame):
-                self._readers[reader.name] = reader
                 self._add_frame(record, source.name)
             elif isinstance(record, CaseTable):
-                self._readers[reader.name] = reader
                 self._add_table(record, reader.name)
             else:
-                self._readers[reader.name] = reader
                 _extend(self._cases, record.run, [(reader.name, record)])
 
     def _add_table(self, table: CaseTable, format: str) -> None:

@@ -26,9 +26,9 @@ def named(rows: Rows) -> list[Row]:
 
 def naming(rows: Rows) -> Callable[[Row], str]:
     """Names one of the rows by its benchmark, and by those fields and params that tell it from the others."""
-    places = [field for field in _PLACE if rows and len(set(rows.column(field))) > 1]
+    places = [field for field in _PLACE if len(set(rows.column(field))) > 1]
     params_of: dict[str, list[Mapping[str, str]]] = {}
-    for benchmark, params in zip(rows.column("benchmark"), rows.column("params"), strict=True) if rows else ():
+    for benchmark, params in zip(rows.column("benchmark"), rows.column("params"), strict=True):
         params_of.setdefault(benchmark, []).append(params)
 
     @cache

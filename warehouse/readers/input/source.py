@@ -26,6 +26,7 @@ BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 256 << 10
 # Small enough to stay in the processor's cache from reading to searching.
 SEARCH_BYTES = 1 << 20
+# A large chunk is decoded in blocks of this size, for the same reason.
 _DECODED_BYTES = 256 << 10
 _LONGEST_PREFIX = 200
 _MOST_PREFIXES = 50

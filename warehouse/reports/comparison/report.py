@@ -37,7 +37,7 @@ def comparison_document(comparison: Comparison, *, title: str | None = None, eve
     document = Document([gate_line(gate), *caveats, *opening] if gate else [*opening, *caveats])
     deltas = comparison.deltas
     rows, name_of = deltas if everything else _telling(deltas), naming(deltas)
-    verdicts, changes = (rows.column(name) if rows else [] for name in ("verdict", "delta_pct"))
+    verdicts, changes = rows.column("verdict"), rows.column("delta_pct")
     for verdict, heading in _SECTIONS.items():
         section = [place for place, own in enumerate(verdicts) if own == verdict]
         if not section:
@@ -93,8 +93,6 @@ def comparison_warnings(comparison: Comparison) -> list[str]:
 
 
 def _telling(deltas: Rows) -> Rows:
-    if not deltas:
-        return deltas
     verdicts, shifts, are_primary = map(deltas.column, ("verdict", "run_shift_pct", "is_primary"))
     kept = {place for place, is_primary in enumerate(are_primary) if is_primary}
     if changed := [place for place, verdict in enumerate(verdicts) if place not in kept and verdict in _CHANGES]:

@@ -26,6 +26,8 @@ class Spans:
         return len(self._likenesses)
 
     def add(self, spans: Sequence[Event]) -> None:
+        if not spans:
+            return
         encode = Encoder().encode
         # fmt: off
         keys = [
@@ -43,7 +45,7 @@ class Spans:
                 self.examples.append(spans[row])
         self._likenesses += likenesses
         columns = [span.ts for span in spans], [span.dur for span in spans], [span.args.correlation for span in spans]
-        for texts, values in zip(self._texts.values(), columns if spans else (), strict=False):
+        for texts, values in zip(self._texts.values(), columns, strict=True):
             texts.append(_SEPARATOR.join(values).decode())
 
     def frame(self) -> pl.DataFrame:
