@@ -8,7 +8,7 @@ from pathlib import Path
 from warehouse.errors import InputError
 from warehouse.git import find_commit
 from warehouse.store.database import Database
-from warehouse.store.querying.selector_advice import EMPTY
+from warehouse.store.querying.selector_advice import EMPTY, ref_advice
 
 _REF_TERM = re.compile(r"(^|(?<!\\),)ref=([^,]*)")
 _HASH = re.compile("[0-9a-f]{4,64}")
@@ -24,7 +24,8 @@ def resolve_selector(text: str, database: Database, land: Callable[[str], str]) 
     """A selector that the SQL macros understand. `land` gives the selector for a path."""
     if text != "-" and not _exists(text):
         if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
-            raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
+            remedy = f"Check the path. {ref_advice(text)}"
+            raise InputError("no such file, and no run has this label", source=text, remedy=remedy)
         return resolve_names(text, database, Path.cwd())
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):

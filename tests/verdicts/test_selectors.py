@@ -175,6 +175,15 @@ def test_no_match_lists_the_newest_runs(lab, side, selector):
         side(selector)
 
 
+@pytest.mark.parametrize(
+    ("word", "is_advised"), [("main", True), ("origin/main", True), ("latest~3", False), ("host=main", False)]
+)
+def test_a_bare_branch_name_is_answered_with_how_to_write_it(lab, cli, word, is_advised):
+    lab.run(1)
+    refused = cli("compare", word, "latest")
+    assert (refused.code, f"write ref={word}" in refused.err) == (2, is_advised)
+
+
 def test_an_empty_warehouse_and_a_failed_run_are_named_as_the_cause(lab, side):
     with pytest.raises(InputError, match="warehouse is empty"):
         side("latest")
