@@ -8,7 +8,7 @@ from pathlib import Path
 from warehouse.errors import InputError
 from warehouse.git import find_commit
 from warehouse.store.database import Database
-from warehouse.store.querying.selector_advice import EMPTY, ref_advice
+from warehouse.store.querying.selector_advice import EMPTY
 
 _REF_TERM = re.compile(r"(^|(?<!\\),)ref=([^,]*)")
 _HASH = re.compile("[0-9a-f]{4,64}")
@@ -23,9 +23,9 @@ def selector_of(terms: Mapping[str, str]) -> str:
 def resolve_selector(text: str, database: Database, land: Callable[[str], str]) -> str:
     """A selector that the SQL macros understand. `land` gives the selector for a path."""
     if text != "-" and not _exists(text):
-        if "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text) and not _meanings(text, database):
-            remedy = f"Check the path. {ref_advice(text)}"
-            raise InputError("no such file, and no run has this label", source=text, remedy=remedy)
+        is_path_like = "=" not in text and re.search(r"/|\.[A-Za-z]\w*$", text)
+        if is_path_like and not _meanings(text, database) and not find_commit(Path.cwd(), text):
+            raise InputError("no such file, and no run has this label", source=text, remedy="Check the path.")
         return resolve_names(text, database, Path.cwd())
     # A path with a folder in it is never taken for a label, so ./NAME settles the question.
     if "/" not in text and (meanings := _meanings(text, database)):
@@ -42,6 +42,8 @@ def resolve_names(text: str, database: Database, repository: Path | None) -> str
         raise InputError(f'no run matches "{text}"', remedy=EMPTY)
     if _HASH.fullmatch(text) and database.query(_AT_COMMIT, text) and not _meanings(text, database):
         return f"commit={text}"
+    if repository and "=" not in text and find_commit(repository, text) and not _meanings(text, database):
+        raise InputError(f'no run matches "{text}"', remedy=f"For the commit that git knows by it, write ref={text}")
     return _REF_TERM.sub(partial(_commit_term, repository), text) if repository else text
 
 

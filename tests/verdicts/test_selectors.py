@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.lab.support import commit, git
 from tests.verdicts.landing import START, case
 from warehouse.errors import InputError
 from warehouse.selectors import selector_of
@@ -17,6 +18,13 @@ def side(sql):
         return set(ids)
 
     return select
+
+
+@pytest.fixture
+def in_repository():
+    commit({"README": "kernels"})
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+    git("tag", "v2.x")
 
 
 def test_a_word_is_a_run_id_its_start_or_a_label(lab, side):
@@ -176,12 +184,22 @@ def test_no_match_lists_the_newest_runs(lab, side, selector):
 
 
 @pytest.mark.parametrize(
-    ("word", "is_advised"), [("main", True), ("origin/main", True), ("latest~3", False), ("host=main", False)]
+    ("word", "is_advised"),
+    [(word, True) for word in ("main", "origin/main", "v2.x", "HEAD")]
+    + [(word, False) for word in ("latest~3", "host=main", "typo", "missing.csv", "/no/such/file")],
 )
+@pytest.mark.usefixtures("in_repository")
 def test_a_bare_branch_name_is_answered_with_how_to_write_it(lab, cli, word, is_advised):
     lab.run(1)
     refused = cli("compare", word, "latest")
     assert (refused.code, f"write ref={word}" in refused.err) == (2, is_advised)
+
+
+@pytest.mark.usefixtures("in_repository")
+def test_a_label_wins_over_a_branch_of_its_name(lab, cli):
+    labelled = lab.run(1, label="main")
+    lab.run(1)
+    assert [row["run_id"] for row in cli("runs", "main", "--format", "json").rows] == [labelled]
 
 
 def test_an_empty_warehouse_and_a_failed_run_are_named_as_the_cause(lab, side):

@@ -8,7 +8,6 @@ from warehouse.rows import Rows
 
 EMPTY = "The warehouse is empty: land runs with `benchhouse run` or `benchhouse ingest`."
 _NO_MATCH = re.compile(r'no run matches "(.*)"', re.DOTALL)
-_REF_LIKE = re.compile(r"(?!latest(~|$))[^=,\s]+")
 _NEWEST = """
 SELECT concat_ws(
     ' ', run_id, 'suite=' || suite, 'backend=' || backend, 'label=' || label,
@@ -16,10 +15,6 @@ SELECT concat_ws(
 ) AS run
 FROM runs ORDER BY landed_at DESC LIMIT 5
 """
-
-
-def ref_advice(word: str) -> str:
-    return f"If it is a git branch or tag, write ref={word}"
 
 
 def with_advice(error: Exception, query: Callable[..., Rows]) -> InputError:
@@ -35,6 +30,4 @@ def with_advice(error: Exception, query: Callable[..., Rows]) -> InputError:
     advice = ["\n    ".join(["The newest runs are:", *newest]) if newest else EMPTY]
     if query("SELECT names_a_commit($1)", unmatched[1]).values[0][0]:
         advice.insert(0, "`benchhouse run --ref REF` measures a commit.")
-    elif newest and _REF_LIKE.fullmatch(unmatched[1]):
-        advice.insert(0, ref_advice(unmatched[1]))
     return InputError(cause, remedy="\n  ".join(advice))
